@@ -1,0 +1,4 @@
+from designs.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="expander-designs")

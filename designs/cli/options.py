@@ -1,0 +1,28 @@
+"""Options and arguments that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import designs
+from designs.cli.output import print_note
+
+if TYPE_CHECKING:
+    from designs.design import Design
+
+PATH = click.Path(path_type=Path)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+transpose_option = click.option(
+    "--transpose/--no-transpose",
+    default=None,
+    help="Whether the file has a row for each unknown, not for each measurement.",
+)
+
+
+def read_design(path: Path, transpose: bool | None) -> "Design":
+    design = designs.load(path, transpose=transpose)
+    for note in design.notes:
+        print_note(note)
+    return design

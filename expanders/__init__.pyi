@@ -1,0 +1,13 @@
+from .bound import Bound as Bound
+from .bound import Verdict as Verdict
+from .constructions import from_recipe as from_recipe
+from .constructions.greedy import greedy as greedy
+from .constructions.guv import guv as guv
+from .constructions.random_left_regular import random_left_regular as random_left_regular
+from .constructions.reed_solomon import reed_solomon as reed_solomon
+from .graph import Graph as Graph
+from .graph import from_neighbors as from_neighbors
+from .graph import from_networkx as from_networkx
+from .neighborhoods.expansion import expansion as expansion
+from .neighborhoods.expansion import min_neighbors as min_neighbors
+from .neighborhoods.overlap import overlap as overlap

@@ -1,0 +1,111 @@
+"""Guruswami–Umans–Vadhan expanders, from Parvaresh–Vardy codes."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from hashlib import sha256
+from itertools import count
+
+import numpy as np
+
+from expanders.arguments import MAX_INDEX, integer
+from expanders.constructions.polynomials import (
+    MAX_COEFFICIENTS,
+    closed_under_addition,
+    column_count,
+    seed_powers,
+)
+from expanders.constructions.reed_solomon import ReedSolomonGraph
+from expanders.field import finite_field
+from expanders.graph import Graph, Ints, Recipe
+from expanders.primes import digit_count, field_order
+
+
+class GuvGraph(Graph):
+    def __init__(self, recipe: Recipe) -> None:
+        self.q, self.k, self.m, self.h = (int(recipe[name]) for name in "qkmh")
+        self._modulus = np.array(recipe["modulus"], np.int64)
+        super().__init__(recipe["degree"] * self.q**self.m, recipe["p"], recipe["degree"], recipe)
+
+    @property
+    def overlap_bound(self) -> int:
+        # Columns that share a row agree in f₀ at that seed.
+        return min(self.degree, max(0, digit_count(self.p, self.q) - 1))
+
+    @property
+    def expansion_theorem(self) -> tuple[int, int]:
+        return self.h**self.m, max(0, self.degree - (self.k - 1) * (self.h - 1) * self.m)
+
+    @property
+    def is_transitive(self) -> bool:
+        # f ↦ f**h is additive when h is a power of the characteristic.
+        return closed_under_addition(self.q, self.h) and closed_under_addition(self.q, self.p)
+
+    @cached_property
+    def _powers(self) -> Ints:
+        return seed_powers(self.q, self.k, self.degree)
+
+    def _fill(self, columns: Ints, rows: Ints) -> None:
+        from expanders.field_kernels import parvaresh_vardy_rows
+
+        field = finite_field(self.q)
+        parvaresh_vardy_rows(field, self._powers, self._modulus, self.m, self.h, columns, rows)
+
+
+def guv(
+    q: int,
+    k: int,
+    m: int,
+    h: int,
+    degree: int | None = None,
+    p: int | None = None,
+    modulus: Sequence[int] | None = None,
+) -> Graph:
+    """Join each polynomial f with k coefficients to (y, f₀(y), …, f_{m−1}(y)) for y < degree.
+
+    Here f₀ = f and fᵢ = fᵢ₋₁**h mod `modulus`, a monic irreducible polynomial given as k + 1
+    integers with the constant term first. There are p ≤ q**k columns and n = degree·q**m rows.
+    Any j ≤ h**m columns have at least j·(degree − (k−1)(h−1)m) neighbours (Guruswami, Umans and
+    Vadhan 2009, Theorem 3.3). With m = 1 this is the Reed–Solomon graph.
+    """
+    q = field_order(q)
+    k = integer("k", k, 1, MAX_COEFFICIENTS)
+    degree = q if degree is None else integer(f"degree, with q = {q},", degree, 1, q)
+    most_folds = digit_count(MAX_INDEX // degree + 1, q) - 1
+    m = integer("m, for fewer than 2^63 rows,", m, 1, most_folds)
+    h = integer("h", h, 2)
+    p = column_count(q, k, p)
+    modulus = default_modulus(q, k) if modulus is None else _checked_modulus(q, k, modulus)
+    recipe = dict(family="guv", q=q, k=k, m=m, h=h, degree=degree, p=p, modulus=modulus)  # noqa: C408
+    # At m = 1 the overlap already implies the theorem, and the linear code has the faster product.
+    return ReedSolomonGraph(q, k, degree, p, recipe) if m == 1 else GuvGraph(recipe)
+
+
+def default_modulus(q: int, k: int) -> list[int]:
+    """The first irreducible polynomial of a fixed pseudo-random sequence, after about k tries.
+
+    Coefficient i of candidate t is the SHA-256 of the text "q,k,t,i", big-endian, modulo q.
+    """
+
+    def candidate(attempt: int) -> list[int]:
+        digests = (sha256(f"{q},{k},{attempt},{i}".encode()).digest() for i in range(k))
+        return [*(int.from_bytes(digest) % q for digest in digests), 1]
+
+    return next(modulus for modulus in map(candidate, count()) if _is_irreducible(q, modulus))
+
+
+def _is_irreducible(q: int, modulus: list[int]) -> bool:
+    from expanders.field_kernels import is_irreducible
+
+    return is_irreducible(finite_field(q), np.array(modulus, np.int64))
+
+
+def _checked_modulus(q: int, k: int, modulus: object) -> list[int]:
+    terms = list(modulus) if isinstance(modulus, Iterable) else [modulus]
+    checked = [integer("a coefficient of the modulus", term, 0, q - 1) for term in terms]
+    if len(checked) != k + 1 or checked[-1] != 1:
+        rule = f"have k + 1 = {k + 1} coefficients, the constant first and 1 last"
+    elif not _is_irreducible(q, checked):
+        rule = f"be irreducible over GF({q})"
+    else:
+        return checked
+    raise ValueError(f"modulus must {rule}, got {checked} (valid: {default_modulus(q, k)})")

@@ -1,0 +1,46 @@
+"""Graphs whose columns are the codewords of a linear code, with a block of rows for each seed."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from expanders.field import finite_field
+from expanders.graph import Graph, Ints, Recipe
+
+
+class LinearCodeGraph(Graph):
+    """Column j is the codeword digits(j) · generator over GF(q), and is never stored.
+
+    The digits of j are in the mixed base `radices`, least significant first. At each seed y, the
+    codeword's value v gives the row offsets[y] + v.
+    """
+
+    def __init__(
+        self, n: int, p: int, degree: int, recipe: Recipe, q: int, radices: list[int]
+    ) -> None:
+        super().__init__(n, p, degree, recipe)
+        self.q = q
+        self.radices = np.array(radices, np.int64)
+
+    @abstractmethod
+    def _make_generator(self) -> Ints:
+        """An int64 row for each digit. The first holds only 0 and 1, which makes runs fast."""
+
+    def _make_offsets(self) -> Ints:
+        """The first row of each seed, as int64."""
+        return self.q * np.arange(self.degree)
+
+    @cached_property
+    def generator(self) -> Ints:
+        return self._make_generator()
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return self._make_offsets()
+
+    def _fill(self, columns: Ints, rows: Ints) -> None:
+        from expanders.field_kernels import linear_code_rows
+
+        field = finite_field(self.q)
+        linear_code_rows(field, self.generator, self.radices, self.offsets, columns, rows)

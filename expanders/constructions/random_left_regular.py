@@ -1,0 +1,29 @@
+"""Random left-regular graphs."""
+
+import numpy as np
+
+from expanders.arguments import integer
+from expanders.graph import BLOCK_EDGES, Graph, StoredGraph, index_dtype
+from expanders.machine import require_memory
+
+
+def random_left_regular(n: int, p: int, degree: int, seed: int = 0) -> Graph:
+    """Each of p columns draws `degree` distinct rows out of n, uniformly and independently.
+
+    Only PCG64's raw stream is used, so a seed gives the same graph on every platform and numpy
+    version. Nothing is proved of a draw until it is measured.
+    """
+    from expanders.table_kernels import draw_distinct_rows
+
+    n, p, seed = integer("n", n), integer("p", p), integer("seed", seed, 0, 2**128 - 1)
+    degree = integer(f"degree, with n = {n},", degree, 1, n)
+    dtype = index_dtype(n)
+    require_memory(p * degree * dtype.itemsize, f"a random graph with {p * degree:,} edges")
+    table = np.empty((p, degree), dtype)
+    stream = np.random.PCG64(seed)
+    width = max(1, BLOCK_EDGES // degree)
+    for start in range(0, p, width):
+        block = table[start : start + width]
+        draw_distinct_rows(stream.random_raw(block.shape), n, block)
+    recipe = {"family": "random", "n": n, "p": p, "degree": degree, "seed": seed}
+    return StoredGraph(table, n, recipe)

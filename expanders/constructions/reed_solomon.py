@@ -1,0 +1,52 @@
+"""Reed–Solomon graphs, also known as DeVore's or Kautz and Singleton's matrices."""
+
+import numpy as np
+
+from expanders.arguments import integer
+from expanders.constructions.linear_code import LinearCodeGraph
+from expanders.constructions.polynomials import (
+    MAX_COEFFICIENTS,
+    closed_under_addition,
+    column_count,
+    seed_powers,
+)
+from expanders.graph import Graph, Ints, Recipe
+from expanders.primes import digit_count, field_order
+
+
+class ReedSolomonGraph(LinearCodeGraph):
+    def __init__(self, q: int, k: int, degree: int, p: int, recipe: Recipe) -> None:
+        super().__init__(degree * q, p, degree, recipe, q, [q] * k)
+        self.k = k
+
+    @property
+    def overlap_bound(self) -> int:
+        # Distinct polynomials with c coefficients agree at c − 1 seeds or fewer. They agree at the
+        # extra seed only if their difference has a lower degree, or if c < k makes both values 0.
+        used = digit_count(self.p, self.q)
+        shares_extra_seed = self.degree > self.q and used < self.k
+        return min(self.degree, max(0, used - 1 + shares_extra_seed))
+
+    @property
+    def is_transitive(self) -> bool:
+        return closed_under_addition(self.q, self.p)
+
+    def _make_generator(self) -> Ints:
+        powers = seed_powers(self.q, self.k, min(self.degree, self.q))
+        if self.degree <= self.q:
+            return powers
+        return np.column_stack([powers, np.arange(self.k) == self.k - 1])
+
+
+def reed_solomon(q: int, k: int, degree: int | None = None, p: int | None = None) -> Graph:
+    """The polynomials with k coefficients over GF(q), each joined to its value at every seed.
+
+    There are p ≤ q**k columns and n = degree·q rows, and two columns share at most k − 1 rows.
+    `degree` is q by default. It may be q + 1: the extra seed reads the coefficient of x**(k−1).
+    """
+    q = field_order(q)
+    k = integer("k", k, 1, MAX_COEFFICIENTS)
+    degree = q if degree is None else integer(f"degree, with q = {q},", degree, 1, q + 1)
+    p = column_count(q, k, p)
+    recipe = {"family": "reed-solomon", "q": q, "k": k, "degree": degree, "p": p}
+    return ReedSolomonGraph(q, k, degree, p, recipe)

@@ -1,0 +1,59 @@
+"""GF(q) as plain integers and tables, numbered as galois numbers it."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from expanders.primes import characteristic, digit_count
+
+_MAX_LOG_TABLE = 2**16
+_MAX_SUM_TABLE = 2**10
+
+
+class Field(NamedTuple):
+    """What the kernels need of a field. A table that would be too large, or useless, is empty."""
+
+    order: int
+    prime: int
+    reduction: int
+    """The element x**e, where order = prime**e."""
+    log: NDArray[np.int32]
+    exp: NDArray[np.int32]
+    """exp[log[a] + log[b]] = a·b, zeros included."""
+    sums: NDArray[np.uint16]
+    """sums[a, b] = a + b, for odd extension fields."""
+
+
+@lru_cache(maxsize=32)
+def finite_field(q: int) -> Field:
+    prime = characteristic(q)
+    no_table = np.empty(0, np.int32)
+    field = Field(q, prime, 0, no_table, no_table, np.empty((0, 0), np.uint16))
+    if q == prime:
+        return field
+
+    from expanders import field_kernels
+
+    field = field._replace(reduction=_conway_reduction(prime, digit_count(q, prime)))
+    if q <= _MAX_LOG_TABLE:
+        log, exp = field_kernels.log_tables(field)
+        field = field._replace(log=log, exp=exp)
+    if prime > 2 and q <= _MAX_SUM_TABLE:
+        field = field._replace(sums=field_kernels.sum_table(field))
+    return field
+
+
+def _conway_reduction(prime: int, exponent: int) -> int:
+    import galois
+
+    # A new prime field costs a second of compilation unless it is made in Python mode. galois
+    # shares its field classes with the user, so one that exists is left alone.
+    is_new = all(known.order != prime for known in galois.FieldArray.__subclasses__())
+    if is_new:
+        galois.GF(prime, compile="python-calculate")
+    lower_terms = galois.conway_poly(prime, exponent).coeffs[:0:-1].tolist()
+    if is_new:
+        galois.GF(prime).compile("auto")
+    return sum(-int(term) % prime * int(prime**power) for power, term in enumerate(lower_terms))

@@ -1,0 +1,228 @@
+"""Compiled arithmetic in GF(q), and the codewords that algebraic graphs are made of.
+
+Polynomials are arrays with the constant term first. A modulus is monic.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from expanders.field import Field
+from expanders.jit import inlined, kernel
+
+Ints = NDArray[Any]
+
+
+@kernel
+def _add_digits(prime: int, a: int, b: int, times: int) -> int:
+    """a + times·b, for `times` in the prime field."""
+    total, place = 0, 1
+    while a or b:
+        total += (a % prime + times * (b % prime)) % prime * place
+        a, b, place = a // prime, b // prime, place * prime
+    return total
+
+
+@kernel
+def _multiply_digits(order: int, prime: int, reduction: int, a: int, b: int) -> int:
+    product = 0
+    while b:
+        product = _add_digits(prime, product, a, b % prime)
+        a = _add_digits(prime, a * prime % order, reduction, a * prime // order)
+        b //= prime
+    return product
+
+
+@inlined
+def _add(field: Field, a: int, b: int) -> int:
+    if field.prime == 2:
+        return a ^ b
+    if field.order == field.prime:
+        return a + b - field.order if a + b >= field.order else a + b
+    if field.sums.size:
+        return int(np.int64(field.sums[np.uint64(a), np.uint64(b)]))
+    return _add_digits(field.prime, a, b, 1)
+
+
+@inlined
+def _multiply(field: Field, a: int, b: int) -> int:
+    if field.log.size:
+        return int(
+            np.int64(field.exp[np.uint64(field.log[np.uint64(a)] + field.log[np.uint64(b)])])
+        )
+    if field.order == field.prime:
+        return int(np.int64(np.uint64(a) * np.uint64(b) % np.uint64(field.order)))
+    return _multiply_digits(field.order, field.prime, field.reduction, a, b)
+
+
+@kernel
+def log_tables(field: Field) -> tuple[Ints, Ints]:
+    """Logarithms to the base x, which a Conway modulus makes primitive."""
+    period = field.order - 1
+    log = np.full(field.order, 2 * period, np.int32)
+    exp = np.zeros(4 * period + 1, np.int32)
+    element = 1
+    for power in range(period):
+        log[element] = power
+        exp[power] = exp[power + period] = element
+        element = _multiply_digits(field.order, field.prime, field.reduction, element, field.prime)
+    return log, exp
+
+
+@kernel
+def sum_table(field: Field) -> Ints:
+    sums = np.empty((field.order, field.order), np.uint16)
+    for a in range(field.order):
+        for b in range(field.order):
+            sums[a, b] = _add_digits(field.prime, a, b, 1)
+    return sums
+
+
+@kernel
+def add_multiple(field: Field, total: Ints, factor: int, terms: Ints) -> None:
+    """total += factor·terms, over the length of `terms`."""
+    for i in range(terms.size):
+        total[i] = _add(field, total[i], _multiply(field, factor, terms[i]))
+
+
+@kernel
+def multiply(field: Field, a: Ints, b: Ints) -> Ints:
+    """The products of two vectors, entry by entry."""
+    products = np.empty(a.size, np.int64)
+    for i in range(a.size):
+        products[i] = _multiply(field, a[i], b[i])
+    return products
+
+
+@kernel
+def _reduction_rule(field: Field, modulus: Ints) -> Ints:
+    """x**k as a polynomial of lower degree."""
+    rule = np.zeros(modulus.size - 1, np.int64)
+    add_multiple(field, rule, field.prime - 1, modulus[:-1])
+    return rule
+
+
+@kernel
+def _raise(field: Field, base: Ints, exponent: int, rule: Ints, power: Ints, wide: Ints) -> None:
+    """power = base**exponent modulo the polynomial behind `rule`; `wide` is scratch of size 2k."""
+    k = base.size
+    for i in range(k):
+        power[i] = base[i]
+    top = 0
+    while exponent >> (top + 1):
+        top += 1
+    # Each bit takes a squaring (odd step) and, if it is set, a product with the base (even step).
+    for step in range(2 * top - 1, -1, -1):
+        if step % 2 == 0 and not (exponent >> (step // 2)) & 1:
+            continue
+        for i in range(2 * k):
+            wide[i] = 0
+        for i in range(k):
+            factor = power[i] if step % 2 else base[i]
+            for j in range(k):
+                wide[i + j] = _add(field, wide[i + j], _multiply(field, factor, power[j]))
+        for i in range(k - 2, -1, -1):
+            for j in range(k):
+                wide[i + j] = _add(field, wide[i + j], _multiply(field, wide[i + k], rule[j]))
+        for i in range(k):
+            power[i] = wide[i]
+
+
+@kernel
+def _degree(polynomial: Ints) -> int:
+    degree = polynomial.size - 1
+    while degree >= 0 and polynomial[degree] == 0:
+        degree -= 1
+    return degree
+
+
+@kernel
+def _coprime(field: Field, a: Ints, b: Ints) -> bool:
+    """Euclid's algorithm, scaling in place of dividing."""
+    while True:
+        if _degree(a) < _degree(b):
+            a, b = b, a
+        high, low = _degree(a), _degree(b)
+        if low < 0:
+            return high == 0
+        reduced = np.zeros(high + 1, np.int64)
+        add_multiple(field, reduced, b[low], a[: high + 1])
+        negated = _multiply(field, field.prime - 1, a[high])
+        add_multiple(field, reduced[high - low :], negated, b[: low + 1])
+        a = reduced
+
+
+@kernel
+def is_irreducible(field: Field, modulus: Ints) -> bool:
+    """Ben-Or's test: no factor is shared with x**(q**i) − x for any i ≤ k/2."""
+    k = modulus.size - 1
+    rule = _reduction_rule(field, modulus)
+    power, wide = np.zeros(k, np.int64), np.empty(2 * k, np.int64)
+    if k > 1:
+        power[1] = 1
+    for _ in range(k // 2):
+        _raise(field, power.copy(), field.order, rule, power, wide)
+        difference = power.copy()
+        difference[1] = _add(field, difference[1], field.prime - 1)
+        if not _coprime(field, modulus, difference):
+            return False
+    return True
+
+
+@kernel
+def encode(field: Field, message: Ints, generator: Ints, codeword: Ints) -> None:
+    """codeword = message · generator."""
+    for y in range(codeword.size):
+        codeword[y] = 0
+    for i in range(message.size):
+        factor = message[i]
+        if factor:
+            for y in range(codeword.size):
+                codeword[y] = _add(field, codeword[y], _multiply(field, factor, generator[i, y]))
+
+
+@kernel
+def linear_code_rows(
+    field: Field, generator: Ints, radices: Ints, offsets: Ints, columns: Ints, rows: Ints
+) -> None:
+    """Neighbours in a linear code. A run of columns shares all digits but the first."""
+    k, degree = generator.shape
+    message, shared = np.zeros(k, np.int64), np.empty(degree, np.int64)
+    moves = -generator[0]  # As a mask, since these entries are 0 or 1.
+    run_start = -radices[0]
+    for index in range(columns.size):
+        if not 0 <= columns[index] - run_start < radices[0] or index == 0:
+            rest = columns[index] // radices[0]
+            run_start = rest * radices[0]
+            for i in range(1, k):
+                rest, message[i] = divmod(rest, radices[i])
+            encode(field, message, generator, shared)
+        first = columns[index] - run_start
+        for y in range(degree):
+            rows[index, y] = offsets[y] + _add(field, first & moves[y], shared[y])
+
+
+@kernel
+def parvaresh_vardy_rows(
+    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
+) -> None:
+    """Neighbours in a GUV graph; powers[i, y] = y**i."""
+    k, degree = powers.shape
+    rule = _reduction_rule(field, modulus)
+    f, previous, wide = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(2 * k, np.int64)
+    values = np.empty(degree, np.int64)
+    for index in range(columns.size):
+        rest = columns[index]
+        for i in range(k):
+            rest, f[i] = divmod(rest, field.order)
+        for y in range(degree):
+            rows[index, y] = y
+        for fold in range(m):
+            if fold:
+                for i in range(k):
+                    previous[i] = f[i]
+                _raise(field, previous, h, rule, f, wide)
+            encode(field, f, powers, values)
+            for y in range(degree):
+                rows[index, y] = rows[index, y] * field.order + values[y]

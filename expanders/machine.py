@@ -1,0 +1,65 @@
+"""The machine's memory and cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Below this many bytes, asking the system costs more than the allocation.
+_ALWAYS_FITS = 2**26
+# Below this many simple operations, waking a thread costs more than it saves.
+_WORTH_A_THREAD = 200_000
+
+
+def format_bytes(count: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB", "PB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:.3g} EB"
+
+
+def require_memory(nbytes: int, what: str, advice: str = "") -> None:
+    """Refuse an allocation that would not fit, before it is made."""
+    if nbytes <= _ALWAYS_FITS:
+        return
+    import psutil
+
+    available = psutil.virtual_memory().available
+    if nbytes > 0.8 * available:
+        raise ValueError(
+            f"{what} would take {format_bytes(nbytes)} of memory, and "
+            f"{format_bytes(available)} is free{'; ' if advice else ''}{advice}"
+        )
+
+
+def thread_count() -> int:
+    """All usable cores, or NUMBA_NUM_THREADS, which joblib lowers in its workers."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(os.environ.get("NUMBA_NUM_THREADS") or cores or 1))
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    # Keyed by process, because threads do not survive a fork.
+    return ThreadPoolExecutor(threads)
+
+
+def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Map `task`, which should release the GIL and must not call this function, over `items`."""
+    threads = thread_count()
+    if threads == 1 or len(items) <= 1:
+        return [task(item) for item in items]
+    return list(_pool(os.getpid(), threads).map(task, items))
+
+
+def split_range(task: Callable[[int, int], Result], count: int, cost: int) -> list[Result]:
+    """Call `task(start, stop)` on one slice of range(count) a core; an item costs `cost`."""
+    parts = max(1, min(thread_count(), count, count * cost // _WORTH_A_THREAD))
+    edges = [count * part // parts for part in range(parts + 1)]
+    return in_threads(lambda span: task(*span), list(pairwise(edges)))
