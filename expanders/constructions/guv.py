@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 
 from expanders.arguments import MAX_INDEX, integer
+from expanders.constructions.blueprint import Blueprint, Demand, ceil_div, ceil_root, least_field
 from expanders.constructions.polynomials import (
     MAX_COEFFICIENTS,
     closed_under_addition,
@@ -33,7 +34,7 @@ class GuvGraph(Graph):
 
     @property
     def expansion_theorem(self) -> tuple[int, int]:
-        return self.h**self.m, max(0, self.degree - (self.k - 1) * (self.h - 1) * self.m)
+        return _theorem(self.k, self.m, self.h, self.degree)
 
     @property
     def is_transitive(self) -> bool:
@@ -75,9 +76,27 @@ def guv(
     h = integer("h", h, 2)
     p = column_count(q, k, p)
     modulus = default_modulus(q, k) if modulus is None else _checked_modulus(q, k, modulus)
-    recipe = dict(family="guv", q=q, k=k, m=m, h=h, degree=degree, p=p, modulus=modulus)  # noqa: C408
+    recipe = _recipe(q, k, m, h, degree, p) | {"modulus": modulus}
     # At m = 1 the overlap already implies the theorem, and the linear code has the faster product.
     return ReedSolomonGraph(q, k, degree, p, recipe) if m == 1 else GuvGraph(recipe)
+
+
+def smallest(demand: Demand, m: int = 2, h: int = 2) -> Blueprint | None:
+    """The recipe leaves the modulus to its fixed rule, which needs the field."""
+    p, degree, k = demand.p, demand.degree, demand.overlap + 1
+    q = least_field(ceil_root(p, k), ceil_div(p, demand.max_row_weight), degree)
+    if q is None or k == 1:
+        return None
+    recipe, theorem = _recipe(q, k, m, h, degree, p), _theorem(k, m, h, degree)
+    return Blueprint(recipe, degree * q**m, degree, k - 1, ceil_div(p, q), theorem)
+
+
+def _recipe(q: int, k: int, m: int, h: int, degree: int, p: int) -> Recipe:
+    return {"family": "guv", "q": q, "k": k, "m": m, "h": h, "degree": degree, "p": p}
+
+
+def _theorem(k: int, m: int, h: int, degree: int) -> tuple[int, int]:
+    return h**m, max(0, degree - (k - 1) * (h - 1) * m)
 
 
 def default_modulus(q: int, k: int) -> list[int]:

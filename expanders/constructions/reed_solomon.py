@@ -3,6 +3,7 @@
 import numpy as np
 
 from expanders.arguments import integer
+from expanders.constructions.blueprint import Blueprint, Demand, ceil_div, ceil_root, least_field
 from expanders.constructions.linear_code import LinearCodeGraph
 from expanders.constructions.polynomials import (
     MAX_COEFFICIENTS,
@@ -48,5 +49,20 @@ def reed_solomon(q: int, k: int, degree: int | None = None, p: int | None = None
     k = integer("k", k, 1, MAX_COEFFICIENTS)
     degree = q if degree is None else integer(f"degree, with q = {q},", degree, 1, q + 1)
     p = column_count(q, k, p)
-    recipe = {"family": "reed-solomon", "q": q, "k": k, "degree": degree, "p": p}
-    return ReedSolomonGraph(q, k, degree, p, recipe)
+    return ReedSolomonGraph(q, k, degree, p, _recipe(q, k, degree, p))
+
+
+def smallest(demand: Demand) -> Blueprint | None:
+    p, degree, k = demand.p, demand.degree, demand.overlap + 1
+    floor = max(ceil_root(p, k), ceil_div(p, demand.max_row_weight))
+    q = least_field(floor, degree - 1)
+    if q is not None and degree > q and min(p, q ** (k - 1)) > demand.max_row_weight:
+        q = least_field(floor, degree)  # The extra seed's first row would be too heavy.
+    if q is None or k == 1:
+        return None
+    heaviest = ceil_div(p, q) if degree <= q else min(p, q ** (k - 1))
+    return Blueprint(_recipe(q, k, degree, p), degree * q, degree, k - 1, heaviest)
+
+
+def _recipe(q: int, k: int, degree: int, p: int) -> Recipe:
+    return {"family": "reed-solomon", "q": q, "k": k, "degree": degree, "p": p}

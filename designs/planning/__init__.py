@@ -1,0 +1,7 @@
+"""The fewest rows that carry a proof. Planning builds nothing and loads no compiled code."""
+
+from designs.planning.guarantees import GUARANTEES
+from designs.planning.plans import Plan
+from designs.planning.search import FAMILIES, NoPlanError, plan
+
+__all__ = ["FAMILIES", "GUARANTEES", "NoPlanError", "Plan", "plan"]

@@ -1,0 +1,92 @@
+"""Reed–Solomon graphs in systematic form, without the rows that no column needs."""
+
+import numpy as np
+
+from expanders.arguments import integer
+from expanders.constructions.blueprint import Blueprint, Demand, ceil_root, least_field
+from expanders.constructions.linear_code import LinearCodeGraph
+from expanders.constructions.polynomials import MAX_COEFFICIENTS, column_count
+from expanders.field import Field, finite_field
+from expanders.graph import Graph, Ints, Recipe
+from expanders.machine import require_memory
+from expanders.primes import field_order
+
+
+class ShortenedGraph(LinearCodeGraph):
+    @property
+    def overlap_bound(self) -> int:
+        # Every square submatrix of a Cauchy matrix with a row of ones on top is invertible, so
+        # the values at any k seeds determine the column.
+        return self.radices.size - 1
+
+    def _make_generator(self) -> Ints:
+        from expanders.field_kernels import add_multiple
+
+        field, k = finite_field(self.q), self.radices.size
+        require_memory(8 * (k + 4) * self.degree, f"{self.degree:,} seeds", "lower the degree")
+        generator = np.eye(k, self.degree, dtype=np.int64)
+        generator[0, k:] = 1
+        for i in range(1, k):
+            differences = np.arange(k - 1, self.degree - 1)
+            add_multiple(field, differences, field.prime - 1, np.full_like(differences, i - 1))
+            generator[i, k:] = _inverses(field, differences)
+        return generator
+
+    def _make_offsets(self) -> Ints:
+        sizes = np.full(self.degree, self.q)
+        sizes[: self.radices.size] = self.radices
+        return np.cumsum(sizes) - sizes
+
+
+def shortened(q: int, k: int, degree: int, p: int) -> Graph:
+    """A Reed–Solomon code whose first k seeds read the digits of the column, in a small base.
+
+    The k radices are the most even ones of least sum whose product reaches p, larger first. With
+    digits u₀ … u_{k−1}, seed y ≥ k reads u₀ + Σ uᵢ/(x_{y−1} − x_{i−1}), where x_j is element j of
+    GF(q). There are n = Σ radices + (degree − k)·q rows, and two columns share at most k − 1.
+    """
+    q = field_order(q)
+    k = integer(f"k, with q = {q},", k, 1, min(q + 1, MAX_COEFFICIENTS))
+    degree = integer(f"degree, with q = {q} and k = {k},", degree, k, q + 1)
+    p = column_count(q, k, p)
+    radices = _radices(p, k)
+    n = sum(radices) + (degree - k) * q
+    return ShortenedGraph(n, p, degree, _recipe(q, k, degree, p), q, radices)
+
+
+def smallest(demand: Demand) -> Blueprint | None:
+    p, degree, k = demand.p, demand.degree, demand.overlap + 1
+    radices = _radices(p, k)
+    q = least_field(radices[0], degree - 1)
+    if q is None:
+        return None
+    # A run of radices[0] columns meets a row of a later seed once at most, so the heaviest row
+    # is that of some digit's value 0.
+    heaviest, stride = 0, 1
+    for radix in radices:
+        cycles, rest = divmod(p, stride * radix)
+        heaviest = max(heaviest, cycles * stride + min(rest, stride))
+        stride *= radix
+    n = sum(radices) + (degree - k) * q
+    return Blueprint(_recipe(q, k, degree, p), n, degree, k - 1, heaviest)
+
+
+def _recipe(q: int, k: int, degree: int, p: int) -> Recipe:
+    return {"family": "shortened", "q": q, "k": k, "degree": degree, "p": p}
+
+
+def _radices(p: int, k: int) -> list[int]:
+    top = ceil_root(p, k)
+    larger = next(count for count in range(1, k + 1) if top**count * (top - 1) ** (k - count) >= p)
+    return [top] * larger + [top - 1] * (k - larger)
+
+
+def _inverses(field: Field, elements: Ints) -> Ints:
+    from expanders.field_kernels import multiply
+
+    power = np.ones_like(elements)
+    for bit in f"{field.order - 2:b}":
+        power = multiply(field, power, power)
+        if bit == "1":
+            power = multiply(field, power, elements)
+    return power

@@ -1,0 +1,70 @@
+"""All sets of `degree` rows: the fewest rows for one non-zero, and at degree 1 the identity."""
+
+from bisect import bisect_left
+from functools import cached_property
+from math import comb
+
+import numpy as np
+
+from expanders.arguments import integer
+from expanders.constructions.blueprint import Blueprint, Demand
+from expanders.graph import Graph, Ints, Recipe
+from expanders.machine import require_memory
+
+MAX_DEGREE = 64
+
+
+class SubsetGraph(Graph):
+    @property
+    def overlap_bound(self) -> int:
+        return self.degree - 1
+
+    @cached_property
+    def _binomials(self) -> list[Ints]:
+        """Entry [i − 1][u] is C(u + i, i + 1), for places i ≥ 1. All are below p."""
+        choices = self.n - self.degree + 1
+        require_memory(8 * choices * (self.degree - 1), f"subsets of {self.n:,} rows")
+        tables: list[Ints] = []
+        for _ in range(1, self.degree):
+            tables.append(np.cumsum(tables[-1] if tables else np.arange(choices)))
+        return tables
+
+    def _fill(self, columns: Ints, rows: Ints) -> None:
+        for place in range(self.degree - 1, 0, -1):
+            table = self._binomials[place - 1]
+            found = np.searchsorted(table, columns, side="right") - 1
+            rows[:, place] = found + place
+            columns = columns - table[found]
+        rows[:, 0] = columns
+
+
+def subsets(p: int, degree: int) -> Graph:
+    """Column j has the rows a₁ < a₂ < … with j = Σ C(aᵢ, i), so no two columns are equal.
+
+    n is the least number with C(n, degree) ≥ p, and two columns share at most degree − 1 rows.
+    """
+    p, degree = integer("p", p), integer("degree", degree, 1, MAX_DEGREE)
+    return SubsetGraph(_row_count(p, degree), p, degree, _recipe(p, degree))
+
+
+def smallest(demand: Demand) -> Blueprint | None:
+    p, degree = demand.p, demand.degree
+    if degree != demand.overlap + 1:
+        return None
+    # Row 0 is the heaviest. The columns split into all i-sets of `top` rows, for falling i.
+    heaviest, rest = 0, p
+    for size in range(degree, 0, -1):
+        if rest:
+            top = _row_count(rest, size)
+            top -= comb(top, size) > rest
+            heaviest += comb(top - 1, size - 1)
+            rest -= comb(top, size)
+    return Blueprint(_recipe(p, degree), _row_count(p, degree), degree, degree - 1, heaviest)
+
+
+def _recipe(p: int, degree: int) -> Recipe:
+    return {"family": "subsets", "p": p, "degree": degree}
+
+
+def _row_count(p: int, degree: int) -> int:
+    return degree + bisect_left(range(p), p, key=lambda extra: comb(degree + extra, degree))
