@@ -74,6 +74,11 @@ class Design(LinearOperator, ABC):  # type: ignore[misc]
     def max_column_norm(self) -> float:
         """The largest ℓ₂ norm of a column."""
 
+    @property
+    @abstractmethod
+    def max_column_sum(self) -> float:
+        """The largest ℓ₁ norm of a column."""
+
     @abstractmethod
     def columns(self, indices: ArrayLike) -> Matrix:
         """Those columns: an array if the design is dense, or else a `csc_array`."""
@@ -96,12 +101,17 @@ class Design(LinearOperator, ABC):  # type: ignore[misc]
         require_memory(8 * count, f"{count:,} correlations", "ask `correlate` for a shorter slice")
         return self._correlate(weights, start, stop)
 
-    def blocks(self) -> Iterator[tuple[int, sparse.csc_array]]:
-        """(first column, those columns) for consecutive blocks of a few megabytes."""
+    def column_blocks(self) -> Iterator[Ints]:
+        """The indices of consecutive blocks of columns, each of a few megabytes."""
         p = self.shape[1]
         width = max(1, BLOCK_EDGES * p // max(self.nnz, p))
         for start in range(0, p, width):
-            yield start, sparse.csc_array(self.columns(np.arange(start, min(start + width, p))))
+            yield start + np.arange(min(width, p - start))
+
+    def blocks(self) -> Iterator[tuple[int, sparse.csc_array]]:
+        """(first column, those columns) for each of `column_blocks`."""
+        for block in self.column_blocks():
+            yield int(block[0]), sparse.csc_array(self.columns(block))
 
     def tocsc(self) -> sparse.csc_array:
         self._require_memory(20 * self.nnz + 16 * self.shape[1])
@@ -176,6 +186,10 @@ class _GraphDesign(Design):
     def max_column_norm(self) -> float:
         return abs(self.scale) * sqrt(self.graph.degree)
 
+    @property
+    def max_column_sum(self) -> float:
+        return abs(self.scale) * self.graph.degree
+
     def columns(self, indices: ArrayLike) -> Matrix:
         chosen = column_indices(indices, self.graph.p)
         require_memory(16 * chosen.size * self.graph.degree, f"{chosen.size:,} columns")
@@ -220,8 +234,12 @@ class MatrixDesign(Design):
     def max_column_norm(self) -> float:
         return float(self._column_norms(2).max())
 
+    @cached_property
+    def max_column_sum(self) -> float:
+        return float(self._column_norms(1).max())
+
     def _column_norms(self, order: int) -> Floats:
-        sums = [(abs(block) ** order).sum(axis=0) for _, block in self.blocks()]
+        sums = [(abs(self.columns(block)) ** order).sum(axis=0) for block in self.column_blocks()]
         return np.asarray(np.concatenate(sums) ** (1 / order))
 
     def columns(self, indices: ArrayLike) -> Matrix:

@@ -1,0 +1,1 @@
+"""The constants of a design, each as an interval that holds the truth."""

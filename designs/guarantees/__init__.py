@@ -1,0 +1,1 @@
+"""What a certificate promises of an estimate: noise levels, oracle bounds, error bars."""

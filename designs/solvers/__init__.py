@@ -1,0 +1,1 @@
+"""The estimators. They ask a design only for `correlate` and `columns`."""

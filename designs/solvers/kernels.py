@@ -1,0 +1,236 @@
+"""The solvers' compiled loops."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from expanders.graph import Floats, Ints
+from expanders.jit import inlined, kernel
+
+# Sums vectorise only if they may be reordered.
+summing_kernel = partial(kernel, fastmath={"reassoc", "contract", "nsz"})
+
+EPOCHS_PER_CYCLE = 6
+
+
+class Columns(NamedTuple):
+    """Column j is values[starts[j]:starts[j + 1]], in those `rows`, or dense if there are none."""
+
+    starts: Ints
+    rows: Ints
+    values: Floats
+
+
+@kernel
+def keep_largest(block: Floats, first: int, signed: bool, columns: Ints, sizes: Floats) -> None:
+    """Update a min-heap of the largest sizes with a block that begins at column `first`."""
+    least = sizes[0]
+    for index in range(block.size):
+        if abs(block[index]) <= least or (signed and block[index] < 0):
+            continue
+        size, place = abs(block[index]), 0
+        while 2 * place + 1 < sizes.size:
+            child = 2 * place + 1
+            if child + 1 < sizes.size and sizes[child + 1] < sizes[child]:
+                child += 1
+            if sizes[child] >= size:
+                break
+            sizes[place], columns[place] = sizes[child], columns[child]
+            place = child
+        sizes[place], columns[place] = size, first + index
+        least = sizes[0]
+
+
+@inlined
+def _dot(a: Columns, j: int, r: Floats) -> float:
+    start, stop, total = np.uint64(a.starts[j]), np.uint64(a.starts[j + 1]), 0.0
+    if a.rows.size:
+        for entry in range(start, stop):
+            total += a.values[entry] * r[np.uint64(a.rows[entry])]
+    else:
+        for row in range(stop - start):
+            total += a.values[start + np.uint64(row)] * r[row]
+    return total
+
+
+@inlined
+def _subtract(a: Columns, j: int, factor: float, r: Floats) -> None:
+    start, stop = np.uint64(a.starts[j]), np.uint64(a.starts[j + 1])
+    if a.rows.size:
+        for entry in range(start, stop):
+            r[np.uint64(a.rows[entry])] -= factor * a.values[entry]
+    else:
+        for row in range(stop - start):
+            r[row] -= factor * a.values[start + np.uint64(row)]
+
+
+@summing_kernel
+def _inner(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(a.size):
+        total += a[i] * b[i]
+    return total
+
+
+@summing_kernel
+def _l1_norm(beta: Floats) -> float:
+    total = 0.0
+    for value in beta:
+        total += abs(value)
+    return total
+
+
+@summing_kernel
+def squared_norms(a: Columns) -> Floats:
+    norms = np.empty(a.starts.size - 1)
+    for j in range(norms.size):
+        column = a.values[a.starts[j] : a.starts[j + 1]]
+        norms[j] = _inner(column, column)
+    return norms
+
+
+@summing_kernel
+def set_residual(a: Columns, y: Floats, beta: Floats, r: Floats) -> None:
+    for row in range(y.size):
+        r[row] = y[row]
+    for j in range(beta.size):
+        if beta[j]:
+            _subtract(a, j, beta[j], r)
+
+
+@summing_kernel
+def lasso_gap(y: Floats, r: Floats, beta: Floats, lam: float, correlation: float) -> float:
+    """The duality gap at the residual r, shrunk until its largest `correlation` is at most lam."""
+    shrink = lam / max(lam, correlation)
+    fitted = 0.0
+    for row in range(y.size):
+        fitted += (y[row] - r[row]) * r[row]
+    return max(0.0, (1 - shrink) ** 2 * _inner(r, r) / 2 + lam * _l1_norm(beta) - shrink * fitted)
+
+
+@summing_kernel
+def restricted_gap(
+    a: Columns, y: Floats, lam: float, signed: bool, beta: Floats, r: Floats
+) -> float:
+    largest = 0.0
+    for j in range(beta.size):
+        correlation = _dot(a, j, r)
+        largest = max(largest, correlation if signed else abs(correlation))
+    return lasso_gap(y, r, beta, lam, largest)
+
+
+@summing_kernel
+def _extrapolate(iterates: Floats, mixed: Floats) -> None:
+    """Anderson's mixture of the iterates: the one whose mixed steps are shortest."""
+    count = len(iterates) - 1
+    system = np.zeros((count, count + 1))
+    for i in range(count):
+        system[i, count] = 1.0
+        for k in range(count):
+            for j in range(mixed.size):
+                step = iterates[i + 1, j] - iterates[i, j]
+                system[i, k] += step * (iterates[k + 1, j] - iterates[k, j])
+        system[i, i] *= 1 + 1e-10
+    for pivot in range(count):
+        for i in range(count):
+            factor = system[i, pivot] / system[pivot, pivot] if i != pivot else 0.0
+            for k in range(count + 1):
+                system[i, k] -= factor * system[pivot, k]
+    total = 0.0
+    for i in range(count):
+        system[i, count] /= system[i, i]
+        total += system[i, count]
+    for j in range(mixed.size):
+        value = 0.0
+        for i in range(count):
+            value += system[i, count] / total * iterates[i + 1, j]
+        mixed[j] = value if value * iterates[count, j] > 0 else 0.0
+
+
+@summing_kernel
+def descend(
+    a: Columns,
+    norms: Floats,
+    y: Floats,
+    lam: float,
+    signed: bool,
+    beta: Floats,
+    r: Floats,
+    cycles: int,
+    target: float,
+) -> float:
+    """Coordinate descent on the Lasso until the gap, which is returned, is at most `target`."""
+    iterates = np.empty((EPOCHS_PER_CYCLE, beta.size))
+    mixed, mixed_r = np.empty(beta.size), np.empty(y.size)
+    gap = np.inf
+    for _ in range(cycles):
+        for epoch in range(EPOCHS_PER_CYCLE):
+            for j in range(beta.size):
+                # Only the first epoch of a cycle visits the zeros.
+                if norms[j] and (epoch == 0 or beta[j]):
+                    pull = beta[j] * norms[j] + _dot(a, j, r)
+                    value = max(pull - lam, 0.0) + (0.0 if signed else min(pull + lam, 0.0))
+                    value /= norms[j]
+                    if value != beta[j]:
+                        _subtract(a, j, value - beta[j], r)
+                        beta[j] = value
+                iterates[epoch, j] = beta[j]
+        _extrapolate(iterates, mixed)
+        set_residual(a, y, mixed, mixed_r)
+        saved = (_inner(r, r) - _inner(mixed_r, mixed_r)) / 2
+        if saved > lam * (_l1_norm(mixed) - _l1_norm(beta)):
+            for j in range(beta.size):
+                beta[j] = mixed[j]
+            for row in range(y.size):
+                r[row] = mixed_r[row]
+        gap = restricted_gap(a, y, lam, signed, beta, r)
+        if gap <= target:
+            break
+    return gap
+
+
+@summing_kernel
+def minimize_on_face(factor: Floats, slope: Floats, x: Floats) -> None:
+    """Minimise ½‖factor·δ‖² − slope·δ over steps δ from x, freezing entries as they reach zero.
+
+    `factor` is upper triangular, and is used up.
+    """
+    free, step = np.arange(x.size), np.empty(x.size)
+    for k in range(x.size, 0, -1):
+        for i in range(k):
+            step[i] = slope[free[i]]
+        for i in range(k):
+            step[i] /= factor[i, i]
+            later, row, value = step[i + 1 : k], factor[i, i + 1 : k], step[i]
+            for j in range(later.size):
+                later[j] -= value * row[j]
+        for i in range(k - 1, -1, -1):
+            step[i] = (step[i] - _inner(factor[i, i + 1 : k], step[i + 1 : k])) / factor[i, i]
+
+        length, blocking = 1.0, -1
+        for i in range(k):
+            if step[i] * x[free[i]] <= 0 and abs(x[free[i]]) < length * abs(step[i]):
+                length, blocking = abs(x[free[i]] / step[i]), i
+        for i in range(k):
+            x[free[i]] += length * step[i]
+            slope[free[i]] *= 1 - length
+        if blocking < 0:
+            return
+        x[free[blocking]] = 0.0
+
+        # Delete the factor's column, and rotate the rows below it back into a triangle.
+        for i in range(k):
+            row = factor[i, max(blocking, i - 1) : k]
+            for j in range(row.size - 1):
+                row[j] = row[j + 1]
+        for i in range(blocking, k - 1):
+            free[i] = free[i + 1]
+            upper, lower = factor[i, i : k - 1], factor[i + 1, i : k - 1]
+            radius = np.hypot(upper[0], lower[0])
+            cos, sin = upper[0] / radius, lower[0] / radius
+            for j in range(upper.size):
+                upper[j], lower[j] = (
+                    cos * upper[j] + sin * lower[j],
+                    cos * lower[j] - sin * upper[j],
+                )

@@ -1,0 +1,72 @@
+"""A design with its measurements, and the scan that finds the columns worth working on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from designs.design import Design, DesignLike, as_design, real_array
+from designs.solvers.kernels import keep_largest
+from expanders.graph import Floats, Ints
+
+_SCAN_COLUMNS = 2**20
+MAX_SCANNED_ENTRIES = 10**13
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The columns that correlate most with a vector, with the size of their correlations."""
+
+    columns: Ints
+    sizes: Floats
+
+    @property
+    def largest(self) -> float:
+        """The largest size over all p columns."""
+        return float(self.sizes.max(initial=0.0))
+
+    def above(self, level: float) -> Ints:
+        return self.columns[self.sizes > level]
+
+
+class Problem:
+    """y ≈ Xβ, where β may be held non-negative."""
+
+    def __init__(self, design: DesignLike, y: ArrayLike, nonnegative: bool = False) -> None:
+        self.design: Design = as_design(design)
+        self.n, self.p = self.design.shape
+        self.y = measurements(y, self.n)
+        self.nonnegative = bool(nonnegative)
+        if self.design.nnz > MAX_SCANNED_ENTRIES:
+            raise ValueError(
+                "decoding reads every column, so a design may have at most "
+                f"{MAX_SCANNED_ENTRIES:.0e} non-zeros, got {self.design.nnz:.1e}"
+            )
+
+    def scan(self, r: Floats, count: int) -> Scan:
+        """The `count` largest positive entries of |Xᵀr|, or of Xᵀr if β is non-negative."""
+        count = max(1, min(count, self.p))
+        columns, sizes = np.zeros(count, np.int64), np.zeros(count)
+        for start in range(0, self.p, _SCAN_COLUMNS):
+            block = self.design.correlate(r, start, min(start + _SCAN_COLUMNS, self.p))
+            keep_largest(block, start, self.nonnegative, columns, sizes)
+        return Scan(columns[sizes > 0], sizes[sizes > 0])
+
+    def residual(self, support: Ints, values: Floats) -> Floats:
+        return np.asarray(self.y - self.design.columns(support) @ values)
+
+
+def measurements(y: ArrayLike, n: int) -> Floats:
+    vector = real_array("y", y)
+    if vector.shape not in ((n,), (n, 1), (1, n)):
+        raise ValueError(
+            f"y must have one value for each of the {n} rows, got shape {vector.shape}"
+        )
+    vector = np.array(vector).ravel()
+    if not np.isfinite(vector).all():
+        row = int(np.isfinite(vector).argmin())
+        raise ValueError(f"y must be finite, got {vector[row]} at index {row}")
+    # Beyond this range, squares overflow or vanish.
+    if vector.any() and not 1e-100 < abs(vector).max() < 1e100:
+        raise ValueError(f"y must be of size 1e-100 to 1e100, got {abs(vector).max():g}")
+    return vector
