@@ -9,14 +9,20 @@ from typing import BinaryIO
 from uuid import uuid4
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Yield a new file, which takes the place of `path` once it is complete and on disk."""
+def writable_target(path: str | os.PathLike[str]) -> Path:
+    """The file that `path` leads to, if one can be put there."""
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise ValueError(f"{path}: the folder {Path(path).parent} does not exist")
     if target.exists() and not target.is_file():
         raise ValueError(f"{path}: is not a regular file")
+    return target
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Yield a new file, which takes the place of `path` once it is complete and on disk."""
+    target = writable_target(path)
     draft = target.with_name(f".{uuid4().hex}.part")
     try:
         with draft.open("x+b") as file:

@@ -1,0 +1,47 @@
+"""Write a design in another format."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from designs import files
+from designs.cli.info import size_line, summary
+from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.output import print_json, print_note, progress_bar
+
+if TYPE_CHECKING:
+    from designs.design import Design
+
+
+@click.command()
+@click.argument("source", metavar="IN", type=PATH)
+@click.argument("output", metavar="OUT", type=PATH)
+@transpose_option
+@json_option
+def command(source: Path, output: Path, transpose: bool | None, as_json: bool) -> None:
+    """Write a design in another format.
+
+    The extension of OUT chooses it: .npz, .mtx, .mtx.gz, .mat, .npy, .csv, .tsv, .alist, .graphml,
+    or .json for the recipe alone.
+    """
+    files.check_output(output)
+    write_design(read_design(source, transpose), output, as_json)
+
+
+def write_design(design: "Design", output: Path, as_json: bool, **facts: Any) -> None:
+    """State the size, then write the file."""
+    from expanders.machine import format_bytes
+
+    if not as_json:
+        click.echo(size_line(design))
+    size = files.check_output(output, design)
+    about = f" (about {format_bytes(size)})" if size else ""
+    with progress_bar(f"writing {output.name}{about}") as progress:
+        notes = files.save(design, output, progress)
+    for note in notes:
+        print_note(note)
+    if as_json:
+        print_json({**summary(design), **facts, "file": output, "notes": notes})
+    else:
+        click.echo(f"wrote {output} ({format_bytes(output.stat().st_size)})")

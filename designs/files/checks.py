@@ -1,0 +1,93 @@
+"""The limits of a stored matrix, and the checks that every matrix from a file passes."""
+
+from math import prod
+from zipfile import ZipFile
+
+import numpy as np
+from scipy import sparse
+
+from designs.design import Matrix, real_array
+from expanders.machine import require_memory
+
+MAX_SIDE = 2**31 - 1
+# Empty rows and columns cost a file nothing, so without this a few bytes could claim gigabytes.
+MAX_EMPTY = 2**24
+MAX_DEFLATE_RATIO = 1032
+_LOADING_BYTES_PER_ENTRY = 48
+
+
+def require_storable(shape: tuple[int, ...], entries: int) -> None:
+    size = " × ".join(f"{side:,}" for side in shape)
+    if len(shape) > 2 or min(shape, default=0) < 1:
+        raise ValueError(f"a matrix must have rows and columns, got shape ({size})")
+    if max(shape) > MAX_SIDE:
+        raise ValueError(f"a stored matrix has at most {MAX_SIDE:,} rows and columns, got {size}")
+    if max(shape) > entries + MAX_EMPTY:
+        raise ValueError(
+            f"a stored matrix has at most {MAX_EMPTY:,} more rows or columns than entries, "
+            f"got {size} with {entries:,} entries"
+        )
+
+
+def require_loadable(shape: tuple[int, ...], entries: int | None, room: int) -> None:
+    """Check a header before anything is allocated. The file has `room` for so many entries."""
+    cost = _LOADING_BYTES_PER_ENTRY if entries is not None else _LOADING_BYTES_PER_ENTRY // 2
+    entries = prod(shape) if entries is None else entries
+    require_storable(shape, entries)
+    if entries > room:
+        raise ValueError(
+            f"declares {entries:,} entries, more than the file could hold; is it cut short?"
+        )
+    require_memory(cost * entries, f"loading {entries:,} entries")
+
+
+def require_unpackable(archive: ZipFile, file_size: int) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > MAX_DEFLATE_RATIO * file_size:
+        raise ValueError(f"declares {unpacked:,} bytes, more than the file could hold")
+    require_memory(4 * unpacked, "unpacking it")
+
+
+def checked_matrix(matrix: Matrix) -> Matrix:
+    """Finite float64 values: an array, or a `csc_array` with sorted indices and no zeros."""
+    if not sparse.issparse(matrix):
+        values = real_array("the matrix", matrix)
+        require_storable(values.shape, values.size)
+        _require_finite(values)
+        return values
+    require_storable(matrix.shape, matrix.nnz)
+    if matrix.ndim == 1:
+        return checked_matrix(matrix.toarray())
+    matrix.data = real_array("the matrix", matrix.data)
+    held = sparse.csc_array(matrix)
+    if held.nnz < matrix.nnz and matrix.format == "coo":
+        _refuse_repeats(matrix)
+    if not held.has_canonical_format:
+        _refuse_repeats(held.tocoo())
+        held.sort_indices()
+    _require_finite(held)
+    held.eliminate_zeros()
+    return held
+
+
+def _place(*index: int) -> str:
+    sides = ", ".join(f"{side} {i + 1}" for side, i in zip(("row", "column"), index, strict=False))
+    return f"{sides} (counted from 1)"
+
+
+def _refuse_repeats(entries: sparse.coo_array) -> None:
+    rows, columns = entries.coords
+    keys = np.sort(columns.astype(np.int64) * entries.shape[0] + rows)
+    repeated = keys[1:][keys[1:] == keys[:-1]]
+    if repeated.size:
+        column, row = divmod(int(repeated[0]), entries.shape[0])
+        raise ValueError(f"{_place(row, column)} is listed twice")
+
+
+def _require_finite(matrix: Matrix) -> None:
+    if np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+        return
+    entries = sparse.coo_array(matrix)
+    first = np.isfinite(entries.data).argmin()
+    place = _place(*(axis[first] for axis in entries.coords))
+    raise ValueError(f"{place} must be a finite number, got {entries.data[first]}")

@@ -1,0 +1,88 @@
+"""Read measurement vectors, and put them in the order of a design's rows."""
+
+from collections import Counter
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+
+from designs.design import Design, DesignLike, as_design, dense
+from designs.files import formats
+from designs.files.checks import checked_matrix
+from designs.files.contents import Contents, Labels, opened
+from expanders.graph import Floats, Ints
+from expanders.machine import require_memory
+
+
+@dataclass(frozen=True)
+class Measurements:
+    values: Floats
+    """n × m: a column for each vector, in the order of the design's rows."""
+    names: Labels = None
+    """The names of the m vectors, if the file has them."""
+    notes: tuple[str, ...] = ()
+    """What a user should know of how the file was read."""
+
+
+def load_measurements(path: str | PathLike[str], design: DesignLike) -> Measurements:
+    """The vectors in a file, as its columns or its rows. Labelled values go to their rows."""
+    held = as_design(design)
+    with opened(path, measured_by=held) as source:
+        contents = formats.read(source)
+        if contents.matrix is None:
+            raise ValueError("holds a design's recipe, not measurements")
+        matrix = checked_matrix(contents.matrix)
+        matrix = matrix.reshape(matrix.shape[0], -1)
+        contents = Contents(
+            matrix, contents.row_labels, contents.column_labels, None, contents.notes
+        )
+        notes = list(contents.notes)
+        contents = _oriented(contents, held, notes)
+        require_memory(16 * matrix.shape[0] * matrix.shape[1], "these measurements")
+        values = dense(contents.matrix)[_order(contents.row_labels, held, notes)]
+    values.flags.writeable = False
+    return Measurements(values, contents.column_labels, tuple(f"{path}: {note}" for note in notes))
+
+
+def _oriented(contents: Contents, design: Design, notes: list[str]) -> Contents:
+    n, known = design.shape[0], set(design.row_labels or ())
+    ways = [contents, contents.transposed()]
+    named = [way for way in ways if known.intersection(way.row_labels or ())]
+    fitting = [way for way in ways if way.matrix.shape[0] == n]
+    if len(fitting) == 2 and len(named) != 1 and n > 1:
+        notes.append("is square, and each column was taken as one vector")
+    if best := [way for way in named if way.matrix.shape[0] == n] or fitting or named:
+        return best[0]
+    rows, columns = contents.matrix.shape
+    found = f"{rows * columns:,}" if 1 in (rows, columns) else f"{rows:,} × {columns:,}"
+    raise ValueError(f"has {found} values, but the design has {n:,} rows")
+
+
+def _order(labels: Labels, design: Design, notes: list[str]) -> Ints:
+    """For each row of the design, the row of the file."""
+    n, wanted = design.shape[0], design.row_labels
+    if labels is None or labels == wanted:
+        return np.arange(n)
+    if wanted is None:
+        countings = (tuple(map(str, range(first, first + n))) for first in (0, 1))
+        wanted = next((names for names in countings if set(names) == set(labels)), None)
+        if wanted is None:
+            notes.append("the design's rows have no labels, so the values were taken in file order")
+            return np.arange(n)
+        notes.append(f"the values were put in the order of their row numbers, from {wanted[0]}")
+    for owner, names in (("the design", wanted), ("the file", labels)):
+        name, count = Counter(names).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"cannot be matched by label: {owner} has {name!r} {count} times")
+    places = {label: place for place, label in enumerate(labels)}
+    faults = {
+        "no value for the design's row": [name for name in wanted if name not in places],
+        "a value for the unknown row": sorted(places.keys() - set(wanted), key=places.__getitem__),
+    }
+    if causes := [f"{fault} {_some(names)}" for fault, names in faults.items() if names]:
+        raise ValueError(f"has {', and '.join(causes)}")
+    return np.array([places[name] for name in wanted])
+
+
+def _some(names: list[str]) -> str:
+    return repr(names[0]) + (f" (and {len(names) - 1:,} more)" if names[1:] else "")
