@@ -13,6 +13,8 @@ from expanders.jit import inlined, kernel
 
 Ints = NDArray[Any]
 
+_LINEAR_RUN = 256
+
 
 @kernel
 def _add_digits(prime: int, a: int, b: int, times: int) -> int:
@@ -35,22 +37,9 @@ def _multiply_digits(order: int, prime: int, reduction: int, a: int, b: int) -> 
 
 
 @inlined
-def _add(field: Field, a: int, b: int) -> int:
-    if field.prime == 2:
-        return a ^ b
-    if field.order == field.prime:
-        return a + b - field.order if a + b >= field.order else a + b
-    if field.sums.size:
-        return int(np.int64(field.sums[np.uint64(a), np.uint64(b)]))
-    return _add_digits(field.prime, a, b, 1)
-
-
-@inlined
 def _multiply(field: Field, a: int, b: int) -> int:
     if field.log.size:
-        return int(
-            np.int64(field.exp[np.uint64(field.log[np.uint64(a)] + field.log[np.uint64(b)])])
-        )
+        return int(np.int64(field.exp[field.log[a] + field.log[b]]))
     if field.order == field.prime:
         return int(np.int64(np.uint64(a) * np.uint64(b) % np.uint64(field.order)))
     return _multiply_digits(field.order, field.prime, field.reduction, a, b)
@@ -81,9 +70,26 @@ def sum_table(field: Field) -> Ints:
 
 @kernel
 def add_multiple(field: Field, total: Ints, factor: int, terms: Ints) -> None:
-    """total += factor·terms, over the length of `terms`."""
-    for i in range(terms.size):
-        total[i] = _add(field, total[i], _multiply(field, factor, terms[i]))
+    """total += factor·terms, over the length of `terms`. Each kind of field has its own loop."""
+    order, prime, _, log, exp, sums = field
+    if factor == 0:
+        return
+    if order == prime:
+        for i in range(terms.size):
+            product = np.uint64(factor) * np.uint64(terms[i])
+            total[i] = (np.uint64(total[i]) + product) % np.uint64(order)
+    elif log.size and prime == 2:
+        shift = log[factor]
+        for i in range(terms.size):
+            total[i] ^= exp[np.uint64(shift + log[np.uint64(terms[i])])]
+    elif sums.size:
+        shift = log[factor]
+        for i in range(terms.size):
+            term = exp[np.uint64(shift + log[np.uint64(terms[i])])]
+            total[i] = sums[np.uint64(total[i]), np.uint64(term)]
+    else:
+        for i in range(terms.size):
+            total[i] = _add_digits(prime, total[i], _multiply(field, factor, terms[i]), 1)
 
 
 @kernel
@@ -119,12 +125,9 @@ def _raise(field: Field, base: Ints, exponent: int, rule: Ints, power: Ints, wid
         for i in range(2 * k):
             wide[i] = 0
         for i in range(k):
-            factor = power[i] if step % 2 else base[i]
-            for j in range(k):
-                wide[i + j] = _add(field, wide[i + j], _multiply(field, factor, power[j]))
+            add_multiple(field, wide[i:], power[i] if step % 2 else base[i], power)
         for i in range(k - 2, -1, -1):
-            for j in range(k):
-                wide[i + j] = _add(field, wide[i + j], _multiply(field, wide[i + k], rule[j]))
+            add_multiple(field, wide[i:], wide[i + k], rule)
         for i in range(k):
             power[i] = wide[i]
 
@@ -164,7 +167,7 @@ def is_irreducible(field: Field, modulus: Ints) -> bool:
     for _ in range(k // 2):
         _raise(field, power.copy(), field.order, rule, power, wide)
         difference = power.copy()
-        difference[1] = _add(field, difference[1], field.prime - 1)
+        difference[1] = _add_digits(field.prime, difference[1], 1, field.prime - 1)
         if not _coprime(field, modulus, difference):
             return False
     return True
@@ -176,53 +179,113 @@ def encode(field: Field, message: Ints, generator: Ints, codeword: Ints) -> None
     for y in range(codeword.size):
         codeword[y] = 0
     for i in range(message.size):
-        factor = message[i]
-        if factor:
-            for y in range(codeword.size):
-                codeword[y] = _add(field, codeword[y], _multiply(field, factor, generator[i, y]))
+        add_multiple(field, codeword, message[i], generator[i])
+
+
+@kernel
+def run_codewords(field: Field, generator: Ints, radices: Ints, first: int, words: Ints) -> None:
+    """The codewords that begin consecutive runs. A run's columns share all digits but the first."""
+    k, degree = generator.shape
+    order, prime = field.order, field.prime
+    message = np.zeros(k, np.int64)
+    for index in range(len(words)):
+        # In a prime field the next run is the last plus generator[1], until that digit wraps.
+        if index and order == prime and message[1] + 1 < radices[1]:
+            message[1] += 1
+            for y in range(degree):
+                value = words[index - 1, y] + generator[1, y]
+                words[index, y] = value - order if value >= order else value
+        elif index and message[1] + 1 < radices[1]:
+            step = _add_digits(prime, message[1] + 1, message[1], prime - 1)
+            message[1] += 1
+            for y in range(degree):
+                words[index, y] = words[index - 1, y]
+            add_multiple(field, words[index], step, generator[1])
+        else:
+            rest = first + index
+            for i in range(1, k):
+                rest, message[i] = divmod(rest, radices[i])
+            encode(field, message, generator, words[index])
 
 
 @kernel
 def linear_code_rows(
     field: Field, generator: Ints, radices: Ints, offsets: Ints, columns: Ints, rows: Ints
 ) -> None:
-    """Neighbours in a linear code. A run of columns shares all digits but the first."""
-    k, degree = generator.shape
-    message, shared = np.zeros(k, np.int64), np.empty(degree, np.int64)
+    """Neighbours in a linear code, from the codeword that begins each column's run."""
+    order, prime, _, _, _, sums = field
+    degree = generator.shape[1]
+    word, moved = np.empty((1, degree), np.int64), np.empty(degree, np.int64)
     moves = -generator[0]  # As a mask, since these entries are 0 or 1.
-    run_start = -radices[0]
+    run_start = 0
     for index in range(columns.size):
-        if not 0 <= columns[index] - run_start < radices[0] or index == 0:
-            rest = columns[index] // radices[0]
-            run_start = rest * radices[0]
-            for i in range(1, k):
-                rest, message[i] = divmod(rest, radices[i])
-            encode(field, message, generator, shared)
-        first = columns[index] - run_start
-        for y in range(degree):
-            rows[index, y] = offsets[y] + _add(field, first & moves[y], shared[y])
+        if index == 0 or not 0 <= columns[index] - run_start < radices[0]:
+            run = columns[index] // radices[0]
+            run_start = run * radices[0]
+            run_codewords(field, generator, radices, run, word)
+        digit = columns[index] - run_start
+        if prime == 2:
+            for y in range(degree):
+                rows[index, y] = offsets[y] + (word[0, y] ^ (digit & moves[y]))
+        elif order == prime:
+            for y in range(degree):
+                value = word[0, y] + (digit & moves[y])
+                rows[index, y] = offsets[y] + (value - order if value >= order else value)
+        elif sums.size:
+            for y in range(degree):
+                moved[y] = sums[digit, np.uint64(word[0, y])]
+            for y in range(degree):
+                rows[index, y] = offsets[y] + (moved[y] if moves[y] else word[0, y])
+        else:
+            for y in range(degree):
+                rows[index, y] = offsets[y] + _add_digits(prime, word[0, y], digit & moves[y], 1)
 
 
 @kernel
-def parvaresh_vardy_rows(
-    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
+def _folded_rows(
+    field: Field,
+    powers: Ints,
+    modulus: Ints,
+    m: int,
+    h: int,
+    flips: Ints,
+    columns: Ints,
+    rows: Ints,
 ) -> None:
-    """Neighbours in a GUV graph; powers[i, y] = y**i."""
+    """Column j + i has the rows of column j XOR flips[i], for every multiple j of len(flips)."""
     k, degree = powers.shape
     rule = _reduction_rule(field, modulus)
     f, previous, wide = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(2 * k, np.int64)
-    values = np.empty(degree, np.int64)
+    values, shared = np.empty(degree, np.int64), np.empty(degree, np.int64)
+    run_start = 0
     for index in range(columns.size):
-        rest = columns[index]
-        for i in range(k):
-            rest, f[i] = divmod(rest, field.order)
-        for y in range(degree):
-            rows[index, y] = y
-        for fold in range(m):
-            if fold:
-                for i in range(k):
-                    previous[i] = f[i]
-                _raise(field, previous, h, rule, f, wide)
-            encode(field, f, powers, values)
+        if index == 0 or not 0 <= columns[index] - run_start < len(flips):
+            run_start = rest = columns[index] - columns[index] % len(flips)
+            for i in range(k):
+                rest, f[i] = divmod(rest, field.order)
             for y in range(degree):
-                rows[index, y] = rows[index, y] * field.order + values[y]
+                shared[y] = y
+            for fold in range(m):
+                if fold:
+                    for i in range(k):
+                        previous[i] = f[i]
+                    _raise(field, previous, h, rule, f, wide)
+                encode(field, f, powers, values)
+                for y in range(degree):
+                    shared[y] = shared[y] * field.order + values[y]
+        within = columns[index] - run_start
+        for y in range(degree):
+            rows[index, y] = shared[y] ^ flips[within, y]
+
+
+def parvaresh_vardy_rows(
+    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
+) -> None:
+    """Neighbours in a GUV graph, where powers[i, y] = y**i."""
+    flips = np.zeros((1, powers.shape[1]), rows.dtype)
+    # When q and h are powers of two, the bits of a row are linear in the bits of its column.
+    if field.prime == 2 and h.bit_count() == 1 and columns.size >= _LINEAR_RUN:
+        first = np.empty((_LINEAR_RUN, powers.shape[1]), rows.dtype)
+        _folded_rows(field, powers, modulus, m, h, flips, np.arange(_LINEAR_RUN), first)
+        flips = first ^ first[0]
+    _folded_rows(field, powers, modulus, m, h, flips, columns, rows)

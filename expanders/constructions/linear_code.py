@@ -2,11 +2,15 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from expanders.field import finite_field
-from expanders.graph import Graph, Ints, Recipe
+from expanders.graph import Floats, Graph, Ints, Recipe
+
+if TYPE_CHECKING:
+    from expanders.run_product import RunProduct
 
 
 class LinearCodeGraph(Graph):
@@ -44,3 +48,17 @@ class LinearCodeGraph(Graph):
 
         field = finite_field(self.q)
         linear_code_rows(field, self.generator, self.radices, self.offsets, columns, rows)
+
+    def _correlate(self, r: Floats, start: int, sums: Floats) -> None:
+        from expanders.run_product import RunProduct
+
+        if RunProduct.pays(finite_field(self.q), self.degree, int(self.radices[0]), sums.size):
+            self._product.correlate(r, start, sums)
+        else:
+            super()._correlate(r, start, sums)
+
+    @cached_property
+    def _product(self) -> "RunProduct":
+        from expanders.run_product import RunProduct
+
+        return RunProduct(finite_field(self.q), self.generator, self.radices, self.offsets)
