@@ -1,6 +1,5 @@
 """The limits of a stored matrix, and the checks that every matrix from a file passes."""
 
-from math import prod
 from zipfile import ZipFile
 
 import numpy as np
@@ -13,7 +12,7 @@ MAX_SIDE = 2**31 - 1
 # Empty rows and columns cost a file nothing, so without this a few bytes could claim gigabytes.
 MAX_EMPTY = 2**24
 MAX_DEFLATE_RATIO = 1032
-_LOADING_BYTES_PER_ENTRY = 48
+_LOADING_BYTES_PER_ENTRY = 32
 
 
 def require_storable(shape: tuple[int, ...], entries: int) -> None:
@@ -29,16 +28,26 @@ def require_storable(shape: tuple[int, ...], entries: int) -> None:
         )
 
 
-def require_loadable(shape: tuple[int, ...], entries: int | None, room: int) -> None:
+def require_loadable(shape: tuple[int, ...], entries: int, room: int) -> None:
     """Check a header before anything is allocated. The file has `room` for so many entries."""
-    cost = _LOADING_BYTES_PER_ENTRY if entries is not None else _LOADING_BYTES_PER_ENTRY // 2
-    entries = prod(shape) if entries is None else entries
     require_storable(shape, entries)
+    require_room(entries, room)
+
+
+def require_room(entries: int, room: int) -> None:
     if entries > room:
         raise ValueError(
             f"declares {entries:,} entries, more than the file could hold; is it cut short?"
         )
-    require_memory(cost * entries, f"loading {entries:,} entries")
+    require_memory(_LOADING_BYTES_PER_ENTRY * entries, f"loading {entries:,} entries")
+
+
+def require_valid_indices(matrix: Matrix) -> None:
+    """SciPy's compiled code trusts the indices of a compressed matrix."""
+    if hasattr(matrix, "check_format"):
+        if (np.diff(matrix.indptr) < 0).any():
+            raise ValueError("indptr must not decrease")
+        matrix.check_format(full_check=True)
 
 
 def require_unpackable(archive: ZipFile, file_size: int) -> None:

@@ -29,9 +29,12 @@ class Source:
     measured_by: Design | None = None
     """The design, if the file holds measurements."""
 
-    def choose(self, shapes: Mapping[str, tuple[int, ...]], kind: str = "matrices") -> str:
+    def choose(
+        self, shapes: Mapping[str, tuple[int, ...]], kind: str = "matrices", by_shape: bool = True
+    ) -> str:
         """The name of the one array that can be meant."""
-        names = [name for name, shape in shapes.items() if self._fits(shape)] or list(shapes)
+        names = [name for name, shape in shapes.items() if by_shape and self._fits(shape)]
+        names = names or list(shapes)
         if self.part is not None:
             names = [name for name in shapes if name == self.part]
         if len(names) == 1:

@@ -2,38 +2,64 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from designs.design import Design
-from designs.files import matrix_market, npy, npz, recipe_json
+from designs.files import (
+    alist,
+    any_text,
+    delimited,
+    excel,
+    graphml,
+    matlab,
+    matrix_market,
+    npy,
+    npz,
+    recipe_json,
+)
 from designs.files.contents import Contents, Progress, Source
 
 
 @dataclass(frozen=True)
-class Writer:
-    write: Callable[[Design, BinaryIO, Progress], None]
-    size: Callable[[Design], int] | None
-    """About how many bytes the matrix takes, or None if it is not stored."""
-    memory_per_entry: int = 0
-    """Bytes for each non-zero, which is 0 for a writer that streams."""
+class Format:
+    read: Callable[[Source], Contents]
+    write: Callable[[Design, BinaryIO, Progress], None] | None = None
+    size: Callable[[Design], int] | None = None
+    """About how many bytes the matrix takes, if it is stored."""
+    memory: int = 0
+    """The writer's bytes for each non-zero, which is 0 if it streams."""
     leaves_out: tuple[str, ...] = ()
-    refuse_unfit: Callable[[Design], None] = lambda design: None
+    refuse_unfit: Callable[[Design], object] = lambda design: None
+    is_table: bool = False
 
 
-WRITERS = {
-    ".npz": Writer(npz.write, npz.size),
-    ".mtx": Writer(matrix_market.write, matrix_market.size),
-    ".mtx.gz": Writer(matrix_market.write_gzipped, matrix_market.gzipped_size),
-    ".npy": Writer(npy.write, npy.size, leaves_out=("recipe", "labels")),
-    ".json": Writer(recipe_json.write, None, refuse_unfit=recipe_json.refuse_unfit),
-}
-READERS: dict[str, Callable[[Source], Contents]] = {
-    ".npz": npz.read,
-    ".mtx": matrix_market.read,
-    ".mtx.gz": matrix_market.read,
-    ".npy": npy.read,
-    ".json": recipe_json.read,
+def _table(delimiter: str) -> Format:
+    write = partial(delimited.write, delimiter=delimiter)
+    return Format(any_text.read, write, delimited.size, 40, ("recipe",), is_table=True)
+
+
+FORMATS = {
+    ".npz": Format(npz.read, npz.write, npz.size),
+    ".mtx": Format(matrix_market.read, matrix_market.write, matrix_market.size),
+    ".mtx.gz": Format(matrix_market.read, matrix_market.write_gzipped, matrix_market.gzipped_size),
+    ".mat": Format(matlab.read, matlab.write, matlab.size, 40, (), matlab.refuse_unfit),
+    ".npy": Format(npy.read, npy.write, npy.size, 0, ("recipe", "labels")),
+    ".csv": _table(","),
+    ".tsv": _table("\t"),
+    ".alist": Format(
+        any_text.read,
+        alist.write,
+        alist.size,
+        40,
+        ("scale", "recipe", "labels"),
+        alist.non_zero_value,
+    ),
+    ".json": Format(recipe_json.read, recipe_json.write, refuse_unfit=recipe_json.refuse_unfit),
+    ".graphml": Format(graphml.read, graphml.write, graphml.size, 1200),
+    ".xlsx": Format(excel.read),
+    ".xlsm": Format(excel.read),
 }
 
 
@@ -42,4 +68,5 @@ def extension(path: Path) -> str:
 
 
 def read(source: Source) -> Contents:
-    return READERS[extension(source.path)](source)
+    """A file with any other extension is text."""
+    return FORMATS.get(extension(source.path), Format(any_text.read)).read(source)

@@ -84,6 +84,7 @@ class _Body:
 
     def __init__(self, text: TextIO, skipped: int, fields: list[tuple[str, str]]) -> None:
         self._text, self._skipped, self._fields = text, skipped, fields
+        self.has_values = "value" in dict(fields)
 
     def read(self, count: int) -> NDArray[Any]:
         try:
@@ -131,7 +132,7 @@ def _coordinate(body: _Body, entries: NDArray[Any], n: int, p: int, sign: int) -
         if outside.any():
             body.refuse(int(outside.argmax()), f"the {name} must be from 1 to {most}")
     rows, columns = (entries[name].astype(np.int32) - 1 for name in ("row", "column"))
-    values = entries["value"].copy() if len(entries.dtype) == 3 else np.ones(len(entries))
+    values = entries["value"].copy() if body.has_values else np.ones(len(entries))
     if sign:
         off = rows != columns
         rows, columns = np.r_[rows, columns[off]], np.r_[columns, rows[off]]

@@ -1,7 +1,8 @@
 """Read measurement vectors, and put them in the order of a design's rows."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 
 import numpy as np
@@ -10,8 +11,11 @@ from designs.design import Design, DesignLike, as_design, dense
 from designs.files import formats
 from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, Labels, opened
+from designs.files.names import counts
 from expanders.graph import Floats, Ints
 from expanders.machine import require_memory
+
+_NUMBERED = re.compile(r"(\D*)([0-9]{1,18})")
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,14 @@ def load_measurements(path: str | PathLike[str], design: DesignLike) -> Measurem
             raise ValueError("holds a design's recipe, not measurements")
         matrix = checked_matrix(contents.matrix)
         matrix = matrix.reshape(matrix.shape[0], -1)
-        contents = Contents(
-            matrix, contents.row_labels, contents.column_labels, None, contents.notes
-        )
+        contents = replace(contents, matrix=matrix)
+        if any(
+            labels and len(labels) != side
+            for labels, side in zip(
+                (contents.row_labels, contents.column_labels), matrix.shape, strict=True
+            )
+        ):
+            raise ValueError("its labels do not fit its values")
         notes = list(contents.notes)
         contents = _oriented(contents, held, notes)
         require_memory(16 * matrix.shape[0] * matrix.shape[1], "these measurements")
@@ -64,12 +73,7 @@ def _order(labels: Labels, design: Design, notes: list[str]) -> Ints:
     if labels is None or labels == wanted:
         return np.arange(n)
     if wanted is None:
-        countings = (tuple(map(str, range(first, first + n))) for first in (0, 1))
-        wanted = next((names for names in countings if set(names) == set(labels)), None)
-        if wanted is None:
-            notes.append("the design's rows have no labels, so the values were taken in file order")
-            return np.arange(n)
-        notes.append(f"the values were put in the order of their row numbers, from {wanted[0]}")
+        return _order_by_number(labels, notes)
     for owner, names in (("the design", wanted), ("the file", labels)):
         name, count = Counter(names).most_common(1)[0]
         if count > 1:
@@ -82,6 +86,18 @@ def _order(labels: Labels, design: Design, notes: list[str]) -> Ints:
     if causes := [f"{fault} {_some(names)}" for fault, names in faults.items() if names]:
         raise ValueError(f"has {', and '.join(causes)}")
     return np.array([places[name] for name in wanted])
+
+
+def _order_by_number(labels: tuple[str, ...], notes: list[str]) -> Ints:
+    """Labels such as `3` or `pool 3` still say where they go, if they number all the rows."""
+    parts = [_NUMBERED.fullmatch(label) for label in labels]
+    numbers = [part[2] for part in parts if part and parts[0] and part[1] == parts[0][1]]
+    if len(numbers) < len(labels) or not counts(sorted(numbers, key=int)):
+        notes.append("the design's rows have no labels, so the values were taken in file order")
+        return np.arange(len(labels))
+    if not counts(numbers):
+        notes.append("the values were put in the order of the numbers in their labels")
+    return np.argsort(list(map(int, numbers)))
 
 
 def _some(names: list[str]) -> str:

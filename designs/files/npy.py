@@ -9,16 +9,14 @@ from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from designs.design import Design, dense
-from designs.files.checks import require_loadable
+from designs.files.checks import require_room
 from designs.files.contents import Contents, Progress, Source, parsed_as
 from expanders.graph import BLOCK_EDGES
 
 
 def read(source: Source) -> Contents:
-    size = source.path.stat().st_size
     with source.path.open("rb") as file:
-        require_loadable(read_header(file, size)[0], None, size)
-        return Contents(read_array(file, size))
+        return Contents(read_array(file, source.path.stat().st_size))
 
 
 def read_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[Any]]:
@@ -29,10 +27,8 @@ def read_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[A
             shape, _, dtype = npy_format.read_array_header_1_0(file)
         else:
             shape, _, dtype = npy_format.read_array_header_2_0(file)
-    if not dtype.hasobject and prod(shape) * dtype.itemsize > size - file.tell():
-        raise ValueError(
-            f"declares {prod(shape):,} entries, more than the file could hold; is it cut short?"
-        )
+    if not dtype.hasobject:
+        require_room(prod(shape), (size - file.tell()) // max(dtype.itemsize, 1))
     return shape, dtype
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from designs.design import Design, Matrix
 from designs.files import npy
-from designs.files.checks import require_loadable, require_unpackable
+from designs.files.checks import require_storable, require_unpackable, require_valid_indices
 from designs.files.contents import (
     METADATA_KEY,
     Contents,
@@ -54,18 +54,16 @@ def read(source: Source) -> Contents:
         shape, entries = array("shape"), int(np.prod(headers["data"][0]))
         if shape.dtype.kind not in "iu" or shape.ndim != 1:
             raise ValueError("its shape must be a list of integers")
-        require_loadable(tuple(shape.tolist()), entries, entries)
+        require_storable(tuple(shape.tolist()), entries)
     return replace(found, matrix=_sparse_matrix(source, entries))
 
 
 def _sparse_matrix(source: Source, entries: int) -> Matrix:
     with parsed_as("a valid sparse matrix"), source.path.open("rb") as file:
         matrix = sparse.load_npz(file)
-        # SciPy trusts these formats' indices, and drops entries past the last pointer.
-        if matrix.format in ("csc", "csr", "bsr"):
-            matrix.check_format(full_check=True)
-            if matrix.data.size != entries or (np.diff(matrix.indptr) < 0).any():
-                raise ValueError("indptr must rise to the number of entries")
+        require_valid_indices(matrix)
+        if matrix.data.size != entries:  # SciPy drops entries past the last pointer.
+            raise ValueError("indptr must end at the number of entries")
         return matrix
 
 

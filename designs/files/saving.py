@@ -1,35 +1,37 @@
 """Write a design in the format that the extension names."""
 
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from shutil import disk_usage
 
 from designs.design import Design, DesignLike, as_design
+from designs.files.alist import non_zero_value
 from designs.files.atomic import replacing, writable_target
 from designs.files.checks import require_storable
 from designs.files.contents import Progress
-from designs.files.formats import WRITERS, Writer, extension
+from designs.files.formats import FORMATS, Format, extension
 from expanders.arguments import choice
 from expanders.machine import format_bytes, require_memory
 
 
 def check_output(path: str | PathLike[str], design: Design | None = None) -> int | None:
     """Refuse what `save` would refuse, and return about how many bytes the matrix will take."""
-    writer = _writer(path)
+    chosen = _format(path)
     folder = writable_target(path).parent
     if design is None:
         return None
     try:
-        writer.refuse_unfit(design)
-        if writer.size is None:
+        chosen.refuse_unfit(design)
+        if chosen.size is None:
             return None
-        size, free = writer.size(design), disk_usage(folder).free
+        size, free = chosen.size(design), disk_usage(folder).free
         if size > free:
             raise ValueError(
                 f"would take about {format_bytes(size)} of disk, and {format_bytes(free)} is free"
             )
         require_storable(design.shape, design.nnz)
-        require_memory(writer.memory_per_entry * design.nnz, "writing it")
+        require_memory(chosen.memory * design.nnz, "writing it")
     except ValueError as error:
         advice = "; a .json file holds the recipe alone, at any size" if design.recipe else ""
         raise ValueError(f"{path}: {error}{advice}") from error
@@ -43,22 +45,25 @@ def save(
 
     `progress(done, total)` is called as the work goes on.
     """
-    held, writer = as_design(design), _writer(path)
+    held, chosen = as_design(design), _format(path)
     check_output(path, held)
+    assert chosen.write
     with replacing(path) as file:
-        writer.write(held, file, progress or (lambda done, total: None))
-    has = {
-        "scale": held.nnz and held.columns([0]).max() != 1,
-        "recipe": held.recipe,
-        "labels": held.row_labels or held.column_labels,
-    }
-    return tuple(
-        f"the {part} {'were' if part == 'labels' else 'was'} left out: "
-        f"{extension(Path(path))} has no room for it"
-        for part in writer.leaves_out
-        if has[part]
-    )
+        chosen.write(held, file, progress or (lambda done, total: None))
+    return tuple(f"{path}: {note}" for note in _notes(held, chosen))
 
 
-def _writer(path: str | PathLike[str]) -> Writer:
-    return WRITERS[choice(f"{path}: the extension", extension(Path(path)), WRITERS)]
+def _format(path: str | PathLike[str]) -> Format:
+    written = [name for name, entry in FORMATS.items() if entry.write]
+    return FORMATS[choice(f"{path}: the extension", extension(Path(path)), written)]
+
+
+def _notes(design: Design, chosen: Format) -> Iterator[str]:
+    if "scale" in chosen.leaves_out and (scale := non_zero_value(design)) != 1:
+        yield f"the scale was left out: the format holds only 0 and 1, and each 1 was {scale!r}"
+    if "recipe" in chosen.leaves_out and design.recipe:
+        yield "the recipe was left out: the format has no room for it"
+    if "labels" in chosen.leaves_out and (design.row_labels or design.column_labels):
+        yield "the labels were left out: the format has no room for them"
+    if chosen.is_table and design.shape[0] > design.shape[1]:
+        yield "has more rows than columns, so reading it will need --no-transpose"
