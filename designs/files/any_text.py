@@ -1,5 +1,8 @@
 """Tell text files apart by their content, since a .txt may be anything."""
 
+import numpy as np
+from scipy import sparse
+
 from designs.files import alist, delimited, matrix_market
 from designs.files.contents import Contents, Source
 from designs.files.text import open_text
@@ -18,10 +21,21 @@ def read(source: Source) -> Contents:
     lines = text.readlines()
     del text
     if any("\0" in line for line in lines):
-        raise ValueError("is not text, and its extension names no format that can be read")
+        raise ValueError(
+            "has NUL bytes, so it is not text, and its extension names no other format"
+        )
     if not first:
         raise ValueError("is empty")
     named_alist = ".alist" in (suffix.lower() for suffix in source.path.suffixes[-2:])
     if named_alist or (source.measured_by is None and alist.is_alist(lines)):
-        return alist.parse(lines)
-    return delimited.parse(lines, source)
+        contents = alist.parse(lines)
+    else:
+        contents = delimited.parse(lines, source)
+    if sparse.issparse(contents.matrix) and lines[-1][-1] not in "\r\n":
+        # Lists may have any length, so only this shows that the last one is incomplete.
+        weights = np.diff(contents.matrix.tocsc().indptr)
+        if len(weights) > 2 and weights[-1] < weights[0] and (weights[:-1] == weights[0]).all():
+            raise ValueError(
+                f"line {len(lines)}: is cut short; if it is not, end it with a line break"
+            )
+    return contents

@@ -40,7 +40,7 @@ class Source:
         if len(names) == 1:
             return names[0]
         if not shapes:
-            raise ValueError("holds no array of numbers")
+            raise ValueError("holds no table or array of numbers")
         listed = ", ".join(
             f"{name} ({' × '.join(map(str, shapes[name]))})" for name in names or shapes
         )

@@ -3,21 +3,23 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from math import prod
+from statistics import median_low
 from typing import BinaryIO
 
 import numpy as np
 
 from designs.design import Design
 from designs.files import names, table
-from designs.files.cells import NUMBER, Row, guarded, is_text, is_value, tidy
+from designs.files.cells import NUMBER, TRUTH, Row, guarded, is_text, tidy
 from designs.files.contents import Contents, Progress, Source
 from designs.files.spreadsheet import csv_line
 
 _DELIMITERS = "\t;,| "
 _SAMPLE_LINES = 30
 _SAMPLE_WIDTH = 20_000
-_INTEGERS = re.compile(r"[0-9]+(?:[,; ]+[0-9]+)+,?")
+_POOLS = re.compile(r"[0-9]+(?:[,; ]+[0-9]+)+")
 _WORD_AND_NUMBER = re.compile(r"\s*([^\s,\"]*[^\s,\"0-9][^\s,\"]*) +[-+]?[0-9]+,")
 _ONE_OR_TWO = re.compile(r"[-+]?[0-9]+(?:,[0-9]+(?:[eE][-+]?[0-9]+)?)?")
 _ONLY_A_FRACTION = re.compile(r"^-0,|,0[0-9]|,[0-9]{10}|[eE]|^[^,]*$")
@@ -44,40 +46,45 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The one that leaves the most lines with numbers, and then the least text.
+    """Of those that split numbers off most lines, the one that leaves the least text.
 
     `csv.Sniffer` goes by regularity alone, and so splits at decimal commas and in titles.
     """
-    filled = [line for line in lines if line.strip() and not line.startswith("# ")]
-    # A label may hold line breaks, so a sample of lines need not start outside quotes.
-    whole = len(filled) <= _SAMPLE_LINES or any(line.count('"') % 2 for line in filled)
-    sample = filled if whole else [line[:_SAMPLE_WIDTH] for line in filled[-_SAMPLE_LINES:]]
-
-    def merit(delimiter: str) -> tuple[int, int]:
-        def is_numeric(cell: str) -> bool:
-            listed = _INTEGERS.fullmatch(cell) and (delimiter != "\t" or "," in cell)
-            return bool(listed or NUMBER.fullmatch(cell)) or (cell.isalpha() and is_value(cell))
-
-        split, text = 0, 0
-        try:
-            for _, cells in _rows(sample, delimiter):
-                numeric = sum(map(is_numeric, cells))
-                split += numeric > 0 and len(cells) > 1
-                text += (sum(map(bool, cells)) - numeric) * (numeric > 0)
-        except ValueError:
-            return -1, 0
-        # A title alone, such as "Run 3", does not make a single column two.
-        return (split, -text) if split > 2 or split >= len(sample) // 3 else (0, 0)
-
-    merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS}
-    best = max(merits, key=merits.__getitem__)
-    if not merits[best][0]:  # One column, perhaps with a separator at the end of each line.
-        return next((mark for mark in ",;" if filled and filled[-1].strip().endswith(mark)), "\t")
+    sample = [line for line in lines if line.strip() and not line.startswith("# ")]
+    # Where a label holds a line break, the last lines may start inside quotes.
+    if not any(line.count('"') % 2 for line in sample):
+        sample = [line[:_SAMPLE_WIDTH] for line in sample[-_SAMPLE_LINES:]]
+    texts = {delimiter: _texts_beside_numbers(sample, delimiter) for delimiter in _DELIMITERS}
+    most = max(map(len, texts.values()))
+    # A title such as "Run 3" does not make two columns of one.
+    if most < min(3, sum(bool(NUMBER.fullmatch(line.strip())) for line in sample)) or not most:
+        return next((mark for mark in ",;" if sample and sample[-1].strip().endswith(mark)), "\t")
+    candidates = [delimiter for delimiter in texts if 2 * len(texts[delimiter]) > most]
+    best = min(candidates, key=lambda delimiter: median_low(texts[delimiter]))
     # In "A 0,5" the name ends at the space, but in "pool 1,5" the first words repeat.
     words = [match[1] for line in sample if (match := _WORD_AND_NUMBER.match(line))]
-    if best == "," and len(set(words)) == len(words) >= max(3, merits[","][0]):
+    if best == "," and len(set(words)) == len(words) >= max(3, len(texts[","])):
         return " "
     return best
+
+
+def _texts_beside_numbers(lines: list[str], delimiter: str) -> list[int]:
+    """For each line that splits and has a number, how many of its cells are not numbers."""
+    counts = []
+    with suppress(ValueError):  # A fault is reported when the table is read.
+        for _, cells in _rows(lines, delimiter):
+            if (
+                len(cells) == 2
+                and _POOLS.fullmatch(cells[1])
+                and (delimiter != "\t" or "," in cells[1])
+            ):
+                cells[1] = "1"
+            others = [
+                cell for cell in cells if not (NUMBER.fullmatch(cell) or cell.lower() in TRUTH)
+            ]
+            if len(cells) > max(1, len(others)):
+                counts.append(sum(map(bool, others)))
+    return counts
 
 
 def _is_column_of_fractions(lines: list[str], source: Source) -> bool:

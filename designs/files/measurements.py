@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from os import PathLike
+from unicodedata import normalize
 
 import numpy as np
 
@@ -54,9 +55,9 @@ def load_measurements(path: str | PathLike[str], design: DesignLike) -> Measurem
 
 
 def _oriented(contents: Contents, design: Design, notes: list[str]) -> Contents:
-    n, known = design.shape[0], set(design.row_labels or ())
+    n, known = design.shape[0], set(map(_folded, design.row_labels or ()))
     ways = [contents, contents.transposed()]
-    named = [way for way in ways if known.intersection(way.row_labels or ())]
+    named = [way for way in ways if known.intersection(map(_folded, way.row_labels or ()))]
     fitting = [way for way in ways if way.matrix.shape[0] == n]
     if len(fitting) == 2 and len(named) != 1 and n > 1:
         notes.append("is square, and each column was taken as one vector")
@@ -74,6 +75,8 @@ def _order(labels: Labels, design: Design, notes: list[str]) -> Ints:
         return np.arange(n)
     if wanted is None:
         return _order_by_number(labels, notes)
+    if set(labels) != set(wanted) and set(map(_folded, labels)) == set(map(_folded, wanted)):
+        labels, wanted = tuple(map(_folded, labels)), tuple(map(_folded, wanted))
     for owner, names in (("the design", wanted), ("the file", labels)):
         name, count = Counter(names).most_common(1)[0]
         if count > 1:
@@ -86,6 +89,11 @@ def _order(labels: Labels, design: Design, notes: list[str]) -> Ints:
     if causes := [f"{fault} {_some(names)}" for fault, names in faults.items() if names]:
         raise ValueError(f"has {', and '.join(causes)}")
     return np.array([places[name] for name in wanted])
+
+
+def _folded(label: str) -> str:
+    """Without the differences of case, spacing and encoding that retyping brings."""
+    return " ".join(normalize("NFKC", label).casefold().split())
 
 
 def _order_by_number(labels: tuple[str, ...], notes: list[str]) -> Ints:

@@ -103,7 +103,12 @@ class Edge:
             return as_pandas and self._alone and self._undecided()
         if len(self.cells) > 1:
             return self._alone or counts(self.cells)
-        return as_pandas and (self._alone or self._undecided())
+        if as_pandas and not self._alone:
+            raise ValueError(
+                f"has {n + 1:,} values, but the design has {n:,} rows; if the 0 in {self.place} "
+                "is a heading from pandas, delete it or give the vector a name"
+            )
+        return as_pandas
 
     def _stands_out(self) -> bool:
         length, values = len(self.cells), list(map(number, self.cells))

@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from designs.files import names
-from designs.files.cells import Row, is_text, unguarded
+from designs.files.cells import TOTAL, Row, is_text, is_value, unguarded
 from designs.files.checks import require_storable
 from designs.files.contents import Contents, Source
 
 _POOL = re.compile(r"([0-9]{1,18})(?:\.0)?")
 _BETWEEN_POOLS = re.compile(r"[,;\s]+")
 _PROBE = 200
+_TITLE_LINES = 20
 
 
 def parse(rows: list[Row], source: Source) -> Contents | None:
@@ -21,10 +22,13 @@ def parse(rows: list[Row], source: Source) -> Contents | None:
     if source.measured_by is not None:
         return None
     rows = [row for row in rows if not row.cells[0].startswith("#") or _is_numbered_sample(row)]
-    start = next((i for i, row in enumerate(rows) if _is_sample(row)), len(rows))
+    start = _first_sample(rows)
     above, rows = rows[:start], rows[start:]
     if not _is_list(above, rows, source):
         return None
+    notes = [f"the text above the list, to line {above[-1].line}, was skipped"] if above else []
+    if TOTAL.fullmatch(rows[-1].cells[0]):
+        notes.append(f"line {rows.pop().line} holds totals and was left out")
     lists = list(map(_checked_pools, rows))
     labels = [row.cells[0].removesuffix(":") for row in rows]
     name, count = Counter(labels).most_common(1)[0]
@@ -37,7 +41,7 @@ def parse(rows: list[Row], source: Source) -> Contents | None:
     return Contents(
         sparse.csc_array((np.ones(pools.size), pools, starts), shape=shape),
         column_labels=None if names.counts(labels) else tuple(map(unguarded, labels)),
-        notes=(f"read as a pooling list of {shape[1]:,} samples in {shape[0]:,} pools",),
+        notes=(f"read as a pooling list of {shape[1]:,} samples in {shape[0]:,} pools", *notes),
     )
 
 
@@ -51,9 +55,36 @@ def _is_numbered_sample(row: Row) -> bool:
     return row.cells[0][1:].isalnum() and bool(_pools(row))
 
 
-def _is_sample(row: Row) -> bool:
-    name = row.cells[0]
-    return bool(name and not names.INDEX_HEADING.fullmatch(name) and _pools(row))
+def _first_sample(rows: list[Row]) -> int:
+    """Skip the title and the header, but no sample's line, however faulty."""
+    head = rows[:_TITLE_LINES]
+    headers = [
+        i
+        for i, row in enumerate(head)
+        if not row.cells[0] or names.INDEX_HEADING.fullmatch(row.cells[0])
+    ]
+    if len(headers) == 1 and (not headers[0] or not _is_like(head[headers[0] - 1], rows[-1])):
+        return headers[0] + 1
+    for i, row in enumerate(head):
+        # A title such as "Run 3" has a number too.
+        has_number = _pools(row) or any(map(is_value, row.cells[1:]))
+        if has_number and (_is_like(row, rows[-1]) or not _is_set_apart(row, rows[i + 1 :])):
+            return i
+    return 0
+
+
+def _is_set_apart(row: Row, below: list[Row]) -> bool:
+    """Whether a blank line follows it, or it alone has no digit in its name."""
+    return bool(below) and (
+        below[0].line > row.line + 1
+        or all(any(map(str.isdigit, r.cells[0])) for r in below[-_PROBE:])
+    )
+
+
+def _is_like(row: Row, other: Row) -> bool:
+    """Whether two lines have as many cells, or both have a digit in their names."""
+    numbered = all(any(map(str.isdigit, line.cells[0])) for line in (row, other))
+    return numbered or len(row.cells) == len(other.cells)
 
 
 def _is_list(above: list[Row], rows: list[Row], source: Source) -> bool:

@@ -33,6 +33,10 @@ def _mostly_values(row: Row) -> bool:
     return sum(map(is_value, probe)) > sum(map(is_text, probe))
 
 
+def _margin(row: Row) -> int:
+    return next(j for j, cell in enumerate(row.cells) if cell)
+
+
 def _without_footer(rows: list[Row], notes: list[str]) -> list[Row]:
     """Only a blank line tells a closing remark from a row that was cut short."""
     end = len(rows)
@@ -55,11 +59,8 @@ class _Table:
             raise ValueError("holds no table of numbers")
         self.width = widths.most_common(1)[0][0]
         self.body = self._below_title(rows)
-        self.columns = [
-            j
-            for j in range(self.width)
-            if any(j < len(row.cells) and row.cells[j] for row in chain(self._top, self.body))
-        ]
+        margin = min(_margin(row) for row in chain(self._top, self.body))
+        self.columns = list(range(min(margin, self.width - 1), self.width))
         self._take_numeric_header()
         for row in self.body:
             if len(row.cells) != self.width:
@@ -116,7 +117,11 @@ class _Table:
         if self.header or len(self.body) < 2 or len(self.body[1].cells) != self.width:
             return
         (line, top), below = self.body[0], self.body[1].cells
-        if len(top) == self.width - 1 and self._has_row_names(self.body[1:]):
+        if (
+            len(top) == self.width - 1
+            and not is_text(top[0])
+            and self._has_row_names(self.body[1:])
+        ):
             top = ["", *top]
         if len(top) == self.width and self._is_header(line, top, below):
             self.header, self.body = Row(line, top), self.body[1:]
@@ -147,15 +152,25 @@ class _Table:
         return [row.cells[j] for row in self.body]
 
     def _take_name_columns(self) -> list[int]:
-        taken = []
+        trailing: list[int] = []
         while len(self.columns) > 1 and all(
             cell[:1].isalpha() and is_text(cell) for cell in self._column(self.columns[-1])
         ):
-            taken.append(self.columns.pop())
+            trailing.insert(0, self.columns.pop())
         leading: list[int] = []
         while len(self.columns) > 1 and self._holds_names(self.columns[0]):
             leading.append(self.columns.pop(0))
-        return leading + taken[::-1]
+        if self.design is None and len(leading + trailing) > len(self.columns):
+            raise ValueError(f"line {self.body[0].line} holds more text than numbers")
+        # On the right, a column whose text repeats holds remarks.
+        known = names.known_labels(self.design)
+        for j in trailing:
+            cells = set(self._column(j))
+            if len(cells) == len(self.body) > 1 or cells & known:
+                leading.append(j)
+            else:
+                self.notes.append(f"the text in column {j + 1} was skipped")
+        return leading
 
     def _holds_names(self, j: int) -> bool:
         cells = self._column(j)
