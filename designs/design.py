@@ -22,6 +22,7 @@ from expanders.graph import (
     Ints,
     Recipe,
     StoredGraph,
+    checked_graph,
     column_indices,
     column_range,
     index_dtype,
@@ -286,9 +287,7 @@ def real_array(name: str, values: ArrayLike) -> Floats:
 
 def from_graph(graph: Graph, normalize: str = "l1") -> Design:
     """The adjacency matrix Φ as Φ/d (`l1`), Φ/√d (`l2`) or Φ (`binary`)."""
-    if not isinstance(graph, Graph):
-        raise ValueError(f"graph must be an expanders.Graph, got {type(graph).__name__}")
-    return _GraphDesign(graph, _graph_scale(graph.degree, normalize), normalize)
+    return _GraphDesign(graph, _graph_scale(checked_graph(graph).degree, normalize), normalize)
 
 
 def from_matrix(

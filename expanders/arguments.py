@@ -1,6 +1,7 @@
 """Checks of arguments. Each error names the argument, the rule and the value."""
 
 from collections.abc import Collection
+from fractions import Fraction
 from math import isfinite
 from numbers import Integral, Real
 
@@ -26,6 +27,19 @@ def real(name: str, value: object, *, positive: bool = False) -> float:
     number = float(value)
     if number < 0 or (positive and number == 0):
         raise ValueError(f"{name} must be {'above' if positive else 'at least'} 0, got {number:g}")
+    return number
+
+
+def rational(name: str, value: object) -> Fraction:
+    """Return a number, or text such as "1/12", as a fraction ≥ 0. The float 0.3 means 3/10."""
+    try:
+        # Fraction("1e999999999") would take all memory.
+        exponent = str(value).lower().partition("e")[2]
+        number = Fraction(str(value)) if len(exponent) < 5 else None
+    except (ValueError, ZeroDivisionError):
+        number = None
+    if number is None or not 0 <= number < 1e300:
+        raise ValueError(f"{name} must be a number ≥ 0 such as 0.2 or 1/12, got {value!r}")
     return number
 
 

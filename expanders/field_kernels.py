@@ -173,6 +173,33 @@ def is_irreducible(field: Field, modulus: Ints) -> bool:
     return True
 
 
+def vanishing_message(field: Field, generator: Ints) -> Ints:
+    """A message, ending in 1, that a generator with more rows than columns encodes as zero."""
+    k, seeds = generator.shape
+    rows = list(np.hstack([generator, np.eye(k, dtype=np.int64)]))
+    for seed in range(seeds):
+        pivots = [i for i, row in enumerate(rows) if row[seed]]
+        if pivots:
+            pivot = rows.pop(pivots[0])
+            pivot = _scaled(field, pivot, _inverse(field, pivot[seed]))
+            negated = _scaled(field, pivot, field.prime - 1)
+            for row in rows:
+                add_multiple(field, row, row[seed], negated)
+    # No row was scaled, and each had only earlier ones added to it.
+    return np.array(rows[0][seeds:])
+
+
+def _scaled(field: Field, vector: Ints, factor: int) -> Ints:
+    return multiply(field, vector, np.full(vector.size, factor))
+
+
+def _inverse(field: Field, element: int) -> int:
+    power = np.ones(1, np.int64)
+    for bit in f"{field.order - 2:b}":
+        power = _scaled(field, multiply(field, power, power), element if bit == "1" else 1)
+    return int(power[0])
+
+
 @kernel
 def encode(field: Field, message: Ints, generator: Ints, codeword: Ints) -> None:
     """codeword = message · generator."""
@@ -217,12 +244,16 @@ def linear_code_rows(
     degree = generator.shape[1]
     word, moved = np.empty((1, degree), np.int64), np.empty(degree, np.int64)
     moves = -generator[0]  # As a mask, since these entries are 0 or 1.
-    run_start = 0
+    wraps_at = np.empty(degree, np.int64)
+    run_start, added = 0, -1
     for index in range(columns.size):
         if index == 0 or not 0 <= columns[index] - run_start < radices[0]:
             run = columns[index] // radices[0]
             run_start = run * radices[0]
             run_codewords(field, generator, radices, run, word)
+            added = -1
+            for y in range(degree if sums.size else 0):
+                wraps_at[y] = prime - word[0, y] % prime
         digit = columns[index] - run_start
         if prime == 2:
             for y in range(degree):
@@ -232,10 +263,16 @@ def linear_code_rows(
                 value = word[0, y] + (digit & moves[y])
                 rows[index, y] = offsets[y] + (value - order if value >= order else value)
         elif sums.size:
+            # The lowest base-prime digit adds as in a prime field, which spares most look-ups.
+            low = digit % prime
+            if digit - low != added:
+                added = digit - low
+                for y in range(degree):
+                    value = sums[np.uint64(added & moves[y]), np.uint64(word[0, y])]
+                    moved[y] = offsets[y] + value
             for y in range(degree):
-                moved[y] = sums[digit, np.uint64(word[0, y])]
-            for y in range(degree):
-                rows[index, y] = offsets[y] + (moved[y] if moves[y] else word[0, y])
+                step = low - prime if low >= wraps_at[y] else low
+                rows[index, y] = moved[y] + (step & moves[y])
         else:
             for y in range(degree):
                 rows[index, y] = offsets[y] + _add_digits(prime, word[0, y], digit & moves[y], 1)

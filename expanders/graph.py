@@ -68,6 +68,10 @@ class Graph(ABC):
         """Whether the construction has a symmetry that takes any column to column 0."""
         return False
 
+    def columns_near_first(self) -> list[int]:
+        """Distinct columns that may share many rows with column 0: hints, which get measured."""
+        return []
+
     @abstractmethod
     def _fill(self, columns: Ints, rows: Ints) -> None:
         """Write the ascending neighbours of valid `columns` into `rows`."""
@@ -151,6 +155,12 @@ def _gather_sums(table: Ints, r: Floats, sums: Floats) -> None:
     from expanders.table_kernels import gather_sums
 
     split_range(lambda a, b: gather_sums(table[a:b], r, sums[a:b]), *table.shape)
+
+
+def checked_graph(graph: object) -> Graph:
+    if not isinstance(graph, Graph):
+        raise ValueError(f"graph must be an expanders.Graph, got {type(graph).__name__}")
+    return graph
 
 
 def index_dtype(count: int) -> np.dtype[Any]:

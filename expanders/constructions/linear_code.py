@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from itertools import accumulate
+from operator import lt, mul
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +13,8 @@ from expanders.graph import Floats, Graph, Ints, Recipe
 
 if TYPE_CHECKING:
     from expanders.run_product import RunProduct
+
+_HINTS = 8
 
 
 class LinearCodeGraph(Graph):
@@ -42,6 +46,22 @@ class LinearCodeGraph(Graph):
     @cached_property
     def offsets(self) -> Ints:
         return self._make_offsets()
+
+    def columns_near_first(self) -> list[int]:
+        """Codewords that vanish, as column 0 does, at as many seeds as the overlap allows."""
+        from expanders.field_kernels import multiply, vanishing_message
+
+        field, radices = finite_field(self.q), self.radices.tolist()
+        places = [place for place in accumulate(radices, mul, initial=1) if place < self.p]
+        zeros, found = min(self.overlap_bound, len(places) - 1), set()
+        for first in range(min(self.degree, _HINTS) if zeros > 0 else 0):
+            seeds = (first + np.arange(zeros)) % self.degree
+            message = vanishing_message(field, self.generator[: zeros + 1].take(seeds, axis=1))
+            for factor in range(1, min(self.q, _HINTS)):
+                digits = multiply(field, message, np.full(zeros + 1, factor)).tolist()
+                if all(map(lt, digits, radices)):
+                    found.add(sum(map(mul, digits, places)))
+        return sorted(column for column in found if 0 < column < self.p)
 
     def _fill(self, columns: Ints, rows: Ints) -> None:
         from expanders.field_kernels import linear_code_rows

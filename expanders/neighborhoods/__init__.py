@@ -1,0 +1,1 @@
+"""How much the columns of a graph overlap, and how well sets of them expand."""

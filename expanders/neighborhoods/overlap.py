@@ -1,0 +1,42 @@
+"""The overlap ω: the most rows that two columns share."""
+
+from expanders.bound import Bound
+from expanders.budget import Budget
+from expanders.graph import Graph, checked_graph
+from expanders.machine import in_threads
+from expanders.neighborhoods.incidence import Incidence
+from expanders.neighborhoods.kernels import closest_later
+
+_BLOCKS_PER_ROUND = 8
+_BLOCK_WORK = 1e7
+
+
+def overlap(graph: Graph, time_limit: float | None = None) -> Bound[int]:
+    """Bound ω. The witness is the closest pair of columns found."""
+    return bound_overlap(checked_graph(graph), Budget(time_limit))
+
+
+def bound_overlap(graph: Graph, budget: Budget) -> Bound[int]:
+    if graph.p == 1:
+        return Bound(0, 0, "there is no pair of columns")
+    incidence = Incidence(graph, budget)
+    # Up to symmetry, every pair holds column 0. In a part of the graph, the hints are near it.
+    count = 1 if incidence.transitive else incidence.columns.size
+    width = max(1, int(_BLOCK_WORK / incidence.column_work))
+    best, done = closest_later(incidence.lists, 0, 1), 1
+    if not incidence.complete:
+        budget = budget.capped(20 * _BLOCK_WORK)
+    while done < count and best[0] < graph.overlap_bound and not budget.exhausted:
+        stop = min(count, done + _BLOCKS_PER_ROUND * width)
+        spans = [(start, min(stop, start + width)) for start in range(done, stop, width)]
+        found = in_threads(lambda span: closest_later(incidence.lists, *span), spans)
+        best = max(best, *found, key=lambda pair: pair[0])
+        budget.spend((stop - done) * incidence.column_work * (1 - done / count))
+        done = stop
+
+    shared, *pair = best
+    witness = tuple(sorted(incidence.columns[pair].tolist()))
+    if incidence.complete and done == count and shared < graph.overlap_bound:
+        return Bound(shared, shared, "lower: a pair of columns; upper: all pairs", witness)
+    source = "the construction" if graph.overlap_bound < graph.degree else "the degree"
+    return Bound(shared, graph.overlap_bound, f"lower: a pair of columns; upper: {source}", witness)
