@@ -9,8 +9,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from designs.design import Matrix
+from expanders.budget import Budget
 from expanders.graph import Floats
 
+_NO_LIMIT = 2**30
+_SETUP_WORK = 400_000
 _OPTIONS = {
     "output_flag": False,
     "presolve": "off",
@@ -37,8 +40,6 @@ class LinearProgram:
     def __init__(self, **options: Any) -> None:
         self._highs = highspy.Highs()
         self.configure(**(_OPTIONS | options))
-        self.iterations = 0
-        """The iterations of the last solve."""
 
     def configure(self, **options: Any) -> None:
         for name, value in options.items():
@@ -61,17 +62,26 @@ class LinearProgram:
     def set_costs(self, cost: Floats) -> None:
         _checked(self._highs.changeColsCost(cost.size, np.arange(cost.size, dtype=np.int32), cost))
 
-    def solve(self, seconds: float = np.inf, iterations: int = 2**31 - 1) -> Solution | None:
+    def solve(self, seconds: float = np.inf, iterations: int = _NO_LIMIT) -> Solution | None:
         """The optimum, or None if none was found within the limits."""
         # The solver's clock runs on over all solves.
         deadline = self._highs.getRunTime() + max(seconds, 0.0)
         self.configure(time_limit=deadline, simplex_iteration_limit=iterations)
         self._highs.run()
-        self.iterations = max(0, self._highs.getInfoValue("simplex_iteration_count")[1])
         if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         solution = self._highs.getSolution()
         return Solution(np.array(solution.col_value), np.array(solution.row_dual))
+
+    def solve_within(self, budget: Budget, iteration_work: float) -> Solution | None:
+        """Solve, and charge the budget for the simplex iterations."""
+        if budget.exhausted:
+            return None
+        limit = _NO_LIMIT if budget.timed else min(_NO_LIMIT, budget.remaining / iteration_work)
+        solution = self.solve(budget.seconds, int(limit) + 1)
+        iterations = max(0, self._highs.getInfoValue("simplex_iteration_count")[1])
+        budget.spend(_SETUP_WORK + (iterations + 5) * iteration_work)
+        return solution
 
 
 def _spread(count: int, *values: ArrayLike) -> list[Floats]:

@@ -1,7 +1,14 @@
-"""Pairs (κ, Δ) for which the universal distortion property is proved."""
+"""Pairs (κ, Δ) for which the universal distortion property is proved, and their closed forms."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from math import inf, sqrt
+
+from designs.constants.rounding import Rounding
+from expanders.graph import Graph
+
+_SHIFT_STEPS = 32
 
 
 @dataclass(frozen=True)
@@ -12,3 +19,51 @@ class UdpPair:
     kappa: Fraction | float
     delta: float
     route: str
+
+    @property
+    def error_factor(self) -> float:
+        """Δ/(1 − 2κ). The ℓ₁ oracle bounds grow as its square, so less is better."""
+        return self.delta / float(1 - 2 * self.kappa) if self.kappa < 0.5 else inf
+
+    def delta_at(self, kappa: Fraction, rounding: Rounding) -> float:
+        """Δ at a larger κ < 1, by mixing with the pair (1, 0), which always holds."""
+        if self.kappa > kappa:
+            return inf
+        share = (1 - kappa) / (1 - Fraction(self.kappa))
+        return self.delta if share == 1 else float(rounding.up(float(share) * self.delta))
+
+
+def overlap_pairs(
+    graph: Graph, scale: float, overlap: int, s: int, kappa: Fraction | None, rounding: Rounding
+) -> Iterator[UdpPair]:
+    """From hᵢ = Φᵢ − (t/d)·1, for shifts t up to ω/2 and for the one that gives just `kappa`."""
+    d, most = graph.degree, Fraction(overlap, 2)
+    shifts = {most * step / _SHIFT_STEPS for step in range(_SHIFT_STEPS + 1)}
+    if kappa is not None and s != 2 * kappa:
+        shifts.add(
+            min(most, max(Fraction(0), (s * overlap - kappa * (d + overlap)) / (s - 2 * kappa)))
+        )
+    for t in sorted(shifts, reverse=True):
+        diagonal = d + overlap - 2 * t
+        gram = d + (s - 1) * overlap + s * max(Fraction(0), graph.n * t * t / (d * d) - 2 * t)
+        delta = rounding.up(sqrt(gram / diagonal**2) / abs(scale))
+        yield UdpPair(s, s * (overlap - t) / diagonal, delta, "the overlap")
+
+
+def expansion_pairs(
+    graph: Graph, scale: float, epsilon: Fraction, s: int, rounding: Rounding
+) -> Iterator[UdpPair]:
+    """de Castro's Lemma 3.2 with its factor √d restored, for `epsilon` ≥ ε(min(2s, p))."""
+    if epsilon < Fraction(1, 2):
+        delta = rounding.up(1 / (sqrt(graph.degree) * float(1 - 2 * epsilon) * abs(scale)))
+        yield UdpPair(s, 2 * epsilon / (1 - 2 * epsilon), delta, "expansion")
+
+
+def coherence_pairs(
+    coherence: float, shortest: float, longest: float, s: int, rounding: Rounding
+) -> Iterator[UdpPair]:
+    """From hᵢ = Xᵢ/‖Xᵢ‖², for columns whose lengths lie between `shortest` and `longest`."""
+    if shortest > 0:
+        leak = rounding.up(coherence * longest / shortest)
+        delta = rounding.up(sqrt(1 + (s - 1) * coherence) / (shortest * (1 + leak)))
+        yield UdpPair(s, rounding.up(s * leak / (1 + leak)), delta, "the coherence")
