@@ -1,0 +1,77 @@
+"""Test a design's oracle inequalities by simulation."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import designs
+from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.output import Status, print_json, print_table, progress_bar
+
+
+def runner_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of every command that runs trials. None changes a result but the seed."""
+    for option in (
+        click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+        click.option("--jobs", type=int, help="Run in this many local processes."),
+        click.option("--seed", type=int, default=0, show_default=True, help="Of the trials."),
+    ):
+        command = option(command)
+    return command
+
+
+def exit_after_trials(violations: int, undecided: bool) -> None:
+    sys.exit(Status.REFUTED if violations else Status.UNDECIDED if undecided else Status.DONE)
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("-s", type=int, required=True, help="Large entries in each signal.")
+@click.option("--sigma", type=float, required=True, help="The noise's standard deviation.")
+@click.option("--trials", type=int, default=100, show_default=True, help="Signals to draw.")
+@click.option(
+    "--bounds",
+    type=click.Choice(["corrected", "printed"]),
+    default="corrected",
+    show_default=True,
+    help="printed: de Castro's Theorems 1.1 and 1.2 as published, with his λ.",
+)
+@runner_options
+@transpose_option
+@json_option
+def command(file: Path, transpose: bool | None, as_json: bool, **options: Any) -> None:
+    """Test the errors of the Lasso and Dantzig against their bounds.
+
+    Exits 1 if a bound is violated, and 3 if the design has no certificate or a fit did not
+    converge.
+    """
+    design = read_design(file, transpose)
+    with progress_bar("oracle trials") as progress:
+        result = designs.oracle(design, progress=progress, **options)
+    if as_json:
+        print_json(result)
+    elif pair := result.certificate:
+        click.echo(
+            f"{design.shape[0]:,} × {design.shape[1]:,}, normalisation {result.normalization}, "
+            f"s = {result.s}, σ = {result.sigma:g}"
+        )
+        click.echo(
+            f"bounds as printed by de Castro, for a proved ({2 * result.s}, 1/12)-expander"
+            if result.bounds == "printed"
+            else f"certificate: κ = {float(pair.kappa):.4g}, Δ = {pair.delta:.4g} ({pair.route})"
+        )
+        counts = ("estimator", "loss", "trials", "violations", "off_event", "unconverged")
+        worst = ("worst_error", "worst_bound", "worst_ratio", "worst_tolerance")
+        rows = [
+            [getattr(check, name) for name in counts]
+            + [f"{getattr(check, name):.3g}" if check.trials else "" for name in worst]
+            for check in result.checks
+        ]
+        headers = [name.replace("_", " ") for name in counts]
+        print_table([*headers, "worst error", "its bound", "ratio", "tolerance"], rows)
+    if not as_json:
+        click.echo(result.verdict)
+    exit_after_trials(result.violations, not result.complete)

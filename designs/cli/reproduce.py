@@ -1,0 +1,36 @@
+"""Reproduce the experiments of the papers."""
+
+from typing import Any
+
+import click
+
+import designs
+from designs.cli.options import PATH, json_option
+from designs.cli.oracle import exit_after_trials, runner_options
+from designs.cli.output import print_json, progress_bar
+
+
+@click.command()
+@click.argument("paper", type=click.Choice(["de-castro", "dossal", "phase-transition"]))
+@click.option("-o", "--output", "out", type=PATH, required=True, help="The folder for the results.")
+@click.option("--quick", is_flag=True, help="Small sizes and few trials.")
+@runner_options
+@json_option
+def command(as_json: bool, **options: Any) -> None:
+    """Reproduce a paper's experiments, with deterministic designs beside them.
+
+    \b
+    de-castro         the oracle inequalities, as printed and corrected
+    dossal            support recovery by the Lasso: Figures 1 to 3
+    phase-transition  basis pursuit against the Donoho–Tanner curve
+
+    Writes report.html, summary.json, curves.csv and the figures into the folder. After an
+    interruption, the same command resumes.
+    """
+    with progress_bar("trials") as progress:
+        result = designs.reproduce(progress=progress, **options)
+    if as_json:
+        print_json(result)
+    else:
+        click.echo("\n".join([*result.answer, f"Report: {result.report}"]))
+    exit_after_trials(result.violations, result.unconverged > 0)

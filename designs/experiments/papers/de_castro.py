@@ -1,0 +1,196 @@
+"""de Castro's Theorems 1.1 and 1.2, as printed and corrected, on expanders of growing degree."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import product
+
+import expanders
+from designs.design import Design, from_graph
+from designs.experiments import intervals, oracle_checks
+from designs.experiments.folder import Folder
+from designs.experiments.oracle_trials import AMPLITUDES, BOUNDED_LOSSES, BOUNDS, Inequalities
+from designs.experiments.papers.findings import Findings, Row, where
+from designs.experiments.report.page import Page, Section, Table, listed
+from designs.experiments.report.plots import Plot, Series
+from designs.experiments.runner import Runner
+from designs.experiments.sources import source_of
+from designs.experiments.trials import ESTIMATOR_NAMES
+from designs.verification import conclude
+from expanders.primes import prime_powers
+
+_LOSS_NAMES = {"l1": "ℓ₁ error", "prediction": "prediction error"}
+_SIGMA = 1.0
+
+
+def _expanders(quick: bool) -> Iterator[tuple[int, Design]]:
+    """(s, design) with d ≥ 6(2s − 1)ω, which makes a (2s, 1/12)-expander, and with n < p."""
+    degrees = {1: (12, 24, 64)} if quick else {1: (12, 16, 24, 32, 48, 64, 96), 2: (36, 48, 64, 96)}
+    yield 1, from_graph(expanders.reed_solomon(7, 2, 6))
+    for s, degree in ((s, degree) for s, some in degrees.items() for degree in some):
+        q = next(prime_powers(degree))
+        yield s, from_graph(expanders.reed_solomon(q, 3, degree, 4 * q**2))
+    yield 1, from_graph(expanders.guv(19, 4, 2, 2, 18, 2 * 19**3))
+
+
+def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
+    tests: dict[str, Inequalities] = {}
+    designs = {}
+    for s, design in _expanders(quick):
+        conclusions = conclude(design, s)
+        unmet = oracle_checks.unmet_hypothesis(design, s, conclusions, "printed")
+        if unmet or conclusions.udp is None:
+            raise RuntimeError(f"{design.recipe} should be an expander, but {unmet}")
+        for bounds in BOUNDS:
+            name = f"{bounds} {s} {design.recipe}"
+            tests[name] = Inequalities(source_of(design), conclusions.udp, _SIGMA, bounds, seed)
+            designs[name] = design
+    trials = 40 if quick else 400
+    records = oracle_checks.measure(tests, trials, runner, folder)
+    curves = [row for name in tests for row in _rows(designs[name], tests[name], records[name])]
+    return Findings(
+        curves,
+        _page(curves, trials),
+        sum(row["violations"] for row in where(curves, bounds="corrected")),
+        sum(row["unconverged"] for row in where(curves, loss="l1")),
+    )
+
+
+def _rows(design: Design, test: Inequalities, records: list[Row]) -> Iterator[Row]:
+    recipe, (n, p) = design.recipe or {}, design.shape
+    for check in oracle_checks.judge(design, test, records).checks:
+        own = where(records, estimator=check.estimator, loss=check.loss, signal="sparse")
+        strong = [record for record in own if record["trial"] % AMPLITUDES == 0]
+        error = intervals.mean([record["error"] for record in strong], least=0)
+        yield {
+            "family": recipe["family"],
+            "n": n,
+            "p": p,
+            "degree": recipe["degree"],
+            "s": test.udp.s,
+            "kappa": float(test.udp.kappa),
+            "delta": test.udp.delta,
+            "bounds": test.bounds,
+            **{key: value for key, value in asdict(check).items() if key != "worst_trial"},
+            "strong_error": error.value,
+            "strong_low": error.low,
+            "strong_high": error.high,
+            # At the printed λ, neither bound depends on a strong sparse signal's entries.
+            "strong_bound": strong[0]["bound"] if test.bounds == "printed" else None,
+            "strong_corrected_bound": strong[0]["corrected_bound"],
+        }
+
+
+def _page(curves: list[Row], trials: int) -> Page:
+    pairs = list(product(ESTIMATOR_NAMES, BOUNDED_LOSSES))
+    groups = [where(curves, estimator=estimator, loss=loss) for estimator, loss in pairs]
+    corrected = where(curves, bounds="corrected")
+    answer = [
+        " ".join(_where_printed_fails(where(rows, bounds="printed")) for rows in groups),
+        f"The corrected bounds were violated in {sum(row['violations'] for row in corrected):,} "
+        f"of {sum(row['trials'] for row in corrected):,} checks. At their own λ, the worst error "
+        "reached "
+        + listed(
+            [
+                f"{max(row['worst_ratio'] or 0 for row in where(rows, bounds='corrected')):.0%} "
+                f"of the bound on the {_title(rows[0])}"
+                for rows in groups
+            ]
+        )
+        + ".",
+    ]
+    certified = [
+        [row["family"], *(f"{row[key]:,}" for key in ("n", "p", "degree", "s"))]
+        + [f"{row[key]:.3g}" for key in ("kappa", "delta")]
+        for row in where(groups[0], bounds="corrected")
+    ]
+    sections = [
+        Section(
+            "The expanders",
+            "Each is proved to be a (2s, 1/12)-expander, has n < p and is normalised l1, so it "
+            "meets every hypothesis of the theorems. κ and Δ give the corrected bounds.",
+            [Table(["family", "rows", "columns", "degree d", "s", "κ", "Δ"], certified)],
+        ),
+        Section(
+            "Errors and bounds at the paper's λ",
+            "One non-zero far above the shrinkage, with σ = 1. The error grows with the degree, "
+            "as the corrected bound does. The printed bound grows only with √(log n). Crosses are "
+            "the GUV graph with m = 2.",
+            plots=[_errors_plot(where(rows, bounds="printed", s=1)) for rows in groups],
+        ),
+        Section(
+            "The worst trial",
+            "The largest error over its bound, among all signals and noises, with each bound at "
+            "its own λ. Above 1 the bound is violated.",
+            [_ratio_table(curves)],
+            [_ratio_plot(rows) for rows in groups],
+        ),
+    ]
+    method = [
+        f"Each design has {trials} trials for each set of bounds. Signals are sparse or "
+        "compressible, from below the noise to far above the shrinkage, and the Gaussian noise is "
+        "independent or correlated.",
+        "A trial is judged only if ‖Xᵀz‖∞ ≤ λ₀ and its fit converged. A violation is an error "
+        "above the bound by more than the fit's duality gap allows. Bands are 95% intervals.",
+    ]
+    return Page(
+        "de Castro's oracle inequalities, as printed and corrected", answer, sections, method
+    )
+
+
+def _title(row: Row) -> str:
+    return f"{ESTIMATOR_NAMES[row['estimator']]}'s {_LOSS_NAMES[row['loss']]}"
+
+
+def _where_printed_fails(rows: list[Row]) -> str:
+    subject = f"As printed, the bound on the {_title(rows[0])}"
+    failed = [row for row in rows if row["violations"]]
+    if not failed:
+        return f"{subject} held on all {len(rows)} expanders."
+    return (
+        f"{subject} failed on {len(failed)} of {len(rows)} expanders, first at "
+        f"d = {min(row['degree'] for row in failed)}, by a factor of up to "
+        f"{max(row['worst_ratio'] for row in failed):.3g}."
+    )
+
+
+def _errors_plot(rows: list[Row]) -> Plot:
+    main, guv = where(rows, family="reed-solomon"), where(rows, family="guv")
+    degrees = [row["degree"] for row in main]
+    errors = [
+        intervals.Estimate(r["strong_error"], r["strong_low"], r["strong_high"]) for r in main
+    ]
+    series = [
+        Series("error", degrees, errors, 0),
+        Series("bound as printed", degrees, [row["strong_bound"] for row in main], 4),
+        Series("corrected bound", degrees, [row["strong_corrected_bound"] for row in main], 2),
+    ]
+    series += [
+        Series("", [row["degree"]], [row[key]], colour, "", "x")
+        for row in guv
+        for key, colour in (("strong_error", 0), ("strong_bound", 4), ("strong_corrected_bound", 2))
+    ]
+    row = rows[0]
+    name, ylabel = f"errors-{row['estimator']}-{row['loss']}", _LOSS_NAMES[row["loss"]]
+    return Plot(name, _title(row), "degree d", ylabel, series, log="xy")
+
+
+def _ratio_plot(rows: list[Row]) -> Plot:
+    series = []
+    for bounds, colour in (("printed", 4), ("corrected", 2)):
+        for family, s, line, marker in (
+            ("reed-solomon", 1, "-", "o"),
+            ("reed-solomon", 2, ":", "s"),
+            ("guv", 1, "", "x"),
+        ):
+            if own := where(rows, bounds=bounds, family=family, s=s):
+                label = f"{bounds}, {'GUV' if family == 'guv' else f's = {s}'}"
+                degrees, ratios = ([row[key] for row in own] for key in ("degree", "worst_ratio"))
+                series.append(Series(label, degrees, ratios, colour, line, marker))
+    name = f"worst-{rows[0]['estimator']}-{rows[0]['loss']}"
+    return Plot(name, _title(rows[0]), "degree d", "worst error / bound", series, "xy", level=1)
+
+
+def _ratio_table(curves: list[Row]) -> Table:
+    keys = ("family", "degree", "s", "bounds", "estimator", "loss", "trials", "violations")
+    rows = [[*(str(row[key]) for key in keys), f"{row['worst_ratio'] or 0:.3g}"] for row in curves]
+    return Table([*keys, "worst error / bound"], rows, "Every check")

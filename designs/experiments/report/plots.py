@@ -1,0 +1,163 @@
+"""Plots described as data, and their rendering. A plot is one panel, so a page can reflow them."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from designs.experiments.intervals import Estimate
+from expanders.graph import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers serve in grey print.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c6d31")
+_MARKERS = "os^DvP*X"
+_INK = "#333333"
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # A dollar sign in a user's name is a dollar sign.
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    """Estimates get markers and a band. Plain numbers get a dashed line, unless `line` is given."""
+
+    label: str
+    x: Sequence[float]
+    y: Sequence[Estimate] | Sequence[float]
+    colour: int | None = None
+    """A place in the palette, or None for black."""
+    line: str | None = None
+    marker: str | None = None
+
+
+@dataclass(frozen=True)
+class Shading:
+    """Values on a grid of cells with these edges, drawn under the series."""
+
+    x: Floats
+    y: Floats
+    values: Floats
+    label: str = ""
+    palette: str = "Greys"
+    limits: tuple[float, float] = (0, 1)
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    """The name of its files."""
+    title: str
+    xlabel: str
+    ylabel: str
+    series: Sequence[Series] = ()
+    log: str = ""
+    """The logarithmic axes: "x", "y" or "xy"."""
+    level: float | None = None
+    """A height to rule across."""
+    marks: Sequence[tuple[str, float]] = ()
+    """Labelled places on the x axis."""
+    shading: Shading | None = None
+
+
+def render(plot: Plot) -> dict[str, bytes]:
+    """The plot as "png" and as "pdf"."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(4.6, 3.5), layout="constrained")
+        axes = figure.subplots()
+        _draw(plot, axes)
+        png, pdf = BytesIO(), BytesIO()
+        figure.savefig(png, format="png", dpi=170)
+        figure.set_layout_engine("none")  # The layout takes as long as the drawing.
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}
+
+
+def _draw(plot: Plot, axes: "Axes") -> None:
+    from matplotlib import ticker
+
+    axes.set(title=_short(plot.title, 60), xlabel=plot.xlabel, ylabel=plot.ylabel)
+    for name in plot.log:
+        axes.set(**{f"{name}scale": "log"})
+    if shading := plot.shading:
+        mesh = axes.pcolormesh(
+            shading.x, shading.y, shading.values, cmap=shading.palette, rasterized=True
+        )
+        mesh.set(clim=shading.limits, alpha=0.6 if plot.series else 1)
+        if shading.label:
+            axes.figure.colorbar(mesh, label=shading.label)
+        if not plot.series:  # A matrix, whose first row is at the top.
+            axes.invert_yaxis()
+    else:
+        axes.grid(color="#ececec")
+    if plot.level is not None:
+        axes.axhline(plot.level, color=_INK, linewidth=0.8)
+    for label, place in plot.marks:
+        axes.axvline(place, color="#999999", linewidth=0.8, linestyle=":")
+        where = axes.get_xaxis_transform()
+        axes.text(place, 0.5, label, transform=where, rotation=90, size=7, ha="right", va="center")
+    lines = [(_draw_series(series, axes), series.label) for series in plot.series]
+    if named := {_short(label, 32): line for line, label in lines if label}:
+        columns = 3 if max(map(len, named)) < 18 and len(named) != 4 else 2
+        axes.figure.legend(named.values(), named, loc="outside lower center", ncols=columns)
+    for name in plot.log:
+        axis = getattr(axes, f"{name}axis")
+        low, high = axis.get_view_interval()
+        if high > 4 * low:
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 2000 * low else (1,)))
+        else:
+            axis.set_major_locator(ticker.MaxNLocator(6, steps=(1, 2, 5)))
+        axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+        axis.set_minor_locator(ticker.NullLocator())
+
+
+def _draw_series(series: Series, axes: "Axes") -> Any:
+    place = series.colour or 0
+    colour = _INK if series.colour is None else _COLOURS[place % len(_COLOURS)]
+    estimates = [y for y in series.y if isinstance(y, Estimate)]
+    heights = [y.value if isinstance(y, Estimate) else y for y in series.y]
+    line, marker = ("-", _MARKERS[place % len(_MARKERS)]) if estimates else ("--", "")
+    [drawn] = axes.plot(
+        series.x,
+        heights,
+        color=colour,
+        linestyle=line if series.line is None else series.line,
+        marker=marker if series.marker is None else series.marker,
+        markersize=4,
+        clip_on=False,
+        linewidth=1.2,
+    )
+    if estimates:
+        ends = np.array([(y.low, y.high) for y in estimates]).T
+        # An interval of a few trials can be vast, and must not flatten the curves.
+        if axes.get_yscale() == "log":
+            ends = np.clip(ends, np.divide(heights, 10), np.multiply(heights, 10))
+        ends = np.ma.masked_invalid(ends)
+        width = 0 if len(heights) > 1 else 6
+        axes.fill_between(series.x, *ends, color=colour, alpha=0.18, linewidth=width)
+    return drawn
+
+
+def _short(text: str, width: int) -> str:
+    """One line of at most `width` characters, keeping both ends, where file names differ."""
+    text = shorten(text, 10_000)
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"

@@ -1,0 +1,113 @@
+"""Run an experiment's tasks on local cores or on a Dask cluster, and keep each result as it comes.
+
+A task is a tuple of labels, and its result depends on nothing else. So neither the number of
+workers, nor the order, nor an interruption changes an experiment.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before its threads are limited.
+from threadpoolctl import ThreadpoolController
+
+from designs.experiments.folder import Folder
+from designs.strict_json import dumps, plain
+from expanders.arguments import integer
+
+Task = TypeVar("Task", bound=tuple[Any, ...])
+Progress = Callable[[int, int], None]
+Work = Callable[[Any], Any]
+Finished = Generator[tuple[str, Any], None, None]
+
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Runner:
+    """`jobs` local processes, by default one a core, or the Dask scheduler at `cluster`.
+
+    `progress(done, total)` is called as the tasks of each `run` finish.
+    """
+
+    jobs: int | None = None
+    cluster: str | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            integer("jobs", self.jobs)
+            if self.cluster is not None:
+                raise ValueError("give jobs or cluster, not both: a cluster has its own workers")
+
+    @property
+    def processes(self) -> int:
+        """How many processes of this machine hold a task's matrices at once."""
+        return 1 if self.cluster else self.jobs or int(joblib.cpu_count())
+
+    def run(
+        self, work: Callable[[Task], Any], tasks: Sequence[Task], folder: Folder | None = None
+    ) -> list[Any]:
+        """`work(task)` for each task, in JSON's own types. What `folder` has is not run again."""
+        keyed = {dumps([type(task).__name__, *task], None): task for task in tasks}
+        results = folder.finished() if folder else {}
+        pending = {key: task for key, task in keyed.items() if key not in results}
+        report = self.progress or (lambda done, total: None)
+        # Only what is left is reported, or a resumed run would promise too early an end.
+        if pending:
+            report(0, len(pending))
+            finishing = (self._on_cluster if self.cluster else self._on_cores)(work, pending)
+            with _blas().limit(limits=1), closing(finishing):
+                for done, (key, result) in enumerate(finishing, 1):
+                    results[key] = result
+                    if folder:
+                        folder.record(key, result)
+                    report(done, len(pending))
+        return [results[key] for key in keyed]
+
+    def _on_cores(self, work: Work, pending: dict[str, Task]) -> Finished:
+        # Batches would hold finished tasks back from the disk.
+        pool = joblib.Parallel(
+            min(self.processes, len(pending)), return_as="generator_unordered", batch_size=1
+        )
+        yield from pool(joblib.delayed(_perform)(work, *item) for item in pending.items())
+
+    def _on_cluster(self, work: Work, pending: dict[str, Task]) -> Finished:
+        try:
+            from distributed import Client, as_completed
+        except ImportError:
+            raise ValueError(
+                "a cluster needs Dask: pip install 'expander-designs[cluster]'"
+            ) from None
+        try:
+            client = Client(self.cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+        except OSError as error:
+            raise ValueError(f"no Dask scheduler answers at {self.cluster}") from error
+        with client:
+            # As a task, `work` is sent once and outlives a lost worker. Scattered data would not.
+            shared = client.submit(_identity, work, pure=False)
+            futures = [
+                client.submit(_perform, shared, *item, pure=False, priority=-place)
+                for place, item in enumerate(pending.items())
+            ]
+            for _, finished in as_completed(futures, with_results=True, loop=client.loop):
+                yield finished
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _identity(work: Work) -> Work:
+    return work
+
+
+def _perform(work: Work, key: str, task: Task) -> tuple[str, Any]:
+    # BLAS rounds differently with the number of threads. The limit is not lifted after the task,
+    # because another thread of the same worker may be in the middle of one.
+    _blas().limit(limits=1)
+    return key, plain(work(task))

@@ -1,0 +1,223 @@
+"""When the Lasso finds the support and signs of a signal (Dossal, Chabanol, Peyré and Fadili).
+
+The notation is theirs: y = A·x₀ + w with ‖w‖₂ ≤ ε, k non-zeros of size T or more, and γ for λ.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from math import log, sqrt
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from scipy.linalg import lapack, solve_triangular
+
+from designs.design import DesignLike, Matrix, as_design, dense, real_array
+from expanders.arguments import integer, real
+from expanders.graph import BLOCK_EDGES, Floats
+
+SIGNAL_OVER_GAMMA = 5.5
+# Binary matrices reach equality in (C₂). This is far above rounding and far below any real margin.
+TIE_WIDTH = 1e-9
+# A column whose squared sine to the span of those before it is smaller lies in that span.
+_DEPENDENT = 1e-10
+_QUADRATURE_NODES = 128
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """What one theorem asks of a signal, for a matrix with independent N(0, 1/n) entries."""
+
+    theorem: int
+    k: float
+    """The most non-zeros, or for Theorem 2 the most large entries."""
+    gamma: float
+    T: float
+    """The least size of those entries. Theorem 3 asks for none, so there it is 0."""
+    tail: float
+    """The largest size of any other entry, which is 0 except in Theorem 2."""
+    l2_error: float | None
+    """Theorem 3's bound on ‖x₀ − x(γ)‖₂."""
+
+
+def thresholds(
+    theorem: int, n: int, p: int, alpha: float, beta: float, epsilon: float = 1.0
+) -> Thresholds:
+    """Theorem 1 (exact support), 2 (compressible signals) or 3 (inclusion, with an ℓ₂ bound).
+
+    Their conclusions hold with a probability that tends to 1. For its value use `c2_probability`.
+    """
+    theorem, n, p = integer("theorem", theorem, 1, 3), integer("n", n), integer("p", p, 2)
+    epsilon = real("epsilon", epsilon, positive=True)
+    for name, value in (("alpha", alpha), ("beta", beta)):
+        if real(name, value) >= 1:
+            raise ValueError(f"{name} must be below 1, got {value:g}")
+    k, unit = alpha * beta * n / (2 * log(p)), epsilon * sqrt(2 * log(p) / n)
+    if theorem == 2:
+        gamma = 2 * unit / sqrt(1 + 2 * sqrt(alpha) - 3 * alpha)
+        # The paper prints 4/5 in (12), but its proof needs 1/5.
+        tail = (1 - sqrt(alpha)) * gamma / 5
+        return Thresholds(2, k, gamma, SIGNAL_OVER_GAMMA * gamma, tail, None)
+    gamma = unit / sqrt(1 - alpha)
+    if theorem == 1:
+        return Thresholds(1, k, gamma, SIGNAL_OVER_GAMMA * gamma, 0.0, None)
+    return Thresholds(3, k, gamma, 0.0, 0.0, (2 + sqrt(alpha / (1 - alpha))) * epsilon)
+
+
+def hypotheses(
+    theorem: int,
+    x0: ArrayLike,
+    w: ArrayLike,
+    alpha: float,
+    beta: float,
+    epsilon: float = 1.0,
+) -> dict[str, bool]:
+    """Whether this signal and noise meet each hypothesis of a theorem.
+
+    In Theorem 2 the entries of size T or more are the ones to find, and the rest are the tail.
+    """
+    sizes, noise = abs(_vector("x0", x0)), _vector("w", w)
+    n, p = noise.size, sizes.size
+    limits = thresholds(theorem, n, p, alpha, beta, epsilon)
+    large = sizes >= limits.T if theorem == 2 else sizes > 0
+    k, tail = np.count_nonzero(large), sizes[~large]
+    # Noise that was scaled to norm ε may exceed it by rounding.
+    spent = (np.linalg.norm(noise) + 4 * np.linalg.norm(tail)) * (1 - 1e-12)
+    met = {
+        "dimension": log(p) > 1 / (2 * (1 - sqrt(beta))),
+        "sparsity": k <= limits.k,
+        "noise": spent <= epsilon,
+    }
+    if theorem == 1:
+        met["signal"] = (sizes[large] >= limits.T).all()
+    elif theorem == 2:
+        met["tail"] = (tail <= limits.tail).all()
+    else:
+        # The paper leaves this out, but the probability that it states needs it.
+        met["conditioning"] = sqrt(beta) + sqrt(k / n) < 1
+    return {name: bool(holds) for name, holds in met.items()}
+
+
+class C2(StrEnum):
+    """How (C₂) stands. At a tie the candidate solves the Lasso, but perhaps not alone."""
+
+    STRICT = "strict"
+    TIE = "tie"
+    FAILS = "fails"
+
+    def __bool__(self) -> bool:
+        return self is C2.STRICT
+
+    @classmethod
+    def of(cls, peak: float) -> "C2":
+        """`peak` is the largest correlation off the support, over γ."""
+        return cls.TIE if abs(peak - 1) <= TIE_WIDTH else cls.STRICT if peak < 1 else cls.FAILS
+
+
+@dataclass(frozen=True)
+class Conditions:
+    c1: bool
+    """Whether the only candidate with the signal's support keeps its signs."""
+    c2: C2
+    peak: float
+
+    @property
+    def recovers(self) -> bool:
+        """Whether the Lasso's solution is unique, with the support and signs of x₀."""
+        return self.c1 and bool(self.c2)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The parts of the paper's (16) that involve neither γ nor the sizes of the entries."""
+
+    signs: Floats
+    shrinkage: Floats
+    """(A_IᵀA_I)⁻¹·signs."""
+    fitted_noise: Floats
+    """A_I⁺·w."""
+    dual: Floats
+    """d(x₀) = A_I·shrinkage."""
+    unfitted_noise: Floats
+    """The part of w orthogonal to the support's columns."""
+
+    def keeps_signs(self, sizes: float | Floats, gamma: float) -> bool:
+        """(C₁), for entries of these absolute values."""
+        return bool((sizes + self.signs * (self.fitted_noise - gamma * self.shrinkage) > 0).all())
+
+    def residual(self, gamma: float) -> Floats:
+        """The candidate's residual over γ. (C₂) bounds its correlations by 1."""
+        return self.dual + self.unfitted_noise / gamma
+
+
+def candidates(
+    columns: Matrix, signs: Floats, w: Floats, counts: Sequence[int]
+) -> list[Candidate | None]:
+    """The candidate on the first k columns for each k in `counts`, or None if they are dependent.
+
+    One Cholesky factor serves all, since its leading blocks are those of the shorter supports.
+    """
+    gram = dense(columns.T @ columns)
+    factor, failed_at = lapack.dpotrf(gram, lower=True)
+    factored = failed_at - 1 if failed_at else len(gram)
+    sound = np.diag(factor)[:factored] ** 2 > _DEPENDENT * np.diag(gram)[:factored]
+    rank = int(np.cumprod(sound).sum())
+    factor = factor[:rank, :rank]
+    halves = solve_triangular(factor, np.column_stack([signs, columns.T @ w])[:rank], lower=True)
+    prefixes = np.hstack([halves * (np.arange(rank) < k)[:, None] for k in counts])
+    solved = solve_triangular(factor, prefixes, lower=True, trans="T")
+    images = (columns[:, :rank] @ solved).T.reshape(len(counts), 2, -1)
+    return [
+        Candidate(signs[:k], solved[:k, 2 * i], solved[:k, 2 * i + 1], dual, w - fitted)
+        if k <= rank
+        else None
+        for i, (k, (dual, fitted)) in enumerate(zip(counts, images, strict=True))
+    ]
+
+
+def conditions(design: DesignLike, x0: ArrayLike, w: ArrayLike, gamma: float) -> Conditions:
+    """(C₁) and (C₂) of the paper's section 3.1 for any design, from one linear solve.
+
+    Where either fails, no solution of the Lasso has the support and signs of x₀.
+    """
+    design, gamma = as_design(design), real("gamma", gamma, positive=True)
+    n, p = design.shape
+    signal, noise = _vector("x0", x0, p), _vector("w", w, n)
+    support = np.flatnonzero(signal)
+    values = signal[support]
+    [candidate] = candidates(design.columns(support), np.sign(values), noise, [support.size])
+    if candidate is None:
+        raise ValueError(f"the {support.size} columns of the support must be linearly independent")
+    peak, residual = 0.0, candidate.residual(gamma)
+    for start in range(0, p, BLOCK_EDGES):
+        stop = min(start + BLOCK_EDGES, p)
+        correlations = abs(design.correlate(residual, start, stop))
+        peak = float(correlations.max(initial=peak, where=signal[start:stop] == 0))
+    return Conditions(candidate.keeps_signs(abs(values), gamma), C2.of(peak), peak)
+
+
+def c2_probability(n: int, p: int, k: int, gamma: float, epsilon: float = 1.0) -> float:
+    """The exact law of (C₂), for N(0, 1/n) entries and noise uniform on the sphere of radius ε.
+
+    The residual's squared norm is U = γ²nk/χ²(n−k+1) + ε²·Beta((n−k)/2, k/2), and given U the
+    p − k correlations are independent N(0, U/n). The mean over U is good to about 1e-4.
+    """
+    n, p = integer("n", n, 2), integer("p", p)
+    k = integer(f"k, with n = {n} and p = {p},", k, 1, min(n - 1, p))
+    gamma, epsilon = real("gamma", gamma, positive=True), real("epsilon", epsilon)
+    nodes, weights = special.roots_sh_legendre(_QUADRATURE_NODES)
+    dual = n * k / special.chdtri(n - k + 1, nodes)
+    noise = (epsilon / gamma) ** 2 * special.betaincinv((n - k) / 2, k / 2, nodes)
+    exceeds = special.erfc(np.sqrt(n / (2 * np.add.outer(dual, noise))))
+    return float(weights @ np.exp(special.xlog1py(p - k, -exceeds)) @ weights)
+
+
+def _vector(name: str, values: ArrayLike, length: int | None = None) -> Floats:
+    vector = real_array(name, values)
+    if vector.ndim != 1 or length not in (None, vector.size):
+        wanted = "a vector" if length is None else f"a vector of {length} entries"
+        raise ValueError(f"{name} must be {wanted}, got shape {vector.shape}")
+    if not np.isfinite(vector).all():
+        raise ValueError(f"{name} must be finite, got {vector[~np.isfinite(vector)][0]}")
+    return vector

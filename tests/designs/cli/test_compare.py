@@ -1,0 +1,64 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import designs
+
+NAME = "=1+$x^$<img src=a onerror=b>"
+SMALL = "-s", 1, "--trials", 3, "--no-sweep"
+
+
+def test_the_folder_with_a_users_matrix_and_an_awkward_name(cli):
+    np.save(f"{NAME}.npy", np.random.default_rng(0).normal(size=(12, 100)))
+    run = cli("compare", f"{NAME}.npy", "-s", 1, "--trials", 3, "-o", "out", "--jobs", 1)
+    assert run.stderr == ""
+    assert re.search(r"ℓ₁ error, least squares( +\S+ \(\S+ to \S+\)){4}", run.stdout)
+    with open("out/trials.csv", encoding="utf-8") as file:
+        names = {row["design"] for row in csv.DictReader(file)}
+    assert names == {"deterministic", "random", "gaussian", f"'{NAME}"}
+    html = Path("out/report.html").read_text(encoding="utf-8")
+    assert "<img src=a" not in html
+    assert "&lt;img src=a" in html
+    assert set(re.findall(r'(?:src|href)="(\w*)', html)) == {"data"}
+    assert html.count("<img ") == len(list(Path("out/figures").glob("*.pdf"))) == 16
+    summary = json.loads(Path("out/summary.json").read_bytes(), parse_constant=pytest.fail)
+    for entry in summary["designs"]:
+        saved = designs.load(Path("out", entry["file"]))
+        assert np.linalg.norm(saved.toarray(), axis=0) == pytest.approx(1)
+        assert saved.recipe == entry["recipe"]
+
+
+def test_workers_and_interruptions_change_no_byte(cli, cli_json):
+    cli_json("compare", "-p", 100, *SMALL, "-o", "out", "--jobs", 1)
+    first, journal = Path("out/trials.csv").read_bytes(), Path("out/journal.jsonl")
+    Path("out/trials.csv").unlink()
+    records = journal.read_bytes()
+    journal.write_bytes(records[: records.index(b'\\"Trial') + 1500])
+    summary = cli_json("compare", "-p", 100, *SMALL, "-o", "out", "--jobs", 2)
+    assert Path("out/trials.csv").read_bytes() == first
+    assert summary == json.loads(Path("out/summary.json").read_bytes())
+    refusal = cli("compare", "-p", 100, *SMALL, "-o", "out", "--seed", 1, status=2).stderr
+    assert "seed is 0 there, 1 here" in refusal
+    assert Path("out/trials.csv").read_bytes() == first
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-s 1", "give p"),
+        ("-p 100 -s 101", "at most 100"),
+        ("-p 100 -s 1 --sigma -1", "sigma must be above 0"),
+        ("-p 100 -s 1 --family random", "got 'random'"),
+        ("-p 100 -s 1 --jobs 2 --cluster tcp://127.0.0.1:1", "not both"),
+        ("-p 1000000000 -s 10", "Gaussian baseline"),
+        ("random.npy -p 100 -s 1", "file random.npy has 30, not 100"),
+    ],
+)
+def test_bad_input_leaves_no_folder(cli, arguments, message):
+    np.save("random.npy", np.ones((2, 30)))
+    assert message in cli("compare", *arguments.split(), "-o", "out", status=2).stderr
+    assert not Path("out").exists()

@@ -1,0 +1,100 @@
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Lasso
+
+import designs
+from designs.experiments import signals
+from designs.experiments.comparison.answer import answer
+from designs.experiments.comparison.trials import Trial, Trials
+from designs.experiments.intervals import Estimate
+
+SMALL = {"p": 100, "s": 1, "trials": 6}
+SHORT = np.random.default_rng(0).normal(0, 50, (4, 100))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return designs.compare(**SMALL, given={"short": SHORT}, jobs=1)
+
+
+def test_a_row_is_what_an_independent_solver_finds(result):
+    matrix = SHORT / np.linalg.norm(SHORT, axis=0)
+    row = next(row for row in result.rows if row["design"] == "short")
+    rng, beta = signals.stream(0, "compare", row["s"], row["trial"]), np.zeros(100)
+    truth = signals.sparse_signal(rng, 100, row["s"])
+    beta[truth.support] = truth.values
+    y = matrix @ beta + row["sigma"] * rng.standard_normal(4)
+    solver = Lasso(row["lam"] / 4, fit_intercept=False, tol=1e-13, max_iter=10**6)
+    error = solver.fit(matrix, y).coef_ - beta
+    found = row["l1_error"], row["l2_error"], row["prediction_error"]
+    wanted = abs(error).sum(), np.linalg.norm(error), np.linalg.norm(matrix @ error)
+    assert found == pytest.approx(wanted, rel=1e-4)
+
+
+def test_trials_are_paired_and_only_the_baselines_are_redrawn():
+    recipe = designs.gaussian(20, 50, normalize="l2").recipe
+    work = Trials(dict.fromkeys(["mine", "yours", "gaussian"], recipe), seed=0)
+    mine, yours, redrawn = (work(Trial(name, 2, 0.1, 0))[0]["l1_error"] for name in work.sources)
+    assert mine == yours != redrawn
+
+
+def test_the_sweep_goes_on_until_every_design_fails(result):
+    def rates(s):
+        cells = result.select(result.cells, s=s, sigma=result.sigma)
+        return [cell.measures["ranked_support"].value for cell in cells]
+
+    assert max(rates(1)) == 1
+    assert max(rates(result.sparsities[-1])) <= 1 / 3
+    assert len({cell.sigma for cell in result.cells}) == 6
+    keys = [(row["design"], row["estimator"], row["s"], row["trial"]) for row in result.rows]
+    assert len(set(keys)) == len(keys) == 6 * len(result.cells)
+
+
+def test_ranks_match_the_whole_matrices(result):
+    planned = designs.plan(100, 1).build().toarray()
+    ranks = {design.name: design.rank for design in result.designs}
+    assert ranks["deterministic"] == np.linalg.matrix_rank(planned) < ranks["gaussian"]
+    assert ranks["short"] == 4
+
+
+def test_a_win_and_a_loss_are_told_in_the_same_words(result):
+    won = next(line for line in result.answer if line.startswith("Against short"))
+    assert "which has 4 rows, the deterministic design does better" in won
+    mirrored = [
+        replace(c, estimate=Estimate(*(1 / x for x in (e.value, e.high, e.low))))
+        for c in result.overall
+        for e in [c.estimate]
+    ]
+    lost = answer(replace(result, overall=mirrored))
+    assert any("which has 4 rows, the deterministic design does worse" in line for line in lost)
+
+
+def test_a_design_is_no_better_than_itself():
+    twin = designs.plan(100, 1).build("binary")
+    found = designs.compare(**SMALL, given={"twin": twin}, sweep=False, jobs=1)
+    assert {c.outcome for c in found.select(found.contrasts, rival="twin")} == {"unresolved"}
+    assert "Against twin, the deterministic design is not measurably" in " ".join(found.answer)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_rows(result):
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        victims = [min(client.run(os.getpid).values())]
+
+        def kill_one(done, total):
+            if victims and done == 20 and any(client.has_what().values()):
+                os.kill(victims.pop(), 9)
+
+        found = designs.compare(
+            **SMALL, given={"short": SHORT}, cluster=cluster.scheduler_address, progress=kill_one
+        )
+    assert not victims
+    assert found.rows == result.rows
