@@ -3,5 +3,6 @@
 from designs.planning.guarantees import GUARANTEES
 from designs.planning.plans import Plan
 from designs.planning.search import FAMILIES, NoPlanError, plan
+from designs.planning.surveys import Survey, survey
 
-__all__ = ["FAMILIES", "GUARANTEES", "NoPlanError", "Plan", "plan"]
+__all__ = ["FAMILIES", "GUARANTEES", "NoPlanError", "Plan", "Survey", "plan", "survey"]

@@ -6,6 +6,8 @@ from expanders.constructions.blueprint import Blueprint, ceil_div
 
 GUARANTEES = ("recovery", "oracle", "expander")
 EPSILON = Fraction(1, 12)
+# The GUV theorem needs a degree above 6m, so a larger m would pass 2^63 rows.
+MAX_FOLDS = 9
 
 
 def set_size(p: int, s: int) -> int:
@@ -23,8 +25,9 @@ def degree_by_overlap(guarantee: str, p: int, s: int, overlap: int) -> int:
     return max(overlap + 1, degrees[guarantee])
 
 
-def degree_by_expansion(guarantee: str, lost: int) -> int:
-    """The least degree if a column loses `lost` rows: κ = 2ε/(1 − 2ε) is 1/2 at ε = 1/6."""
+def degree_by_guv_theorem(guarantee: str, m: int, h: int, overlap: int) -> int:
+    """The least degree for k = overlap + 1: κ = 2ε/(1 − 2ε) is 1/2 at ε = 1/6, and 1/5 at 1/12."""
+    lost = overlap * (h - 1) * m
     return 6 * lost + 1 if guarantee == "recovery" else 12 * lost
 
 

@@ -73,11 +73,11 @@ class Plan:
         signal = f"every signal with at most {self.s:,} non-zero{'s' * (self.s > 1)}"
         return {
             "recovery": f"Without noise, basis pursuit recovers {signal} exactly "
-            f"(κ = {self.kappa} < 1/2).",
+            f"(κ = {self.kappa}).",
             "oracle": f"The Lasso and the Dantzig selector meet the oracle inequalities for "
-            f"{signal} (κ = {self.kappa} ≤ 1/5).",
-            "expander": f"Any j ≤ {set_size(self.p, self.s):,} columns cover at least 11/12 of "
-            f"{self.degree:,}·j rows, which is de Castro's hypothesis (ε ≤ {self.epsilon}).",
+            f"{signal} (κ = {self.kappa}).",
+            "expander": f"The graph is a ({set_size(self.p, self.s)}, 1/12)-expander, which is "
+            f"de Castro's hypothesis for {signal} (ε ≤ {self.epsilon}).",
         }[self.guarantee]
 
     def build(self, normalize: str = "l1") -> "Design":

@@ -3,23 +3,28 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from designs.planning.guarantees import (
     GUARANTEES,
-    degree_by_expansion,
+    MAX_FOLDS,
+    degree_by_guv_theorem,
     degree_by_overlap,
     set_size,
 )
 from designs.planning.plans import Plan
 from expanders.arguments import MAX_INDEX, choice, integer
-from expanders.constructions import guv, reed_solomon, shortened, subsets
+from expanders.constructions import guv, packing, reed_solomon, shortened, subsets
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
 
+Sizer = Callable[[Demand], Blueprint | None]
+
 # Of two designs with the same rows and degree, the earlier family's is taken.
-FAMILIES: dict[str, Callable[[Demand], Blueprint | None]] = {
+FAMILIES: dict[str, Sizer] = {
     "subsets": subsets.smallest,
     "reed-solomon": reed_solomon.smallest,
     "shortened": shortened.smallest,
+    "packing": packing.smallest,
     "guv": guv.smallest,
 }
 
@@ -59,6 +64,16 @@ def plan(
 
 
 @dataclass(frozen=True)
+class _Route:
+    """One way to a proof: a family, and the degree that it needs at each overlap."""
+
+    smallest: Sizer
+    degree: Callable[[int], int]
+    growth: int = 2
+    """The rows are at least this power of degree − overlap − 1, as a field must hold the seeds."""
+
+
+@dataclass(frozen=True)
 class _Search:
     p: int
     guarantee: str
@@ -81,30 +96,30 @@ class _Search:
         if s == 0:
             least = self.plan(1).n
             raise NoPlanError(
-                f"{self.guarantee} for p = {self.p} needs {least} rows even at s = 1, got {rows}"
+                f"rows must be at least {least} for the {self.guarantee} guarantee at "
+                f"p = {self.p}, even with s = 1, got {rows}"
             )
         return s
 
     def _fitting(self, s: int, rows: int) -> Iterator[Blueprint]:
-        """Designs within the limits, the one with the fewest rows among them."""
-        for found in self._candidates(s):
-            if found and found.n <= rows and found.max_row_weight <= self.max_row_weight:
-                yield found
+        """Designs within the limits, each with no more rows than the one before."""
+        for route in self._routes(s):
+            # Past this overlap, even the binary field has columns to spare.
+            for overlap in range(max(2, self.p.bit_length())):
+                degree = route.degree(overlap)
+                if degree > self.max_degree or (degree - overlap - 1) ** route.growth > rows:
+                    break
+                demand = Demand(self.p, degree, overlap, rows, self.max_degree, self.max_row_weight)
+                found = route.smallest(demand)
+                if found and demand.admits(found):
+                    rows = found.n
+                    yield found
 
-    def _candidates(self, s: int) -> Iterator[Blueprint | None]:
-        # Past this overlap, even the binary field has columns to spare.
-        for overlap in range(max(2, self.p.bit_length())):
-            degree = degree_by_overlap(self.guarantee, self.p, s, overlap)
-            for name, smallest in FAMILIES.items():
-                if self.family in (None, name) and degree <= self.max_degree:
-                    yield smallest(Demand(self.p, degree, overlap, self.max_row_weight))
-            if self.family in (None, "guv") and overlap:
-                yield from self._by_guv_theorem(s, overlap)
-
-    def _by_guv_theorem(self, s: int, overlap: int) -> Iterator[Blueprint | None]:
-        size = set_size(self.p, s)
-        for m in range(2, size.bit_length() + 1):
-            h = max(2, ceil_root(size, m))
-            degree = degree_by_expansion(self.guarantee, overlap * (h - 1) * m)
-            if degree <= self.max_degree and degree ** (m + 1) <= MAX_INDEX:
-                yield guv.smallest(Demand(self.p, degree, overlap, self.max_row_weight), m, h)
+    def _routes(self, s: int) -> Iterator[_Route]:
+        for name, smallest in FAMILIES.items():
+            if self.family in (None, name):
+                yield _Route(smallest, partial(degree_by_overlap, self.guarantee, self.p, s))
+        for m in range(2, MAX_FOLDS + 1) if self.family in (None, "guv") else ():
+            h = max(2, ceil_root(set_size(self.p, s), m))
+            degree = partial(degree_by_guv_theorem, self.guarantee, m, h)
+            yield _Route(partial(guv.smallest, m=m, h=h), degree, m + 1)

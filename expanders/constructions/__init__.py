@@ -5,7 +5,15 @@ from inspect import signature
 from typing import Any, TypeVar
 
 from expanders.arguments import choice
-from expanders.constructions import guv, random_left_regular, reed_solomon, shortened, subsets
+from expanders.constructions import (
+    greedy,
+    guv,
+    packing,
+    random_left_regular,
+    reed_solomon,
+    shortened,
+    subsets,
+)
 from expanders.graph import Graph
 
 Built = TypeVar("Built")
@@ -14,6 +22,8 @@ FAMILIES: dict[str, Callable[..., Graph]] = {
     "reed-solomon": reed_solomon.reed_solomon,
     "shortened": shortened.shortened,
     "subsets": subsets.subsets,
+    "packing": packing.packing,
+    "greedy": greedy.greedy,
     "guv": guv.guv,
     "random": random_left_regular.random_left_regular,
 }

@@ -3,18 +3,28 @@
 from dataclasses import dataclass
 from math import log2
 
+from expanders.arguments import MAX_INDEX
 from expanders.graph import Recipe
-from expanders.primes import MAX_FIELD_ORDER, prime_powers
+from expanders.primes import MAX_FIELD_ORDER, prime_power
 
 
 @dataclass(frozen=True)
 class Demand:
-    """Wanted: p columns of this degree, no two of which share more than `overlap` rows."""
+    """Wanted: p columns of at least this degree, no two sharing more than `overlap` rows."""
 
     p: int
     degree: int
     overlap: int
-    max_row_weight: int
+    max_rows: int = MAX_INDEX
+    max_degree: int = MAX_INDEX
+    max_row_weight: int = MAX_INDEX
+
+    def admits(self, found: "Blueprint") -> bool:
+        return (
+            found.n <= self.max_rows
+            and found.degree <= self.max_degree
+            and found.max_row_weight <= self.max_row_weight
+        )
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,6 @@ def ceil_root(value: int, k: int) -> int:
     return root
 
 
-def least_field(*floors: int) -> int | None:
-    """The least field order that reaches all of `floors`, if a graph can use it."""
-    least = max(2, *floors)
-    return next(prime_powers(least)) if least <= MAX_FIELD_ORDER else None
+def least_field(least: int, most: int) -> int | None:
+    """The first field order in this range. The upper end spares a hopeless search for primes."""
+    return next(filter(prime_power, range(least, min(most, MAX_FIELD_ORDER) + 1)), None)

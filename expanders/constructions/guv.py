@@ -84,8 +84,11 @@ def guv(
 def smallest(demand: Demand, m: int = 2, h: int = 2) -> Blueprint | None:
     """The recipe leaves the modulus to its fixed rule, which needs the field."""
     p, degree, k = demand.p, demand.degree, demand.overlap + 1
-    q = least_field(ceil_root(p, k), ceil_div(p, demand.max_row_weight), degree)
-    if q is None or k == 1:
+    if k == 1 or degree ** (m + 1) > demand.max_rows:
+        return None
+    least = max(ceil_root(p, k), ceil_div(p, demand.max_row_weight), degree)
+    q = least_field(least, ceil_root(demand.max_rows // degree, m))
+    if q is None:
         return None
     recipe, theorem = _recipe(q, k, m, h, degree, p), _theorem(k, m, h, degree)
     return Blueprint(recipe, degree * q**m, degree, k - 1, ceil_div(p, q), theorem)

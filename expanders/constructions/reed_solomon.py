@@ -54,11 +54,13 @@ def reed_solomon(q: int, k: int, degree: int | None = None, p: int | None = None
 
 def smallest(demand: Demand) -> Blueprint | None:
     p, degree, k = demand.p, demand.degree, demand.overlap + 1
-    floor = max(ceil_root(p, k), ceil_div(p, demand.max_row_weight))
-    q = least_field(floor, degree - 1)
-    if q is not None and degree > q and min(p, q ** (k - 1)) > demand.max_row_weight:
-        q = least_field(floor, degree)  # The extra seed's first row would be too heavy.
-    if q is None or k == 1:
+    if k == 1:
+        return None
+    least = max(ceil_root(p, k), ceil_div(p, demand.max_row_weight), degree - 1)
+    if min(p, least ** (k - 1)) > demand.max_row_weight:
+        least = max(least, degree)  # The extra seed's first row would be too heavy.
+    q = least_field(least, demand.max_rows // degree)
+    if q is None:
         return None
     heaviest = ceil_div(p, q) if degree <= q else min(p, q ** (k - 1))
     return Blueprint(_recipe(q, k, degree, p), degree * q, degree, k - 1, heaviest)

@@ -9,7 +9,7 @@ from expanders.constructions.polynomials import MAX_COEFFICIENTS, column_count
 from expanders.field import Field, finite_field
 from expanders.graph import Graph, Ints, Recipe
 from expanders.machine import require_memory
-from expanders.primes import field_order
+from expanders.primes import MAX_FIELD_ORDER, field_order
 
 
 class ShortenedGraph(LinearCodeGraph):
@@ -35,7 +35,7 @@ class ShortenedGraph(LinearCodeGraph):
     def _make_offsets(self) -> Ints:
         sizes = np.full(self.degree, self.q)
         sizes[: self.radices.size] = self.radices
-        return np.cumsum(sizes) - sizes
+        return np.concatenate([[0], np.cumsum(sizes[:-1])])
 
 
 def shortened(q: int, k: int, degree: int, p: int) -> Graph:
@@ -57,7 +57,8 @@ def shortened(q: int, k: int, degree: int, p: int) -> Graph:
 def smallest(demand: Demand) -> Blueprint | None:
     p, degree, k = demand.p, demand.degree, demand.overlap + 1
     radices = _radices(p, k)
-    q = least_field(radices[0], degree - 1)
+    most = demand.max_rows // (degree - k) if degree > k else MAX_FIELD_ORDER
+    q = least_field(max(radices[0], degree - 1), most)
     if q is None:
         return None
     # A run of radices[0] columns meets a row of a later seed once at most, so the heaviest row

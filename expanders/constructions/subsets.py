@@ -7,9 +7,9 @@ from math import comb
 import numpy as np
 
 from expanders.arguments import integer
-from expanders.constructions.blueprint import Blueprint, Demand
-from expanders.graph import Graph, Ints, Recipe
-from expanders.machine import require_memory
+from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
+from expanders.graph import Floats, Graph, Ints, Recipe
+from expanders.machine import require_memory, split_range
 
 MAX_DEGREE = 64
 
@@ -37,6 +37,16 @@ class SubsetGraph(Graph):
             columns = columns - table[found]
         rows[:, 0] = columns
 
+    def _correlate(self, r: Floats, start: int, sums: Floats) -> None:
+        from expanders.constructions.subset_kernels import subset_sums
+
+        def fill(first: int, stop: int) -> None:
+            rows = np.full((1, self.degree + 1), self.n, np.int64)
+            self._fill(np.array([start + first]), rows)
+            subset_sums(rows[0], r, sums[first:stop])
+
+        split_range(fill, sums.size, 1)
+
 
 def subsets(p: int, degree: int) -> Graph:
     """Column j has the rows a₁ < a₂ < … with j = Σ C(aᵢ, i), so no two columns are equal.
@@ -49,7 +59,7 @@ def subsets(p: int, degree: int) -> Graph:
 
 def smallest(demand: Demand) -> Blueprint | None:
     p, degree = demand.p, demand.degree
-    if degree != demand.overlap + 1:
+    if degree != demand.overlap + 1 or comb(demand.max_rows, degree) < p:
         return None
     # Row 0 is the heaviest. The columns split into all i-sets of `top` rows, for falling i.
     heaviest, rest = 0, p
@@ -67,4 +77,5 @@ def _recipe(p: int, degree: int) -> Recipe:
 
 
 def _row_count(p: int, degree: int) -> int:
-    return degree + bisect_left(range(p), p, key=lambda extra: comb(degree + extra, degree))
+    extras = range(min(p, degree * ceil_root(p, degree)))  # C(n, d) ≥ (n/d)**d
+    return degree + bisect_left(extras, p, key=lambda extra: comb(degree + extra, degree))

@@ -1,0 +1,107 @@
+"""Graphs of any shape, grown a column at a time in the manner of progressive edge growth."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from expanders.arguments import integer
+from expanders.constructions.blueprint import ceil_div
+from expanders.graph import Graph, Ints, StoredGraph
+from expanders.machine import require_memory
+
+MAX_ROWS = 2**16
+MAX_WORK = 2**37
+
+# A recipe must always give the same graph, so these can never change. Work counts array entries.
+_RESERVE = 2**23
+_RETRIES_A_COLUMN = 8
+_MOST_SAVED = 2**28
+_MOST_ATTEMPTS = 32
+
+
+class Growth(NamedTuple):
+    """A graph under construction. Sets of rows are bitsets of int64 words."""
+
+    table: Ints
+    members: Ints
+    """members[row, :weights[row]] are the columns of a row."""
+    weights: Ints
+    by_weight: Ints
+    """The set of rows of each weight, up to the largest allowed."""
+    mates: Ints
+    """For each row, the set of rows that share a column with it."""
+    hits: Ints
+    """How many rows each column shares with the one being placed."""
+    attempt: int
+    """Varies the choice among equal rows."""
+
+
+def greedy(n: int, p: int, degree: int) -> Graph:
+    """A deterministic graph of exactly this shape, whose row weights are within 2 of each other.
+
+    Each column takes the lightest rows that close no short cycle, with backtracking. When a fixed
+    amount of work finds none, shorter cycles are allowed from there on, and after cycles of length
+    6, an overlap of 2, then 3, and so on. Nothing is proved of the result until it is measured.
+    """
+    n, p = integer("n, for a greedy graph,", n, 1, MAX_ROWS), integer("p", p)
+    degree = integer(f"degree, with n = {n},", degree, 1, n)
+    shape = _Shape(n, p, degree)
+    if p * shape.column_work > MAX_WORK:
+        raise ValueError(
+            f"a greedy graph of {n} × {p} with degree {degree} would take too long: "
+            "lower p or the degree, or use a planned or a random graph"
+        )
+    require_memory(8 * (p * (2 * degree + 1) + (n + shape.heaviest) * shape.words), "this graph")
+
+    growth, rule, column, strict_columns = shape.empty(0), -n.bit_length(), 0, 0
+    while (column := _extend(growth, shape, column, rule)) < p:
+        rule, strict_columns = rule + 1, column
+    table = growth.table
+    # A rule that held for nearly all the columns may hold for all with other choices.
+    if 10 * strict_columns >= 9 * p:
+        attempts = min(_MOST_ATTEMPTS, _MOST_SAVED // (p * shape.column_work * _RETRIES_A_COLUMN))
+        retries = map(shape.empty, range(1, attempts + 1))
+        table = next((g.table for g in retries if _extend(g, shape, 0, rule - 1) == p), table)
+    return StoredGraph(table, n, {"family": "greedy", "n": n, "p": p, "degree": degree})
+
+
+class _Shape(NamedTuple):
+    n: int
+    p: int
+    degree: int
+
+    @property
+    def heaviest(self) -> int:
+        """Row weights end within 1 of the rounded mean."""
+        return max(2, (2 * self.p * self.degree + self.n) // (2 * self.n) + 1)
+
+    @property
+    def words(self) -> int:
+        return ceil_div(self.n, 64)
+
+    @property
+    def column_work(self) -> int:
+        return self.degree * (self.heaviest + self.words + self.degree)
+
+    def empty(self, attempt: int) -> Growth:
+        rows, by_weight = np.arange(self.n), np.zeros((self.heaviest + 1, self.words), np.int64)
+        np.bitwise_or.at(by_weight[0], rows // 64, np.int64(1) << rows % 64)
+        return Growth(
+            table=np.empty((self.p, self.degree), np.int32),
+            members=np.empty((self.n, self.heaviest), np.int32),
+            weights=np.zeros(self.n, np.int64),
+            by_weight=by_weight,
+            mates=np.zeros((self.n, self.words), np.int64),
+            hits=np.zeros(self.p, np.int32),
+            attempt=attempt,
+        )
+
+
+def _extend(growth: Growth, shape: _Shape, column: int, rule: int) -> int:
+    """Add columns from `column` on while `rule` can be kept, and return how many there are."""
+    from expanders.constructions.greedy_kernels import grow
+
+    credit, income = _RESERVE, _RETRIES_A_COLUMN * shape.column_work
+    while column < shape.p and credit >= 0:
+        column, credit = grow(growth, column, rule, credit, income, max(_MOST_SAVED, income))
+    return column

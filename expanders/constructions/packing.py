@@ -1,0 +1,73 @@
+"""Steiner systems and constant-weight codes, which beat the algebraic families at small sizes.
+
+Each entry of packings.jsonl is a permutation group and a few blocks, whose images are the columns.
+scripts/search_packings.py finds them. Recipes name an entry by its line, so lines are only added.
+"""
+
+import json
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from expanders.arguments import integer
+from expanders.constructions.blueprint import Blueprint, Demand
+from expanders.graph import Graph, Ints, Recipe, StoredGraph
+
+
+class Entry(NamedTuple):
+    degree: int
+    overlap: int
+    counts: list[int]
+    """counts[n] columns lie within the first n rows."""
+    weights: list[int]
+    """The heaviest row of those columns has weights[n] of them."""
+    generators: list[list[int]]
+    blocks: list[list[int]]
+
+
+@cache
+def entries() -> list[Entry]:
+    lines = files(__package__).joinpath("packings.jsonl").read_text("ascii").splitlines()
+    return [Entry(**json.loads(line)) for line in lines]
+
+
+def packing(entry: int, p: int | None = None) -> Graph:
+    """The first p columns of a packing from the table, on as few rows as they need.
+
+    `designs.plan` chooses the entry. The graph is stored, and its overlap is measured.
+    """
+    entry = integer("entry", entry, 0, len(entries()) - 1)
+    _, _, counts, _, generators, blocks = entries()[entry]
+    p = counts[-1] if p is None else integer(f"p, with entry = {entry},", p, 1, counts[-1])
+    return StoredGraph(develop(generators, blocks)[:p], bisect_left(counts, p), _recipe(entry, p))
+
+
+def smallest(demand: Demand) -> Blueprint | None:
+    p, fitting = demand.p, []
+    for index, (degree, overlap, counts, weights, _, _) in enumerate(entries()):
+        if overlap == demand.overlap and degree >= demand.degree and p <= counts[-1]:
+            n = bisect_left(counts, p)
+            recipe, heaviest = _recipe(index, p), min(p, weights[n])
+            fitting.append(Blueprint(recipe, n, degree, overlap, heaviest, stored=True))
+    return min(filter(demand.admits, fitting), key=lambda b: (b.n, b.degree), default=None)
+
+
+def develop(generators: Sequence[Sequence[int]], blocks: Sequence[Sequence[int]]) -> Ints:
+    """All images of `blocks`, ordered by their last row, then the one before, and so on."""
+    images = [tuple(sorted(block, reverse=True)) for block in blocks]
+    seen = set(images)
+    for block in images:
+        for generator in generators:
+            image = tuple(sorted((generator[row] for row in block), reverse=True))
+            if image not in seen:
+                seen.add(image)
+                images.append(image)
+    return np.array(sorted(seen))[:, ::-1]
+
+
+def _recipe(entry: int, p: int) -> Recipe:
+    return {"family": "packing", "entry": entry, "p": p}
