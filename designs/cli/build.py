@@ -38,6 +38,7 @@ def _integers(text: str) -> list[int]:
 @click.option("--m", type=int, help="GUV: polynomials evaluated at each seed.")
 @click.option("--h", type=int, help="GUV: the power that leads from one to the next.")
 @click.option("--modulus", type=_integers, metavar="A,B,…", help="GUV: constant term first.")
+@click.option("--entry", type=int, help="Packing: its place in the table, as `plan` prints it.")
 @click.option("--seed", type=int, help="Of a random or Gaussian design; 0 by default.")
 @click.option("--normalize", help="l1 (the default for graphs), l2 or binary.")
 @json_option
@@ -63,6 +64,10 @@ def command(output: Path, as_json: bool, **options: Any) -> None:
         design, statement = plan.build(normalize), plan.statement
     elif "family" in given:
         _refuse(given.keys() & set(_PLANNING), "only a plan, with -s or --rows, takes")
+        # The families that take n hold all their entries, and may take long to build.
+        n, p, degree = given.get("n", 0), given.get("p", 0), given.get("degree", given.get("n", 0))
+        if p > 0 and 0 < degree <= n:
+            files.check_shape(output, n, p, degree)
         design = designs.from_recipe(given)
     else:
         raise ValueError("give -p and -s for a planned design, or --family and its parameters")

@@ -13,6 +13,8 @@ from designs.cli.output import print_json, print_note, progress_bar
 if TYPE_CHECKING:
     from designs.design import Design
 
+_WORTH_A_WARNING = 10**8
+
 
 @click.command()
 @click.argument("source", metavar="IN", type=PATH)
@@ -36,8 +38,9 @@ def write_design(design: "Design", output: Path, as_json: bool, **facts: Any) ->
     if not as_json:
         click.echo(size_line(design))
     size = files.check_output(output, design)
-    about = f" (about {format_bytes(size)})" if size else ""
-    with progress_bar(f"writing {output.name}{about}") as progress:
+    if size and size > _WORTH_A_WARNING:
+        print_note(f"{output} will take about {format_bytes(size)}")
+    with progress_bar("writing") as progress:
         notes = files.save(design, output, progress)
     for note in notes:
         print_note(note)

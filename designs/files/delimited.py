@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, takewhile
 from math import prod
 from statistics import median_low
 from typing import BinaryIO
@@ -18,7 +19,7 @@ from designs.files.spreadsheet import csv_line
 
 _DELIMITERS = "\t;,| "
 _SAMPLE_LINES = 30
-_SAMPLE_WIDTH = 20_000
+_SAMPLE_WIDTH = 2000
 _POOLS = re.compile(r"[0-9]+(?:[,; ]+[0-9]+)+")
 _WORD_AND_NUMBER = re.compile(r"\s*([^\s,\"]*[^\s,\"0-9][^\s,\"]*) +[-+]?[0-9]+,")
 _ONE_OR_TWO = re.compile(r"[-+]?[0-9]+(?:,[0-9]+(?:[eE][-+]?[0-9]+)?)?")
@@ -26,7 +27,10 @@ _ONLY_A_FRACTION = re.compile(r"^-0,|,0[0-9]|,[0-9]{10}|[eE]|^[^,]*$")
 
 
 def parse(lines: list[str], source: Source) -> Contents:
-    delimiter = _delimiter(lines)
+    # A stray quote in an opening comment must not swallow the lines that follow.
+    comments = [line.replace('"', "") for line in takewhile(lambda line: line[:2] == "# ", lines)]
+    lines = comments + lines[len(comments) :]
+    delimiter = _delimiter(lines[len(comments) :])
     if delimiter == "," and source.measured_by and _is_column_of_fractions(lines, source):
         delimiter = ";"
     rows = list(_rows(lines, delimiter))
@@ -36,13 +40,16 @@ def parse(lines: list[str], source: Source) -> Contents:
 def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     if delimiter == " ":
         lines = (line.replace("\t", " ").replace("\xa0", " ") for line in lines)
-    # A stray quote in a comment must not swallow the lines that follow.
-    lines = (line.replace('"', "") if line.startswith("# ") else line for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        yield from tidy((reader.line_num, cells) for cells in reader)
-    except csv.Error as error:
-        raise ValueError(f"line {reader.line_num}: {error}; is a quote left open?") from error
+    reader = csv.reader(chain(lines, [""]), delimiter=delimiter, skipinitialspace=True)
+    start, cells = 1, [""]
+    with suppress(csv.Error):  # Its one fault here is a cell that is too long.
+        for cells in reader:
+            yield from tidy([(start, cells)])
+            first, start = start, reader.line_num + 1
+        if not cells:
+            return
+        start = first
+    raise ValueError(f"line {start}: a quote is left open, or a cell is too long")
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -50,22 +57,29 @@ def _delimiter(lines: list[str]) -> str:
 
     `csv.Sniffer` goes by regularity alone, and so splits at decimal commas and in titles.
     """
-    sample = [line for line in lines if line.strip() and not line.startswith("# ")]
+    sample = [line for line in lines if line.strip()]
     # Where a label holds a line break, the last lines may start inside quotes.
     if not any(line.count('"') % 2 for line in sample):
-        sample = [line[:_SAMPLE_WIDTH] for line in sample[-_SAMPLE_LINES:]]
+        sample = list(map(_beginning, sample[-_SAMPLE_LINES:]))
     texts = {delimiter: _texts_beside_numbers(sample, delimiter) for delimiter in _DELIMITERS}
+    if lines and lines[0][0] in ",;\t" and texts[lines[0][0]]:  # It follows an empty corner.
+        return lines[0][0]
     most = max(map(len, texts.values()))
     # A title such as "Run 3" does not make two columns of one.
     if most < min(3, sum(bool(NUMBER.fullmatch(line.strip())) for line in sample)) or not most:
         return next((mark for mark in ",;" if sample and sample[-1].strip().endswith(mark)), "\t")
-    candidates = [delimiter for delimiter in texts if 2 * len(texts[delimiter]) > most]
+    candidates = [delimiter for delimiter in texts if 2 * len(texts[delimiter]) >= most]
     best = min(candidates, key=lambda delimiter: median_low(texts[delimiter]))
     # In "A 0,5" the name ends at the space, but in "pool 1,5" the first words repeat.
     words = [match[1] for line in sample if (match := _WORD_AND_NUMBER.match(line))]
     if best == "," and len(set(words)) == len(words) >= max(3, len(texts[","])):
         return " "
     return best
+
+
+def _beginning(line: str) -> str:
+    part = line[:_SAMPLE_WIDTH]
+    return part + '"' * (part.count('"') % 2)
 
 
 def _texts_beside_numbers(lines: list[str], delimiter: str) -> list[int]:
@@ -89,6 +103,10 @@ def _texts_beside_numbers(lines: list[str], delimiter: str) -> list[int]:
 
 def _is_column_of_fractions(lines: list[str], source: Source) -> bool:
     """Whether lines such as 12,5 hold one measurement with a decimal comma, and not two cells."""
+    if max(map(len, lines)) > _SAMPLE_WIDTH:
+        return False
+    if next(line for line in reversed(lines) if line.strip()).strip().endswith(";"):
+        return True
     rows = list(_rows(lines, ";"))
     start = next((i for i, row in enumerate(rows) if _ONE_OR_TWO.fullmatch(row.cells[0])), None)
     if start is None:

@@ -1,8 +1,12 @@
 """MATLAB's .mat: versions 4 to 7 through SciPy, and 7.3, which is HDF5, through h5py."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from math import prod
+from os import SEEK_END
+from struct import unpack
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -32,6 +36,9 @@ _NUMERIC = {"double", "single", "logical", "sparse"} | {
 # SciPy would put the time and the platform here.
 _HEADER = b"MATLAB 5.0 MAT-file, written by expander-designs".ljust(116)
 _MAX_VARIABLE_BYTES = 2**31 - 1024
+# Codes of the version 5 format.
+_ARRAY, _COMPRESSED, _ELEMENT_TYPES = 14, 15, {*range(1, 8), 9, 12, 13, 16, 17, 18}
+_SPARSE_CLASS, _PLAIN_CLASSES, _COMPLEX = 5, range(4, 16), 0x800
 
 
 def read(source: Source) -> Contents:
@@ -51,8 +58,11 @@ def read(source: Source) -> Contents:
 
 def _read_classic(file: BinaryIO, source: Source, room: int) -> Contents:
     from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import matfile_version
 
     with parsed_as(_KIND), warnings.catch_warnings(action="error"):
+        if matfile_version(file)[0] == 1:
+            _require_known_types(file)
         variables = {name: (shape, kind) for name, shape, kind in whosmat(file)}
     name = source.choose(
         {key: shape for key, (shape, kind) in variables.items() if kind in _NUMERIC}
@@ -68,6 +78,30 @@ def _read_classic(file: BinaryIO, source: Source, room: int) -> Contents:
         require_valid_indices(matrix)
     text = "".join(loaded[METADATA_KEY]) if METADATA_KEY in loaded and name == "X" else None
     return replace(parse_metadata(text), matrix=matrix)
+
+
+def _require_known_types(file: BinaryIO) -> None:
+    """SciPy crashes where a damaged tag names no numeric type. Compressed data have a checksum."""
+    file.seek(126)
+    order = "<" if file.read(2) == b"IM" else ">"
+
+    def elements(start: int, stop: int) -> Iterator[tuple[int, int, int]]:
+        while start < stop:
+            file.seek(start)
+            kind, length = unpack(f"{order}II", file.read(8))
+            length = 0 if kind >> 16 else length  # A small element lies within its tag.
+            yield kind & 0xFFFF, start + 8, start + 8 + length
+            start += 8 + length + (0 if kind == _COMPRESSED else -length % 8)
+
+    for kind, start, stop in elements(128, file.seek(0, SEEK_END)):
+        if kind == _ARRAY:
+            file.seek(start + 8)
+            (flags,) = unpack(f"{order}I", file.read(4))
+            if (flags & 0xFF) in _PLAIN_CLASSES:
+                types = [part for part, _, _ in islice(elements(start, stop), 8)]
+                expected = (6 if flags & 0xFF == _SPARSE_CLASS else 4) + bool(flags & _COMPLEX)
+                if len(types) != expected or not _ELEMENT_TYPES.issuperset(types):
+                    raise ValueError(f"the variable at byte {start - 8} is malformed")
 
 
 def _read_hdf5(store: Any, source: Source, room: int) -> Contents:

@@ -53,8 +53,8 @@ def labels(lines: Sequence[Sequence[str]], design: Design | None) -> Labels:
         named.append(tuple(map(" ".join, zip(*named, strict=True))))
     if matching := [names for names in named if set(names) == known]:
         return matching[0]
-    useful = [names for names, line in zip(named, lines, strict=False) if not counts(line)]
-    useful = [names for names in useful if any(names)]
+    pairs = zip(named, lines, strict=False)
+    useful = [names for names, line in pairs if any(line) and not counts(line)]
     useful += named[len(lines) :] if useful else []
     return max(
         useful,

@@ -11,10 +11,9 @@ from designs.files.cells import TOTAL, Row, is_text, is_value, unguarded
 from designs.files.checks import require_storable
 from designs.files.contents import Contents, Source
 
-_POOL = re.compile(r"([0-9]{1,18})(?:\.0)?")
+_POOL = re.compile(r"[0-9]{1,18}")
 _BETWEEN_POOLS = re.compile(r"[,;\s]+")
 _PROBE = 200
-_TITLE_LINES = 20
 
 
 def parse(rows: list[Row], source: Source) -> Contents | None:
@@ -22,11 +21,11 @@ def parse(rows: list[Row], source: Source) -> Contents | None:
     if source.measured_by is not None:
         return None
     rows = [row for row in rows if not row.cells[0].startswith("#") or _is_numbered_sample(row)]
-    start = _first_sample(rows)
+    start = next((i for i, row in enumerate(rows) if not _is_above_the_list(row, rows[-1])), 0)
     above, rows = rows[:start], rows[start:]
     if not _is_list(above, rows, source):
         return None
-    notes = [f"the text above the list, to line {above[-1].line}, was skipped"] if above else []
+    notes = [f"the text above the list, to line {row.line}, was skipped" for row in above[-1:]]
     if TOTAL.fullmatch(rows[-1].cells[0]):
         notes.append(f"line {rows.pop().line} holds totals and was left out")
     lists = list(map(_checked_pools, rows))
@@ -46,45 +45,22 @@ def parse(rows: list[Row], source: Source) -> Contents | None:
 
 
 def _pools(row: Row) -> list[int] | None:
-    words = filter(None, _BETWEEN_POOLS.split(" ".join(row.cells[1:])))
-    matches = list(map(_POOL.fullmatch, words))
-    return [int(match[1]) for match in matches if match] if all(matches) else None
+    words = list(filter(None, _BETWEEN_POOLS.split(" ".join(row.cells[1:]))))
+    return list(map(int, words)) if all(map(_POOL.fullmatch, words)) else None
 
 
 def _is_numbered_sample(row: Row) -> bool:
     return row.cells[0][1:].isalnum() and bool(_pools(row))
 
 
-def _first_sample(rows: list[Row]) -> int:
-    """Skip the title and the header, but no sample's line, however faulty."""
-    head = rows[:_TITLE_LINES]
-    headers = [
-        i
-        for i, row in enumerate(head)
-        if not row.cells[0] or names.INDEX_HEADING.fullmatch(row.cells[0])
-    ]
-    if len(headers) == 1 and (not headers[0] or not _is_like(head[headers[0] - 1], rows[-1])):
-        return headers[0] + 1
-    for i, row in enumerate(head):
-        # A title such as "Run 3" has a number too.
-        has_number = _pools(row) or any(map(is_value, row.cells[1:]))
-        if has_number and (_is_like(row, rows[-1]) or not _is_set_apart(row, rows[i + 1 :])):
-            return i
-    return 0
-
-
-def _is_set_apart(row: Row, below: list[Row]) -> bool:
-    """Whether a blank line follows it, or it alone has no digit in its name."""
-    return bool(below) and (
-        below[0].line > row.line + 1
-        or all(any(map(str.isdigit, r.cells[0])) for r in below[-_PROBE:])
-    )
-
-
-def _is_like(row: Row, other: Row) -> bool:
-    """Whether two lines have as many cells, or both have a digit in their names."""
-    numbered = all(any(map(str.isdigit, line.cells[0])) for line in (row, other))
-    return numbered or len(row.cells) == len(other.cells)
+def _is_above_the_list(row: Row, last: Row) -> bool:
+    """A title or a header. A sample's line is neither, however faulty."""
+    name, *others = row.cells
+    if not name or names.INDEX_HEADING.fullmatch(name):
+        return True
+    numbers = len(_pools(row) or list(filter(is_value, others)))
+    # A title such as "Run 3" has a number too.
+    return not numbers or (numbers == 1 < len(_pools(last) or []) and name.strip(":").isalpha())
 
 
 def _is_list(above: list[Row], rows: list[Row], source: Source) -> bool:
@@ -94,7 +70,7 @@ def _is_list(above: list[Row], rows: list[Row], source: Source) -> bool:
     if 2 * len(proper) <= len(lists) or len(lists) < 2 or max(map(max, proper)) < 2:
         return False
     # 0,5 and 1,25 in cells of their own are values with decimal commas.
-    if any(len(row.cells) > 2 and re.search(r",\d", "".join(row.cells[1:])) for row in rows[:2]):
+    if any(len(row.cells) > 2 and re.search(r",\d", " ".join(row.cells[1:])) for row in rows[:2]):
         return False
     labels = [row.cells[0].removesuffix(":") for row in rows]
     tall = len(rows) > max(map(len, proper))

@@ -12,6 +12,7 @@ from designs.files.checks import require_storable
 from designs.files.contents import Progress
 from designs.files.formats import FORMATS, Format, extension
 from expanders.arguments import choice
+from expanders.graph import Graph, Ints
 from expanders.machine import format_bytes, require_memory
 
 
@@ -36,6 +37,16 @@ def check_output(path: str | PathLike[str], design: Design | None = None) -> int
         advice = "; a .json file holds the recipe alone, at any size" if design.recipe else ""
         raise ValueError(f"{path}: {error}{advice}") from error
     return size
+
+
+def check_shape(path: str | PathLike[str], n: int, p: int, degree: int) -> None:
+    """Refuse a size that `save` would refuse, before time is spent on building the design."""
+    check_output(path, as_design(_Unbuilt(n, p, degree, {"family": "unbuilt"})))
+
+
+class _Unbuilt(Graph):
+    def _fill(self, columns: Ints, rows: Ints) -> None:
+        raise AssertionError("only the size is known")
 
 
 def save(

@@ -65,7 +65,7 @@ class _Table:
         for row in self.body:
             if len(row.cells) != self.width:
                 raise ValueError(
-                    f"line {row.line} has {len(row.cells)} cells, but other lines have {self.width}"
+                    f"line {row.line} ends at cell {len(row.cells)}, and other lines at {self.width}"
                 )
         self.name_columns = self._take_name_columns()
 
@@ -206,8 +206,8 @@ class _Table:
             if totalled and np.allclose(matrix[-1], matrix[:-1].sum(axis=0), 1e-2, 0):
                 matrix, lines[:] = matrix[:-1], [line[:-1] for line in lines]
                 self.notes.append(f"the last {side} holds totals and was left out")
-            elif totalled:
-                raise ValueError(f"the last {side} is named as a total but is not the sum")
+            elif totalled and self.design is None:
+                raise ValueError(f"the last {side} is no true total; delete it, or rename it")
             matrix = matrix.T
         self._note_numbers_taken_as_names(sides, tops)
         row_labels, column_labels = (names.labels(lines, self.design) for lines in (sides, tops))

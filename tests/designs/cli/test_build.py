@@ -1,0 +1,77 @@
+from inspect import signature
+
+import numpy as np
+import pytest
+
+import designs
+import expanders
+from designs.cli.build import command
+from expanders.constructions import FAMILIES
+
+GUV = ["--family", "guv", "--q", 4, "--k", 3, "--m", 2, "--h", 2, "--degree", 3]
+
+
+def test_every_parameter_of_every_family_is_an_option():
+    families = [*FAMILIES.values(), designs.gaussian]
+    needed = {name for family in families for name in signature(family).parameters}
+    assert needed <= {option.name for option in command.params}
+
+
+def test_a_family_is_built_as_the_library_builds_it(cli_json):
+    facts = cli_json("build", *GUV, "--modulus", "2,0,0,1", "--normalize", "l2", "-o", "x.npz")
+    graph = expanders.guv(q=4, k=3, m=2, h=2, degree=3, modulus=[2, 0, 0, 1])
+    assert np.array_equal(designs.load("x.npz").graph.neighbors(), graph.neighbors())
+    assert [facts[key] for key in ("n", "p", "degree", "nnz")] == [48, 64, 3, 192]
+    assert facts["sha256"] == designs.from_graph(graph, "l2").sha256
+
+
+@pytest.mark.parametrize("guarantee", ["oracle", "recovery"])
+def test_a_plan_is_built_with_its_guarantee(cli, guarantee):
+    output = cli("build", "-p", 1000, "-s", 2, "--guarantee", guarantee, "-o", "x.mtx").stdout
+    plan = designs.plan(p=1000, s=2, guarantee=guarantee)
+    assert designs.load("x.mtx").sha256 == plan.build().sha256
+    assert plan.statement in output
+    assert output.index(f"{plan.n} rows × 1,000 columns") < output.index("wrote x.mtx")
+
+
+def test_a_plan_keeps_to_the_rows_and_the_degree(cli_json):
+    facts = cli_json("build", "-p", 500, "--rows", 200, "--max-degree", 8, "-o", "x.json")
+    assert facts["n"] <= 200
+    assert facts["degree"] <= 8
+
+
+def test_a_design_that_does_not_compress_is_built_and_said_so(cli):
+    result = cli("build", "--family", "gaussian", "-n", 5, "-p", 5, "-o", "x.npy")
+    assert "does not compress" in result.stderr
+    assert np.array_equal(np.load("x.npy"), designs.gaussian(5, 5).toarray())
+
+
+def test_a_recipe_holds_what_no_disk_could(cli, cli_json):
+    huge = ["build", "--family", "reed-solomon", "--q", 179, "--k", 8]
+    refused = cli(*huge, "-o", "x.npz", status=2)
+    assert f"{179**8:,} columns" in refused.stdout
+    assert "a .json file" in refused.stderr
+    assert cli_json(*huge, "-o", "x.json")["sha256"] == cli_json("info", "x.json")["sha256"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o x.npz", "give -p and -s"),
+        ("-s 3 -o x.npz", "needs -p"),
+        ("-p 99 -s 3 --q 5 -n 9 -o x.npz", "a plan chooses -n, --q"),
+        ("--family guv --q 4 --max-degree 3 -o x.npz", "takes --max-degree"),
+        ("--family guv --q 4 -o x.npz", "needs k, m, h"),
+        ("--family reed-solomon --q 5 --k 2 --seed 1 -o x.npz", "got seed"),
+        ("--family reed-solomon --q 12 --k 2 -o x.npz", "nearest: 11, 13"),
+        ("--family guv --modulus a,b -o x.npz", "must be integers"),
+        ("--family guv -o x.pdf", "the extension must be one of"),
+        ("--family guv -o missing/x.npz", "does not exist"),
+        ("--family random -n 99 -p 10000000000000000 --degree 9 -o x.mtx", "of disk"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_file(cli, tmp_path, arguments, message):
+    error = cli("build", *arguments.split(), status=2).stderr
+    assert message in error
+    assert error.count("\n") == 1
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,19 @@
+"""Files of format version 1. Every later release must open them, so they are never rewritten."""
+
+from pathlib import Path
+
+import pytest
+
+import designs
+
+NEIGHBORS = [[0, 9], [4, 13], [7, 16], [1, 12], [5, 15], [8, 11], [1, 15], [5, 11], [8, 12]]
+
+
+@pytest.mark.parametrize("extension", ["json", "npz", "mtx"])
+def test_version_1_opens_to_the_same_matrix(extension):
+    design = designs.load(Path(__file__).with_name(f"design-v1.{extension}"))
+    assert (design.shape, design.scale, design.notes) == ((18, 9), 0.5, ())
+    assert design.graph.neighbors().tolist() == NEIGHBORS
+    assert design.sha256 == "55715705f2054006d26751babf413e8c6a58e52bdd8897ddfafca44e73a73fc6"
+    assert design.recipe["modulus"] == [2, 1, 1]
+    assert design.column_labels[-2:] == ("sample 7", "échantillon")
