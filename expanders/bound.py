@@ -62,6 +62,10 @@ class Bound(Generic[End_co]):
     def at_least(self, value: Number) -> Verdict:
         return Verdict.of(proved=self.lower >= value, refuted=self.upper < value)
 
+    def equal_to(self, value: Number) -> Verdict:
+        inside = self.lower <= value <= self.upper
+        return Verdict.of(proved=inside and self.exact, refuted=not inside)
+
     def below(self, value: Number) -> Verdict:
         return Verdict.of(proved=self.upper < value, refuted=self.lower >= value)
 

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,6 +37,19 @@ def require_memory(nbytes: int, what: str, advice: str = "") -> None:
             f"{what} would take {format_bytes(nbytes)} of memory, and "
             f"{format_bytes(available)} is free{'; ' if advice else ''}{advice}"
         )
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For many small products, which BLAS's threads slow down and sum in a changing order."""
+    return cast(AbstractContextManager[Any], _thread_pools().limit(limits=1, user_api="blas"))
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 (SciPy brings a BLAS of its own.)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def thread_count() -> int:

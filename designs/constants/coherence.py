@@ -2,19 +2,29 @@
 
 from typing import Any
 
-from designs.constants.constant import Constant, measure
+from designs.constants.constant import Constant, Evidence
+from designs.constants.study import Study
 from designs.design import DesignLike
 from expanders.bound import Bound
+from expanders.budget import Budget
+from expanders.machine import one_blas_thread
 
 
 def coherence(X: DesignLike, time_limit: float | None = None) -> Bound[Any]:
     """Bound the largest absolute cosine between two columns, which is ω/d for a graph."""
-    return measure(Coherence, X, 1, time_limit)
+    with one_blas_thread():
+        return Study.begin(X, 1, Budget(time_limit)).coherence
 
 
 class Coherence(Constant):
     name = "coherence"
-    order = 2
+
+    @property
+    def order(self) -> int:
+        return 2
 
     def bound(self) -> Bound[Any]:
         return self.study.coherence
+
+    def restore(self, witness: Any, evidence: Evidence) -> None:
+        self.study.adopt_pair(witness)

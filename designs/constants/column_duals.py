@@ -14,7 +14,7 @@ from expanders.budget import Budget
 from expanders.graph import Floats
 
 ROUTE = "a dual vector for each column"
-_CHECKPOINTS = (4, 16, 64, 256)
+_CHECKPOINTS = (0, 16, 64)
 
 
 class ColumnDuals:
@@ -65,9 +65,9 @@ def flattened_vectors(matrix: Floats, budget: Budget) -> Iterator[Floats]:
         np.fill_diagonal(leaks, 0)
         largest = abs(leaks).max(axis=1, keepdims=True)
         typical = np.sqrt(np.einsum("ij,ij->i", leaks, leaks) / p)[:, None]
-        reserve = 2 * evaluation_work(n, p)
+        reserve = 1.5 * evaluation_work(n, p)
         last = budget.remaining < reserve or not budget.take(50_000 + p * p * (rank / 12 + 8))
-        if last or step in _CHECKPOINTS or step == 0:
+        if last or step in _CHECKPOINTS:
             yield ahead / (1 + largest) @ to_vectors
         if last or rank == p:
             return

@@ -75,8 +75,8 @@ class Compatibility(DualConstant):
         heads, tails = block.matrix[:, support] * v[support], c0 * block.matrix[:, rest]
         tails = np.hstack([tails, -tails, np.zeros((n, 1))])
         points = (heads[:, :, None] + tails[:, None, :]).reshape(n, -1) / unit
-        weights = nearest_mixture(points, np.ones(points.shape[1]))
-        if weights is None:
+        weights = nearest_mixture(points, np.ones(points.shape[1]), budget)
+        if not weights.any():
             return None
         weights = weights.reshape(support.size, -1) / weights.sum()
         gamma, shares = np.zeros(v.size), weights.sum(axis=0)

@@ -6,10 +6,12 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from designs.constants.block import Witness
+from designs.constants.column_duals import ColumnDuals
 from designs.constants.study import Study
-from designs.design import DesignLike
+from designs.design import Design, DesignLike
 from expanders.bound import Bound, Number
 from expanders.budget import Budget
+from expanders.machine import one_blas_thread
 
 Evidence = dict[str, Any]
 
@@ -20,10 +22,15 @@ class Constant(ABC):
     name: ClassVar[str]
     parameter: ClassVar[str | None] = None
     """The name of the number, besides s, that the definition depends on."""
-    needs_graph: ClassVar[bool] = False
+    needs: ClassVar[str] = ""
+    """The kind of matrix that `applies` asks for."""
 
     def __init__(self, study: Study, value: Fraction = Fraction(0)) -> None:
         self.study, self.s, self.rounding, self.value = study, study.s, study.rounding, value
+
+    @classmethod
+    def applies(cls, design: Design) -> bool:
+        return True
 
     @property
     def order(self) -> int:
@@ -35,6 +42,10 @@ class Constant(ABC):
 
     def search(self, budget: Budget) -> None:  # noqa: B027
         """Narrow the bound, going on from where the last search stopped."""
+
+    def rests_on(self, duals: ColumnDuals) -> bool:
+        """Whether `evidence` refers to these dual vectors of the study."""
+        return False
 
     def evidence(self) -> Evidence:
         """What `restore` needs, besides the study's facts and the witness."""
@@ -79,14 +90,17 @@ class VectorConstant(Constant):
 
     def restore(self, witness: Any, evidence: Evidence) -> None:
         if witness is not None:
-            parts = (tuple(witness[key]) for key in ("columns", "values", "support"))
-            self.offer(Witness(*parts, in_kernel=bool(witness["in_kernel"])))  # type: ignore[misc, arg-type]
+            columns, values, support = (
+                tuple(witness[key]) for key in ("columns", "values", "support")
+            )
+            self.offer(Witness(columns, values, support, bool(witness["in_kernel"])))
 
 
 def measure(
     make: Callable[[Study], Constant], X: DesignLike, s: int, time_limit: float | None
 ) -> Bound[Any]:
     budget = Budget(time_limit)
-    constant = make(Study.begin(X, s, budget.share(0.6)))
-    constant.search(budget)
-    return constant.bound()
+    with one_blas_thread():
+        constant = make(Study.begin(X, s, budget.share(0.6)))
+        constant.search(budget)
+        return constant.bound()

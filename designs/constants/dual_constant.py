@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from designs.constants.block import Block, Witness
+from designs.constants.column_duals import ColumnDuals
 from designs.constants.constant import Evidence, VectorConstant
 from designs.constants.cosines import unit_columns
 from designs.constants.kernel_program import KernelProgram
@@ -26,6 +27,7 @@ from expanders.graph import Floats
 
 _BATCH_ENTRIES = 2**18
 _CLOSE_ENOUGH = 1e-7
+_EVERY_PATTERN = "a dual vector for each sign pattern"
 _STARTS = 12
 _CLIMB_STEPS = 6
 
@@ -44,11 +46,12 @@ class DualConstant(VectorConstant):
     def __init__(self, study: Study, value: Fraction = Fraction(0)) -> None:
         super().__init__(study, value)
         self._patterns: SignPatterns | None = None
-        self._guessed_from: int | None = None
+        self.guessed_from: ColumnDuals | None = None
         self._limits = np.empty(0)
         self._solved: dict[int, Floats] = {}
         self._best: tuple[Block, Floats, Candidate] | None = None
         self._programs: dict[Block, KernelProgram] = {}
+        self._reached = -np.inf  # The worst estimate so far, times `sign`.
         self._starts = 0
 
     @property
@@ -68,24 +71,25 @@ class DualConstant(VectorConstant):
 
     def guess(self, matrix: Floats, v: Floats) -> Floats:
         """Dual vectors that cost no program: Σ vᵢhᵢ from the columns' own, or else Xv."""
-        if self._guessed_from is None:
-            return v @ matrix.T
-        return v @ self.study.duals[self._guessed_from].vectors
+        return v @ (self.guessed_from.vectors if self.guessed_from else matrix.T)
 
     def improve_facts(self, budget: Budget) -> None:
         self.study.improve_pairs(budget)
 
+    def proof_note(self) -> str:
+        """What a user should know of why the closed forms were not improved."""
+        if not self.study.is_small:
+            return " (too large for the LP bound)"
+        skipped = self.study.tried_duals_with and not self.study.solved_column_programs
+        return " (LP bound skipped: over budget)" if skipped else ""
+
     def proofs(self) -> Iterator[tuple[Number, str]]:
-        skipped = ""
-        if not self.study.whole:
-            skipped = " (too large for LPs)"
-        elif not self.study.solved_column_programs and self.study.duals:
-            skipped = " (no budget for an LP a column)"
+        note = self.proof_note()
         for limit, source in self.closed_forms():
-            yield limit, source + skipped
+            yield limit, source + note
         if self._limits.size:
             worst = self.sign * float((self.sign * self._limits).max())
-            yield worst, "a dual vector for each sign pattern"
+            yield worst, _EVERY_PATTERN
 
     def search(self, budget: Budget) -> None:
         sample = self.study.sample
@@ -101,10 +105,14 @@ class DualConstant(VectorConstant):
                 phase(budget.share(share))
                 self._adopt_best(budget)
 
+    def rests_on(self, duals: ColumnDuals) -> bool:
+        return self.guessed_from is duals and _EVERY_PATTERN in self.bound().method
+
     def evidence(self) -> Evidence:
-        if not self._limits.size:
+        if _EVERY_PATTERN not in self.bound().method:
             return {}
-        return {"guessed_from": self._guessed_from, "solved": list(self._solved.items())}
+        source = self.guessed_from and self.study.duals.index(self.guessed_from)
+        return {"guessed_from": source, "solved": list(self._solved.items())}
 
     def restore(self, witness: Any, evidence: Evidence) -> None:
         super().restore(witness, evidence)
@@ -112,7 +120,8 @@ class DualConstant(VectorConstant):
             return
         source = evidence["guessed_from"]
         if source is not None:
-            self._guessed_from = integer("guessed_from", source, 0, len(self.study.duals) - 1)
+            index = integer("guessed_from", source, 0, len(self.study.duals) - 1)
+            self.guessed_from = self.study.duals[index]
         if not self._guess_all(Budget(work=np.inf)):
             raise ValueError("the design has too many sign patterns to list")
         for index, h in evidence["solved"]:
@@ -155,28 +164,23 @@ class DualConstant(VectorConstant):
         assert self.study.whole
         v = self._patterns.vectors(np.array([index]))
         limit = self._safe_limits(self.study.whole.matrix, v, h[None, :])[0]
-        self._limits[index] = self.sign * min(self.sign * limit, self.sign * self._limits[index])
-        self._solved[index] = h
+        if self.sign * limit < self.sign * self._limits[index]:
+            self._limits[index], self._solved[index] = limit, h
 
     def _enumerate(self, budget: Budget) -> None:
         if not self._patterns:
-            kappas = [duals.pair.kappa for duals in self.study.duals]
-            self._guessed_from = kappas.index(min(kappas)) if kappas else None
+            self.guessed_from = min(self.study.duals, key=lambda d: d.pair.kappa, default=None)
             self._guess_all(budget.share(0.7))
         if not (self._patterns and self.study.whole):
             return
         for index in map(int, np.argsort(-self.sign * self._limits, kind="stable")):
-            if index in self._solved:
-                continue
-            reached = self._reached()
-            if self.sign * self._limits[index] <= reached + _CLOSE_ENOUGH * abs(reached):
+            if self.sign * self._limits[index] * (1 - self.sign * _CLOSE_ENOUGH) <= self._reached:
                 return
-            if candidate := self._try(
-                self.study.whole, self._patterns.vectors(np.array([index]))[0], budget
-            ):
-                self._take_dual(index, candidate.h)
-            elif budget.remaining < 1e6 or not self._solved:
+            v = self._patterns.vectors(np.array([index]))[0]
+            candidate = self._try(self.study.whole, v, budget)
+            if candidate is None:
                 return
+            self._take_dual(index, candidate.h)
 
     def _climb(self, budget: Budget) -> None:
         """Local search for a witness: a solution's largest entries give the next pattern."""
@@ -201,15 +205,10 @@ class DualConstant(VectorConstant):
                 v = np.zeros(count)
                 v[largest] = np.where(candidate.gamma[largest] < 0, -1, 1)
 
-    def _reached(self) -> float:
-        """The worst value met so far, times `sign`."""
-        estimate = self.sign * self._best[2].estimate if self._best else -np.inf
-        return max(estimate, self.sign * float(self._attained))
-
     def _try(self, block: Block, v: Floats, budget: Budget) -> Candidate | None:
         candidate = self.solve(block, v, budget)
-        if candidate and candidate.gamma.any() and self.sign * candidate.estimate > self._reached():
-            self._best = block, v, candidate
+        if candidate and candidate.gamma.any() and self.sign * candidate.estimate > self._reached:
+            self._best, self._reached = (block, v, candidate), self.sign * candidate.estimate
         return candidate
 
     def _adopt_best(self, budget: Budget) -> None:
@@ -219,13 +218,17 @@ class DualConstant(VectorConstant):
         (block, v, candidate), self._best = self._best, None
         self.offer(Witness.of(block.columns, candidate.gamma, v != 0))
         if candidate.near_kernel:
-            solution = self.kernel_program(block).solve(v, budget)
-            gamma = solution[0] if solution and solution[0].any() else candidate.gamma
+            gamma = self.kernel_vector(block, v, candidate, budget)
             self.offer(kernel_witness(block, gamma, self.s, budget))
+
+    def kernel_vector(self, block: Block, v: Floats, near: Candidate, budget: Budget) -> Floats:
+        """The kernel vector that weighs most on v, where the candidate nearly vanishes."""
+        solution = self.kernel_program(block).good_vector(v, budget)
+        return solution[0] if solution and solution[0].any() else near.gamma
 
 
 def _cancelling_pattern(unit: Floats, first: int, size: int) -> Floats:
-    """From one column, add the signed column that cancels most of the sum, until there are `size`."""
+    """From one column, add the signed column that cancels most of the sum, up to `size`."""
     v, total = np.zeros(unit.shape[1]), unit[:, first].copy()
     v[first] = 1
     for _ in range(size - 1):

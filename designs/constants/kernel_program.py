@@ -1,5 +1,7 @@
 """The LP behind the null space constant: maximise ⟨v, γ⟩ over Xγ = 0 and ‖γ‖₁ ≤ 1."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
@@ -7,19 +9,25 @@ from designs._highs import LinearProgram
 from expanders.budget import Budget
 from expanders.graph import Floats
 
+_REWEIGHTINGS = 8
 _PRIMAL_SIMPLEX = 4  # A new objective leaves the last vertex feasible.
 
 
 class KernelProgram:
     def __init__(self, matrix: Floats) -> None:
-        n, p = matrix.shape
         self._unit = abs(matrix).max() or 1.0
+        self._matrix = matrix / self._unit
         self._iteration_work = _iteration_work(matrix)
-        scaled = sparse.csc_array(matrix / self._unit)
-        self._program = LinearProgram(simplex_strategy=_PRIMAL_SIMPLEX)
-        self._program.add_rows(np.empty((n + 1, 0)), [0] * n + [-np.inf], [0] * n + [1])
-        ones = np.ones((1, p))
-        self._program.add_columns(sparse.block_array([[scaled, -scaled], [ones, ones]]), cost=0.0)
+        self._expected_work = self.expected_work(matrix)
+
+    @cached_property
+    def _program(self) -> LinearProgram:
+        n, p = self._matrix.shape
+        program = LinearProgram(simplex_strategy=_PRIMAL_SIMPLEX)
+        program.add_rows(np.empty((n + 1, 0)), [0] * n + [-np.inf], [0] * n + [1])
+        scaled, ones = sparse.csc_array(self._matrix), np.ones((1, p))
+        program.add_columns(sparse.block_array([[scaled, -scaled], [ones, ones]]), cost=0.0)
+        return program
 
     @staticmethod
     def expected_work(matrix: Floats) -> float:
@@ -32,6 +40,23 @@ class KernelProgram:
         if solution is None:
             return None
         return solution.x[: v.size] - solution.x[v.size :], -solution.row_duals[:-1] / self._unit
+
+    def good_vector(self, v: Floats, budget: Budget) -> tuple[Floats, Floats] | None:
+        """The solution if it is affordable, or else a γ from reweighted least squares and h = 0."""
+        n, p = self._matrix.shape
+        if self._expected_work <= budget.remaining:
+            return self.solve(v, budget)
+        spread, gamma = np.ones(p), None
+        for _ in range(_REWEIGHTINGS):
+            if n >= p or not budget.take(n * n * (p + 3 * n) / 15):
+                break
+            weighted = self._matrix * spread
+            gram = weighted @ self._matrix.T
+            gram.flat[:: n + 1] += 1e-13 * gram.trace() + 1e-300
+            gamma = spread * v - np.linalg.solve(gram, weighted @ v) @ weighted
+            gamma /= abs(gamma).sum() or 1.0
+            spread = abs(gamma) + 1e-3 / p
+        return None if gamma is None else (gamma, np.zeros(n))
 
 
 def _iteration_work(matrix: Floats) -> float:

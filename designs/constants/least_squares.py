@@ -1,23 +1,57 @@
-"""Non-negative least squares, which solves the constants' quadratic programs."""
+"""Non-negative least squares, which solves the constants' quadratic programs.
+
+SciPy's `nnls` stops short of the optimum on the many ties of a binary matrix, and has no budget.
+"""
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.linalg import qr_delete, qr_insert, solve_triangular
 
 from expanders.budget import Budget
 from expanders.graph import Floats
 
 
 def affordable(rows: int, points: int, budget: Budget) -> bool:
-    """Charge for one call of `nearest_mixture`, which cannot be stopped, if the budget allows."""
-    return budget.take(300_000 + rows * points * (10 + min(rows, points)))
+    """Whether a problem of this size is worth setting up."""
+    return rows * points <= 2**24 and budget.take(200_000 + 10 * rows * points)
 
 
-def nearest_mixture(points: Floats, heights: Floats) -> Floats | None:
-    """The weights w ≥ 0 that minimise ‖points·w‖² + (⟨heights, w⟩ − 1)²."""
-    target = np.zeros(len(points) + 1)
-    target[-1] = 1
-    try:
-        weights = nnls(np.vstack([points, heights]), target, maxiter=20 * (len(points) + 10))[0]
-    except RuntimeError:  # The iteration limit.
-        return None
-    return np.asarray(weights)
+def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> Floats:
+    """Weights w ≥ 0 that minimise ‖points·w‖² + (⟨heights, w⟩ − 1)², by Lawson and Hanson.
+
+    If the budget ends first, they are the best so far.
+    """
+    matrix = np.vstack([points, heights])
+    rows, count = matrix.shape
+    q, r = np.empty((rows, 0)), np.empty((0, 0))
+    active, weights, residual = np.empty(0, int), np.empty(0), np.eye(1, rows, rows - 1)[0]
+    for _ in range(20 * rows):
+        slopes = residual @ matrix
+        slopes[active] = 0
+        entering, length = slopes.argmax(), np.linalg.norm(residual)
+        if slopes[entering] <= 1e-12 * length or length < 1e-11 or active.size == rows:
+            break
+        if not budget.take(60_000 + rows * (count / 4 + 3 * active.size)):
+            break
+        try:
+            q, r = qr_insert(q, r, matrix[:, entering], active.size, "col", check_finite=False)
+        except np.linalg.LinAlgError:  # The column is dependent, so its slope was rounding error.
+            break
+        active, weights = np.append(active, entering), np.append(weights, 0.0)
+        while active.size:
+            q, r = q[:, : active.size], r[: active.size]
+            free = solve_triangular(r, q[-1], check_finite=False)
+            if (free > 0).all():
+                weights = free
+                break
+            steps = np.where(free <= 0, weights / np.maximum(weights - free, 1e-300), np.inf)
+            leaving = steps.argmin()
+            weights = np.delete(np.maximum(weights + steps[leaving] * (free - weights), 0), leaving)
+            active = np.delete(active, leaving)
+            q, r = qr_delete(q, r, leaving, 1, "col", check_finite=False)
+        if entering not in active:
+            break
+        residual = -q @ q[-1]
+        residual[-1] += 1
+    mixture = np.zeros(count)
+    mixture[active] = weights
+    return mixture

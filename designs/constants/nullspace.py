@@ -44,8 +44,11 @@ class Nullspace(DualConstant):
         return largest_misses(matrix, v, h, self.rounding)
 
     def solve(self, block: Block, v: Floats, budget: Budget) -> Candidate | None:
-        solution = self.kernel_program(block).solve(v, budget)
+        solution = self.kernel_program(block).good_vector(v, budget)
         return solution and Candidate(*solution, float(v @ solution[0]), near_kernel=True)
+
+    def kernel_vector(self, block: Block, v: Floats, near: Candidate, budget: Budget) -> Floats:
+        return near.gamma
 
 
 def correlation_errors(matrix: Floats, h: Floats, rounding: Rounding) -> Floats:

@@ -43,7 +43,7 @@ def _largest(X: DesignLike, support: ArrayLike, size: Callable[[Floats], Floats]
     if not 0 < np.unique(chosen).size == s:
         raise ValueError("the support must list one or more distinct columns")
     active = dense(design.columns(chosen))
-    # With any R, the true weights are (R·X_SᵀX_S)⁻¹ times R·X_SᵀX_j, and the first factor is near I.
+    # For any R the true weights are (R·X_SᵀX_S)⁻¹·R·X_SᵀX_j, and the first factor is near I.
     inverse = np.linalg.pinv(active.T @ active)
     readers = active @ inverse.T
     reach = CLAIMING.norm_up(abs(inverse) @ abs(active.T)).sum() * design.max_column_norm

@@ -49,6 +49,9 @@ class Rip1(DualConstant):
         elif self.s == 1 and self.study.cosines and self.study.cosines.shortest > 0:
             yield Fraction(0), "no column is empty"
 
+    def proof_note(self) -> str:
+        return ""
+
     def improve_facts(self, budget: Budget) -> None:
         if self.study.collisions:
             self.study.collisions.narrow(self.s, budget)

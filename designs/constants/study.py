@@ -1,15 +1,16 @@
 """The facts about one design that several constants draw on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from designs.constants import column_duals, udp_pairs
 from designs.constants.block import Block
 from designs.constants.column_duals import ColumnDuals
-from designs.constants.cosines import Cosines, measure_cosines, unit_columns
+from designs.constants.cosines import Cosines, measure_cosines, pair_cosine, unit_columns
 from designs.constants.rounding import CLAIMING, Rounding
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design, DesignLike, as_design, dense
@@ -18,7 +19,7 @@ from expanders.bound import Bound
 from expanders.budget import Budget
 from expanders.graph import Floats
 from expanders.neighborhoods.collisions import MAX_SET_SIZE, Collisions
-from expanders.neighborhoods.overlap import bound_overlap
+from expanders.neighborhoods.overlap import bound_overlap, checked_pair, with_pair
 
 MAX_WHOLE_COLUMNS = 4096
 MAX_WHOLE_ENTRIES = 2**23
@@ -36,7 +37,7 @@ class Study:
     cosines: Cosines | None = None
     duals: list[ColumnDuals] = field(default_factory=list)
     solved_column_programs: bool = False
-    _tried_duals_with: float = 0.0
+    tried_duals_with: float = 0.0
 
     @classmethod
     def begin(
@@ -72,12 +73,15 @@ class Study:
         ends = Fraction(overlap.lower, d), Fraction(overlap.upper, d)
         return Bound(*ends, overlap.method, overlap.witness)
 
+    @property
+    def is_small(self) -> bool:
+        """Whether LPs and enumeration may take the design as a dense matrix."""
+        n, p = self.design.shape
+        return p <= MAX_WHOLE_COLUMNS and min(n, self.design.nnz) * p <= MAX_WHOLE_ENTRIES
+
     @cached_property
     def whole(self) -> Block | None:
-        """The design as a dense matrix, if it is small enough for LPs and enumeration."""
-        n, p = self.design.shape
-        small = p <= MAX_WHOLE_COLUMNS and min(n, self.design.nnz) * p <= MAX_WHOLE_ENTRIES
-        return Block.of(self.design, np.arange(p)) if small else None
+        return Block.of(self.design, np.arange(self.design.shape[1])) if self.is_small else None
 
     @property
     def closest_columns(self) -> list[int]:
@@ -103,12 +107,13 @@ class Study:
             others = others[np.argsort(-closeness.astype(np.float32), kind="stable")]
         return Block.of(self.design, np.sort(np.concatenate([close, others])[:count]))
 
-    def pairs(self, kappa: Fraction | None = None) -> list[UdpPair]:
-        """Every proved UDP pair. One of them may be made to suit `kappa`."""
-        pairs, s, rounding = [duals.pair for duals in self.duals], self.s, self.rounding
+    def pairs(self, kappa: Fraction | None = None, s: int | None = None) -> list[UdpPair]:
+        """Every proved UDP pair, at the study's s or a smaller one. One is aimed at `kappa`."""
+        s, rounding = s or self.s, self.rounding
+        pairs = [replace(d.pair, s=s, kappa=float(d.kappas[s - 1])) for d in self.duals]
         if self.collisions:
             graph, scale = self.collisions.graph, self.design.scale
-            epsilon = self.collisions.expansion(self.double_size).upper
+            epsilon = self.collisions.expansion(min(2 * s, graph.p)).upper
             overlap = self.collisions.overlap.upper
             pairs[:0] = [
                 *udp_pairs.overlap_pairs(graph, scale, overlap, s, kappa, rounding),
@@ -119,14 +124,28 @@ class Study:
             pairs += udp_pairs.coherence_pairs(self.cosines.coherence.upper, *lengths, s, rounding)
         return pairs
 
+    def adopt_pair(self, pair: Any) -> None:
+        """Let these two columns, measured here, be the lower end of the coherence."""
+        if self.collisions:
+            self.collisions.overlap = with_pair(
+                self.collisions.graph, self.collisions.overlap, pair
+            )
+        elif self.cosines and pair is not None:
+            lower = pair_cosine(
+                self.design, checked_pair(pair, self.design.shape[1]), self.rounding
+            )
+            self.cosines = replace(
+                self.cosines, coherence=replace(self.cosines.coherence, lower=lower)
+            )
+
     def improve_pairs(self, budget: Budget) -> None:
         """Narrow ε while it may still give κ < 1, then look for better dual vectors."""
         if self.collisions and self.collisions.expansion(self.double_size).lower < 0.25:
-            self.collisions.narrow(self.double_size, budget.share(0.2 if self.whole else 1.0))
+            self.collisions.narrow(self.double_size, budget.share(0.2 if self.is_small else 1.0))
         # A second try is worth it only with much more to spend.
-        if self.solved_column_programs or budget.remaining <= 3 * self._tried_duals_with:
+        if self.solved_column_programs or budget.remaining <= 3 * self.tried_duals_with:
             return
-        self._tried_duals_with = budget.remaining
+        self.tried_duals_with = budget.remaining
         if self.whole and self.design.nnz:
             for vectors in column_duals.flattened_vectors(self.whole.matrix, budget.share(0.9)):
                 self._offer(self.whole.matrix, vectors, budget)

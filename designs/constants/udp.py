@@ -1,4 +1,4 @@
-"""The universal distortion property, and Juditsky and Nemirovski's H_{s,1}, which shares its QPs."""
+"""The universal distortion property, and the H_{s,1} condition, which shares its QPs."""
 
 from collections.abc import Iterator
 from math import inf, sqrt
@@ -82,8 +82,9 @@ class Udp(DualConstant):
             return None
         unit, kappa = self.study.design.max_column_norm or 1.0, float(self.value) - _MARGIN
         matrix = block.matrix / unit
-        weights = nearest_mixture(np.hstack([matrix, -matrix]), np.concatenate([v, -v]) - kappa)
-        if weights is None:
+        heights = np.concatenate([v, -v]) - kappa
+        weights = nearest_mixture(np.hstack([matrix, -matrix]), heights, budget)
+        if not weights.any():
             return None
         gamma = weights[:p] - weights[p:]
         image, excess = matrix @ gamma, v @ gamma - kappa * weights.sum()

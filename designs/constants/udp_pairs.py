@@ -29,8 +29,9 @@ class UdpPair:
         """Δ at a larger κ < 1, by mixing with the pair (1, 0), which always holds."""
         if self.kappa > kappa:
             return inf
-        share = (1 - kappa) / (1 - Fraction(self.kappa))
-        return self.delta if share == 1 else float(rounding.up(float(share) * self.delta))
+        if self.kappa == kappa:
+            return self.delta
+        return float(rounding.up(float((1 - kappa) / (1 - Fraction(self.kappa))) * self.delta))
 
 
 def overlap_pairs(

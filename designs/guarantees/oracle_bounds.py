@@ -62,6 +62,14 @@ def error_bounds(
     return ErrorBounds(_least(l1), _least(prediction))
 
 
+def sparse_bounds(estimator: str, udp: UdpPair) -> ErrorBounds:
+    """The bounds for any s-sparse signal at the default λ, in units of λ₀."""
+    # Entries this large make j = s the best choice, and then they drop out.
+    beta = np.full(udp.s, 1e250)
+    with np.errstate(over="ignore"):
+        return error_bounds(estimator, udp, beta, default_lam(estimator, udp, 1.0), 1.0)
+
+
 def printed_lam(estimator: str, sigma: float, n: int) -> float:
     """λ of de Castro's Theorems 1.1 and 1.2, in our scaling: his λ for the Lasso is twice ours."""
     factor = 6.0 if choice("estimator", estimator, ESTIMATORS[:2]) == "lasso" else 10.5

@@ -15,7 +15,7 @@ from expanders.neighborhoods.closed_form import collision_limits
 from expanders.neighborhoods.exact_search import MAX_SEARCH_SIZE, ExactSearch
 from expanders.neighborhoods.incidence import Incidence
 
-MAX_SET_SIZE = 100_000
+MAX_SET_SIZE = 20_000
 _FIRST_ROUND_WORK = 4e6
 _ROUND_WORK_PER_SIZE = 10_000
 _WALKS = 4
@@ -31,6 +31,7 @@ class Collisions:
         self.searched: dict[int, int] = {}
         """The limits that exhaustive searches have proved, by size."""
         self.limits = collision_limits(graph, overlap.upper, self.size, self.searched)
+        self._expansions: dict[int, Bound[Fraction]] = {}
         self.found = np.full(self.size + 1, -1)
         self._witnesses = [np.empty(0, np.int64)] * (self.size + 1)
         pair = list(overlap.witness or ())
@@ -41,9 +42,14 @@ class Collisions:
     def min_neighbors(self) -> Bound[int]:
         edges, (limit, source) = self.graph.degree * self.size, self.limits[self.size]
         method = f"lower: {source}; upper: a set of columns"
-        return Bound(edges - limit, edges - int(self.found[-1]), method, self._witness(self.size))
+        return Bound(edges - limit, edges - int(self.found[-1]), method, self.witness(self.size))
 
     def expansion(self, size: int) -> Bound[Fraction]:
+        if size not in self._expansions:
+            self._expansions[size] = self._expansion(size)
+        return self._expansions[size]
+
+    def _expansion(self, size: int) -> Bound[Fraction]:
         sizes = range(1, size + 1)
         worst = max(sizes, key=lambda j: Fraction(int(self.found[j]), j))
         widest = max(sizes, key=lambda j: (Fraction(self.limits[j][0], j), j))
@@ -52,12 +58,16 @@ class Collisions:
             Fraction(int(self.found[worst]), self.graph.degree * worst),
             Fraction(limit, self.graph.degree * widest),
             f"lower: a set of columns; upper: {source}",
-            self._witness(worst),
+            self.witness(worst),
         )
 
     def narrow(self, size: int, budget: Budget, every_size: bool = True) -> None:
         """Close ε(size), or if not `every_size` then N_size, as far as the budget goes."""
-        if budget.exhausted or not self._goals(size, every_size) or self.graph.degree >= kernels.MEMBER:
+        if (
+            budget.exhausted
+            or not self._goals(size, every_size)
+            or self.graph.degree >= kernels.MEMBER
+        ):
             return
         incidence = Incidence(self.graph, budget, size)
         work = _FIRST_ROUND_WORK
@@ -74,23 +84,23 @@ class Collisions:
             budget.spend(_ROUND_WORK_PER_SIZE * self.size)
             work = min(2 * work, 2e9)
 
-    def repeat_search(self, size: int, limit: int, budget: Budget) -> None:
+    def repeat_search(self, size: int, limit: int) -> bool:
         """Adopt c_size ≤ limit if an exhaustive search, run anew, bears it out."""
+        budget = Budget(work=np.inf)
         size = integer("the size of a search", size, 2, min(self.size, MAX_SEARCH_SIZE))
         limit = integer("the limit of a search", limit, 0, size * self.graph.degree)
         search = ExactSearch(Incidence(self.graph, budget), size)
         search.advance(limit + 1, budget)
         if search.finished:
             self._accept(size, limit)
+        return search.finished
 
     def _goals(self, size: int, every_size: bool) -> dict[int, int]:
         """For each open size, the fewest collisions that would be news."""
         goals = {size: int(self.found[size]) + 1}
         if every_size:
             worst = self.expansion(size).lower * self.graph.degree
-            goals = {
-                j: worst.numerator * j // worst.denominator + 1 for j in range(2, size + 1)
-            }
+            goals = {j: worst.numerator * j // worst.denominator + 1 for j in range(2, size + 1)}
         return {j: goal for j, goal in goals.items() if goal <= self.limits[j][0]}
 
     def _search(self, incidence: Incidence, size: int, goal: int | None, budget: Budget) -> None:
@@ -112,6 +122,7 @@ class Collisions:
                 self._accept(size, target - 1)
 
     def _accept(self, size: int, limit: int) -> None:
+        self._expansions.clear()
         self.searched[size] = limit
         self.limits = collision_limits(self.graph, self.overlap.upper, self.size, self.searched)
 
@@ -133,7 +144,10 @@ class Collisions:
 
     def record(self, columns: Ints) -> None:
         """Count the collisions of each prefix from the graph itself, and keep the new records."""
+        self._expansions.clear()
         columns = columns[: self.size]
+        if np.unique(columns).size < columns.size:
+            raise ValueError("a set of columns must not repeat one")
         table = self.graph.neighbors(columns)
         first_seen = np.unique(table, return_index=True)[1] // self.graph.degree
         new_rows = np.bincount(first_seen, minlength=columns.size)
@@ -141,7 +155,7 @@ class Collisions:
         for j in np.flatnonzero(collisions > self.found[: collisions.size]):
             self.found[j], self._witnesses[j] = collisions[j], columns[:j]
 
-    def _witness(self, size: int) -> tuple[int, ...]:
+    def witness(self, size: int) -> tuple[int, ...]:
         return tuple(sorted(self._witnesses[size].tolist()))
 
 

@@ -1,8 +1,13 @@
 """The overlap ω: the most rows that two columns share."""
 
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
 from expanders.bound import Bound
 from expanders.budget import Budget
-from expanders.graph import Graph, checked_graph
+from expanders.graph import Graph, checked_graph, column_indices
 from expanders.machine import in_threads
 from expanders.neighborhoods.incidence import Incidence
 from expanders.neighborhoods.kernels import closest_later
@@ -40,3 +45,18 @@ def bound_overlap(graph: Graph, budget: Budget) -> Bound[int]:
         return Bound(shared, shared, "lower: a pair of columns; upper: all pairs", witness)
     source = "the construction" if graph.overlap_bound < graph.degree else "the degree"
     return Bound(shared, graph.overlap_bound, f"lower: a pair of columns; upper: {source}", witness)
+
+
+def checked_pair(pair: Any, p: int) -> tuple[int, ...]:
+    columns = tuple(column_indices(pair, p).tolist())
+    if len(columns) != 2 or columns[0] == columns[1]:
+        raise ValueError(f"a pair must be two distinct columns, got {pair}")
+    return columns
+
+
+def with_pair(graph: Graph, bound: Bound[int], pair: Any) -> Bound[int]:
+    """`bound`, with the rows that `pair` really shares as its lower end."""
+    if pair is None:
+        return replace(bound, lower=0, witness=None)
+    columns = checked_pair(pair, graph.p)
+    return replace(bound, lower=np.intersect1d(*graph.neighbors(columns)).size, witness=columns)

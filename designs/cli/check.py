@@ -1,0 +1,40 @@
+"""Check a certificate against a design."""
+
+from pathlib import Path
+
+import click
+
+import designs
+from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.output import Status, print_json, progress_bar
+from designs.strict_json import plain
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.argument("certificate", type=PATH)
+@transpose_option
+@json_option
+def command(file: Path, certificate: Path, transpose: bool | None, as_json: bool) -> None:
+    """Prove a certificate's claims again from the matrix."""
+    design = read_design(file, transpose)
+    with progress_bar("checking"):
+        result = designs.check(design, certificate)
+    if as_json:
+        print_json(
+            {"accepted": result.accepted, "normalization": design.normalization} | plain(result)
+        )
+    else:
+        for claim in result.confirmed:
+            click.echo(f"confirmed: {claim}")
+        if result.repeated:
+            searches = "; ".join(result.repeated)
+            click.echo(
+                f"An exhaustive search has no short proof, so these were repeated: {searches}."
+            )
+        for problem in result.problems:
+            click.echo(f"not confirmed: {problem}")
+        verdict = "accepted" if result else "rejected"
+        click.echo(f"The certificate is {verdict} (normalisation: {design.normalization}).")
+    if not result:
+        raise SystemExit(Status.REFUTED)

@@ -1,0 +1,41 @@
+"""The expansion ε, as a constant of a design."""
+
+from fractions import Fraction
+from typing import Any
+
+from designs.constants.constant import Constant, Evidence
+from designs.constants.study import Study
+from designs.design import Design
+from expanders.arguments import integer
+from expanders.bound import Bound
+from expanders.budget import Budget
+from expanders.graph import column_indices
+
+
+class Expansion(Constant):
+    name = "expansion"
+    parameter = "set_size"
+    needs = "a left-regular graph: equal non-zeros, and as many in every column"
+
+    def __init__(self, study: Study, value: Fraction) -> None:
+        super().__init__(study, value)
+        assert study.collisions
+        self._collisions = study.collisions
+        self._size = integer("the set size", int(value), 1, study.collisions.size)
+
+    @classmethod
+    def applies(cls, design: Design) -> bool:
+        return design.graph is not None
+
+    @property
+    def order(self) -> int:
+        return self._size
+
+    def bound(self) -> Bound[Any]:
+        return self._collisions.expansion(self._size)
+
+    def search(self, budget: Budget) -> None:
+        self._collisions.narrow(self._size, budget)
+
+    def restore(self, witness: Any, evidence: Evidence) -> None:
+        self._collisions.record(column_indices(witness, self._collisions.graph.p))

@@ -1,0 +1,35 @@
+"""The constants by name, in the order in which they are reported."""
+
+from designs.constants.coherence import Coherence
+from designs.constants.compatibility import Compatibility
+from designs.constants.constant import Constant
+from designs.constants.expansion import Expansion
+from designs.constants.nullspace import Nullspace
+from designs.constants.overlap import Overlap
+from designs.constants.restricted_eigenvalue import RestrictedEigenvalue
+from designs.constants.rip1 import Rip1
+from designs.constants.rip2 import Rip2
+from designs.constants.udp import Hs1, Udp
+from designs.design import Design
+from expanders.arguments import choice
+
+_KINDS: tuple[type[Constant], ...] = (
+    Overlap,
+    Expansion,
+    Rip1,
+    Nullspace,
+    Udp,
+    Compatibility,
+    RestrictedEigenvalue,
+    Hs1,
+    Coherence,
+    Rip2,
+)
+CONSTANTS = {kind.name: kind for kind in _KINDS}
+
+
+def constant_kind(name: object, design: Design) -> type[Constant]:
+    kind = CONSTANTS[choice("a constant", name, CONSTANTS)]
+    if not kind.applies(design):
+        raise ValueError(f"{kind.name} needs {kind.needs}")
+    return kind

@@ -1,0 +1,5 @@
+"""Verify a design, draw the conclusions, and write and check certificates."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
