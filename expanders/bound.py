@@ -7,7 +7,7 @@ from math import isinf
 from typing import Any, Generic, TypeVar
 
 Number = int | float | Fraction
-End_co = TypeVar("End_co", bound=Number, covariant=True)
+End_co = TypeVar("End_co", int, float, Fraction, covariant=True)
 
 TIGHT_WIDTH = Fraction(1, 10**6)
 

@@ -85,8 +85,8 @@ def _layout(field: Field, run: int) -> tuple[Ints, Ints]:
         return values.ravel(), elements % _LANES * stride + elements // _LANES * _LANES
     if field.order == field.prime:
         return np.arange(_layout_size(field, run)) % field.order, elements
-    values = field.sums[:, np.arange(_padded(run)) % field.order]
-    return values.astype(np.int64).ravel(), elements * _padded(run)
+    sums = field.sums[:, np.arange(_padded(run)) % field.order]
+    return sums.astype(np.int64).ravel(), elements * _padded(run)
 
 
 def _aligned_empty(size: int) -> Floats:

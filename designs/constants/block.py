@@ -47,7 +47,9 @@ class Witness:
         """`support` marks the positions in `columns`. Zeros outside it are left out."""
         kept = (gamma != 0) | support
         values = gamma[kept] / (abs(gamma).max() or 1.0)
-        return cls(*(tuple(part.tolist()) for part in (columns[kept], values, columns[support])))
+        return cls(
+            tuple(columns[kept].tolist()), tuple(values.tolist()), tuple(columns[support].tolist())
+        )
 
     def check_form(self, p: int, s: int) -> None:
         column_indices(self.columns, p)

@@ -31,7 +31,7 @@ class KernelProgram:
 
     @staticmethod
     def expected_work(matrix: Floats) -> float:
-        return 2 * min(matrix.shape) * _iteration_work(matrix)
+        return 2 * int(min(matrix.shape)) * _iteration_work(matrix)
 
     def solve(self, v: Floats, budget: Budget) -> tuple[Floats, Floats] | None:
         """γ, and the dual h that minimises ‖Xᵀh − v‖∞."""

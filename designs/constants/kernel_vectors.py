@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from math import gcd
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def kernel_share(design: Design, witness: Witness, rounding: Rounding) -> Number
 
     # If matrix·R is near the identity, some δ with ‖δ‖₁ ≤ shift cancels the residual.
     gamma, (n, count) = witness.gamma, matrix.shape
-    inverse = np.linalg.pinv(matrix)
+    inverse: Any = np.linalg.pinv(matrix)
     defect = abs(matrix @ inverse - np.eye(n)) + rounding.error(abs(matrix) @ abs(inverse), count)
     if not rounding.norm_up(defect.T, 1).max() < 0.5:
         return Fraction(0)

@@ -73,12 +73,16 @@ def verify(
     wanted = {constant_kind(name, design) for name in [*_texts(constants), *required]}
     size = 2 * integer("s", s) if set_size is None else integer("set_size", set_size)
     size = min(size, design.shape[1])
-    values = {"set_size": size, "kappa": rational("kappa", kappa), "c0": rational("c0", c0)}
+    values = {
+        "set_size": Fraction(size),
+        "kappa": rational("kappa", kappa),
+        "c0": rational("c0", c0),
+    }
 
     with one_blas_thread():
         study = Study.begin(design, s, budget.share(0.5), size)
         asked = {
-            name: kind(study, Fraction(values.get(kind.parameter or "", 0)))
+            name: kind(study, values.get(kind.parameter or "", Fraction(0)))
             for name, kind in CONSTANTS.items()
             if kind in wanted
         }

@@ -1,6 +1,6 @@
 """The compiled searches. Each call does a bounded amount of work and reports how much."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def closest_later(lists: Lists, start: int, stop: int) -> tuple[int, int, int]:
     table, starts, columns = lists
     # An entry is stale unless it exceeds the column's base, which spares clearing it.
     counts, base = np.zeros(len(table), np.int64), 0
-    best = 0, 0, 1
+    best: tuple[Any, Any, Any] = 0, 0, 1
     for column in range(start, stop):
         base += table.shape[1] + 1
         for row in table[column]:
@@ -103,7 +103,7 @@ def tabu_walk(lists: Lists, best: Ints, given: int, steps: int, seed: int) -> No
     count, collisions, record, state = 0, 0, -1, np.uint64(seed)
     for step in range(size + steps):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        draw = np.int64(state >> np.uint64(33))
+        draw = int(np.int64(state >> np.uint64(33)))
         column = best[count] if step < given else -1
         if column < 0:
             top, ties = -1, 0
@@ -189,7 +189,7 @@ def ordered_search(
             depth, resumed = depth - 1, 0
             column, cursor = path[depth], path[depth] + 1
         else:
-            cursor, gain = column + 1, np.int64(gains[column])
+            cursor, gain = column + 1, int(np.int64(gains[column]))
             if depth == 1 and (path[0] + column) % lanes != lane:
                 continue
             for i in range(depth):

@@ -1,0 +1,79 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import designs
+import expanders
+
+
+@pytest.fixture
+def file(cli):
+    designs.save(expanders.reed_solomon(13, 3, 12), "x.npz")
+    return "x.npz"
+
+
+@pytest.mark.parametrize(
+    ("requirement", "status"),
+    [
+        ("expansion<=1/12", 0),
+        ("expansion < 1/12", 1),
+        ("expansion<=0.0833333333333333", 1),
+        ("overlap==2", 0),
+        ("compatibility>=0.245", 3),
+        ("expansion=<1", 2),
+        ("girth>=6", 2),
+        ("udp<=1e999999999", 2),
+    ],
+)
+def test_a_requirement_sets_the_exit_status(cli, file, requirement, status):
+    result = cli(
+        "verify", file, "-s", 1, "--time-limit", 0, "--require", requirement, status=status
+    )
+    assert "Traceback" not in result.output
+
+
+def test_json_lists_each_constant_once(cli_json, file):
+    result = cli_json("verify", file, "-s", 1, "--set-size", 3, "--time-limit", 0)
+    entries = {entry["name"]: entry for entry in result["constants"]}
+    assert len(entries) == len(result["constants"]) == 10
+    assert (entries["expansion"]["order"], entries["coherence"]["upper"]) == (3, "1/6")
+    assert result["conclusions"]["expander"] == "proved"
+
+
+def test_labels_and_conclusions_of_a_design_that_misses_a_twelfth(cli):
+    table = [[0, 1, 2], [0, 3, 4], [1, 3, 5], [0, 1, 6]]
+    design = designs.from_graph(expanders.from_neighbors(table))
+    designs.save(design.annotated(column_labels=["[red]a", "b", "c", "d"]), "x.npz")
+    text = cli("verify", "x.npz", "-s", 1).stdout
+    assert "0 ([red]a), 3 (d)" in text
+    assert "(2, 1/12)-expander, is refuted" in text
+    assert "Lasso at λ" in text
+
+
+def test_a_certificate_from_verify_to_check(cli, cli_json):
+    designs.save(expanders.random_left_regular(18, 22, 4), "x.npz")
+    cli("verify", "x.npz", "-s", 2, "--constants", "expansion,rip1", "--certificate", "c.json")
+    assert "repeated: all pairs" in cli("check", "x.npz", "c.json").stdout
+    content = json.loads(Path("c.json").read_text())
+    Path("c.json").write_text(json.dumps(content, indent=1), encoding="utf-16")
+    assert cli_json("check", "x.npz", "c.json")["accepted"]
+    content["claims"][0]["upper"] = "1/12"
+    Path("c.json").write_text(json.dumps(content))
+    cli("check", "x.npz", "c.json", status=1)
+    for text in ("{", "[]", json.dumps(content | {"version": 2})):
+        Path("c.json").write_text(text)
+        assert "c.json" in cli("check", "x.npz", "c.json", status=2).stderr
+
+
+def test_the_design_is_never_overwritten(cli, file):
+    cli("verify", file, "-s", 1, "--certificate", file, status=2)
+    assert designs.load(file).shape == (156, 2197)
+
+
+def test_expansion_of_a_matrix_that_is_no_graph(cli):
+    designs.save(designs.gaussian(4, 5), "x.npz")
+    assert (
+        "left-regular"
+        in cli("verify", "x.npz", "-s", 1, "--constants", "expansion", status=2).stderr
+    )
