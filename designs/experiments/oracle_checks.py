@@ -94,7 +94,7 @@ def oracle(
     runner = Runner(1 if jobs is None and cluster is None else jobs, cluster, progress)
     if bounds == "printed" and design.graph:
         design = design.normalized("l1")
-    conclusions = conclude(design, s)
+    [conclusions] = runner.map_here(conclude, [(design, s)])
     unmet = unmet_hypothesis(design, s, conclusions, bounds)
     if unmet or conclusions.udp is None:
         return unchecked(design, s, sigma, bounds, unmet)

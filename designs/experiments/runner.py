@@ -4,7 +4,7 @@ A task is a tuple of labels, and its result depends on nothing else. So neither 
 workers, nor the order, nor an interruption changes an experiment.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +19,7 @@ from designs.strict_json import dumps, plain
 from expanders.arguments import integer
 
 Task = TypeVar("Task", bound=tuple[Any, ...])
+Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 Work = Callable[[Any], Any]
 Finished = Generator[tuple[str, Any], None, None]
@@ -67,6 +68,16 @@ class Runner:
                         folder.record(key, result)
                     report(done, len(pending))
         return [results[key] for key in keyed]
+
+    def map_here(self, function: Callable[..., Result], calls: Iterable[Task]) -> list[Result]:
+        """`function(*call)` for each call, in threads of this process, with nothing recorded.
+
+        This is for proofs, which are never taken on the word of a file.
+        """
+        # The calls are few and long, so one thread more than the cores leaves none idle.
+        pool = joblib.Parallel(self.jobs or joblib.cpu_count() + 1, backend="threading")
+        with _blas().limit(limits=1):
+            return list(pool(joblib.delayed(function)(*call) for call in calls))
 
     def _on_cores(self, work: Work, pending: dict[str, Task]) -> Finished:
         # Batches would hold finished tasks back from the disk.

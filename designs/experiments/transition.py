@@ -1,12 +1,10 @@
-"""Where basis pursuit on a Gaussian matrix starts to fail, after Donoho and Tanner."""
+"""The Donoho–Tanner curve, read as a sparsity."""
 
-from math import pi, sqrt
+from scipy.optimize import brentq
 
-import numpy as np
-from scipy import special
+from designs.planning.context import gaussian_transition
 
 
 def gaussian_sparsity(n: float, p: float) -> float:
-    tau = np.linspace(0, 12, 12001)[1:]
-    tail = 2 * ((1 + tau**2) * special.ndtr(-tau) - tau * np.exp(-(tau**2) / 2) / sqrt(2 * pi))
-    return float(min(p, ((n - p * tail) / (1 + tau**2 - tail)).max()))
+    """The s near which basis pursuit on an n × p Gaussian matrix starts to fail."""
+    return p if n >= p else float(brentq(lambda s: gaussian_transition(p, s) - n, 0, n))

@@ -145,7 +145,8 @@ def _entrants(
     runner: Runner,
     folder: Folder | None,
 ) -> tuple[Entrant, ...]:
-    conclusions = {name: conclude(design, s) for name, design in designs.items()}
+    calls = [(design, s) for design in designs.values()]
+    conclusions = dict(zip(designs, runner.map_here(conclude, calls), strict=True))
     tests = {
         name: Inequalities(source_of(designs[name]), found.udp, sigma, "corrected", seed)
         for name, found in conclusions.items()

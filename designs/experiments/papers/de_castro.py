@@ -19,24 +19,27 @@ from designs.verification import conclude
 from expanders.primes import prime_powers
 
 _LOSS_NAMES = {"l1": "ℓ₁ error", "prediction": "prediction error"}
+# The degrees of the Reed–Solomon graphs with k = 3, for each s.
+DEGREES = {1: (12, 16, 24, 32, 48, 64, 96), 2: (36, 48, 64, 96)}
+QUICK_DEGREES = {1: (12, 24, 64)}
 _SIGMA = 1.0
+_MOST_COLUMNS = 30_000
 
 
-def _expanders(quick: bool) -> Iterator[tuple[int, Design]]:
-    """(s, design) with d ≥ 6(2s − 1)ω, which makes a (2s, 1/12)-expander, and with n < p."""
-    degrees = {1: (12, 24, 64)} if quick else {1: (12, 16, 24, 32, 48, 64, 96), 2: (36, 48, 64, 96)}
-    yield 1, from_graph(expanders.reed_solomon(7, 2, 6))
+def _expanders(quick: bool) -> Iterator[tuple[Design, int]]:
+    """(design, s) with d ≥ 6(2s − 1)ω, which makes a (2s, 1/12)-expander, and with n < p."""
+    degrees = QUICK_DEGREES if quick else DEGREES
+    yield from_graph(expanders.reed_solomon(7, 2, 6)), 1
     for s, degree in ((s, degree) for s, some in degrees.items() for degree in some):
         q = next(prime_powers(degree))
-        yield s, from_graph(expanders.reed_solomon(q, 3, degree, 4 * q**2))
-    yield 1, from_graph(expanders.guv(19, 4, 2, 2, 18, 2 * 19**3))
+        yield from_graph(expanders.reed_solomon(q, 3, degree, min(q**3, _MOST_COLUMNS))), s
+    yield from_graph(expanders.guv(19, 4, 2, 2, 18, 2 * 19**3)), 1
 
 
 def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     tests: dict[str, Inequalities] = {}
-    designs = {}
-    for s, design in _expanders(quick):
-        conclusions = conclude(design, s)
+    designs, cases = {}, list(_expanders(quick))
+    for (design, s), conclusions in zip(cases, runner.map_here(conclude, cases), strict=True):
         unmet = oracle_checks.unmet_hypothesis(design, s, conclusions, "printed")
         if unmet or conclusions.udp is None:
             raise RuntimeError(f"{design.recipe} should be an expander, but {unmet}")

@@ -29,6 +29,9 @@ from designs.verification import conclude
 
 FAMILIES = ("reed-solomon", "random", "gaussian", "guv", "greedy")
 _REDRAWN = ("random", "gaussian")
+# Columns, trials, and the rows in tenths of the columns.
+FULL = (600, 41, (1, 2, 3, 4, 5))
+QUICK = (150, 11, (2, 3, 5))
 _RECOVERED = 1e-6
 _HIGHEST_SHARE = 0.6
 
@@ -79,13 +82,14 @@ def _run_trial(
 
 
 def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
-    p, trials, tenths = (200, 11, (2, 3, 5)) if quick else (600, 41, (1, 2, 3, 4, 5))
+    p, trials, tenths = QUICK if quick else FULL
     designs = {
         (family, p * tenth // 10): _design(family, p * tenth // 10, p, seed)
         for family in FAMILIES
         for tenth in tenths
     }
     sources = {key: source_of(design) for key, design in designs.items()}
+    proofs = runner.map_here(conclude, [(design, 1) for design in designs.values()])
     tasks = [Trial(*key, number) for number in range(trials) for key in designs]
     results = runner.run(partial(_run_trial, sources, seed), tasks, folder)
     curves, lines = [], []
@@ -102,7 +106,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
             "s_half_low": half.low,
             "s_half_high": half.high,
             "s_donoho_tanner": gaussian_sparsity(n, p),
-            "s_proved": conclude(design, 1).recovery_s,
+            "s_proved": proofs[place].recovery_s,
         }
         lines.append(line | {"critical": critical})
         for s in range(1, max(max(critical) + 1, int(_HIGHEST_SHARE * n)) + 1):

@@ -2,8 +2,8 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def counterexample(cli):
-    cli("build", "--family", "reed-solomon", "--q", 13, "--k", 3, "-o", "x.npz")
+def expander(cli):
+    cli("build", "--family", "reed-solomon", "--q", 7, "--k", 2, "--degree", 6, "-o", "x.npz")
 
 
 def test_the_corrected_bounds_hold(cli_json):
@@ -22,8 +22,8 @@ def test_the_printed_bounds_are_refuted_and_labelled(cli):
 
 
 def test_no_certificate_is_undecided(cli):
-    output = cli("oracle", "x.npz", "-s", 40, "--sigma", 1, status=3).stdout
-    assert output == "Nothing is claimed: no certificate with κ < 1/2 was found at s = 40.\n"
+    output = cli("oracle", "x.npz", "-s", 20, "--sigma", 1, status=3).stdout
+    assert output == "Nothing is claimed: no certificate with κ < 1/2 was found at s = 20.\n"
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_no_certificate_is_undecided(cli):
     [
         ("-s 1 --sigma 0", "sigma must be above 0"),
         ("-s 1 --sigma 1e300", "sigma must lie between"),
-        ("-s 3000 --sigma 1", "at most 2197"),
+        ("-s 3000 --sigma 1", "at most 49"),
         ("-s 1 --sigma 1 --trials 0", "trials must be at least 1"),
         ("-s 1 --sigma 1 --jobs 0", "jobs must be at least 1"),
     ],

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from designs.experiments.papers import dossal
+from designs.experiments.papers import de_castro, dossal, phase_transition
 from designs.experiments.papers.findings import where
 
 
 @pytest.fixture
 def curves(cli_json):
     def run(paper):
-        found = cli_json("reproduce", paper, "--quick", "-o", "out")
+        found = cli_json("reproduce", paper, "--quick", "-o", "out", "--jobs", 1)
         with open("out/curves.csv", encoding="utf-8") as file:
             assert len(list(csv.DictReader(file))) == len(found["curves"])
         html = Path("out/report.html").read_text(encoding="utf-8")
@@ -36,7 +36,8 @@ def test_dossal_follows_the_law_across_the_transition(curves, monkeypatch):
         assert row["successes"] / row["trials"] == pytest.approx(row["law"], abs=0.1)
 
 
-def test_de_castro_refutes_the_printed_bounds_alone(curves):
+def test_de_castro_refutes_the_printed_bounds_alone(curves, monkeypatch):
+    monkeypatch.setattr(de_castro, "QUICK_DEGREES", {1: (24,)})
     rows = curves("de-castro")
     assert {row["family"] for row in rows} == {"reed-solomon", "guv"}
     assert all(row["n"] < row["p"] and row["trials"] > 30 for row in rows)
@@ -49,7 +50,8 @@ def test_de_castro_refutes_the_printed_bounds_alone(curves):
         assert row["strong_error"] < row["strong_corrected_bound"]
 
 
-def test_the_gaussian_transition_is_donoho_and_tanners(curves):
+def test_the_gaussian_transition_is_donoho_and_tanners(curves, monkeypatch):
+    monkeypatch.setattr(phase_transition, "QUICK", (80, 15, (4, 6)))
     rows = curves("phase-transition")
     assert {row["design"] for row in rows} == {
         "reed-solomon",

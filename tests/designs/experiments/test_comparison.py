@@ -1,6 +1,7 @@
 import os
 from dataclasses import replace
 
+import distributed
 import numpy as np
 import pytest
 from sklearn.linear_model import Lasso
@@ -79,8 +80,8 @@ def test_a_design_is_no_better_than_itself():
     assert "Against twin, the deterministic design is not measurably" in " ".join(found.answer)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_rows(result):
-    distributed = pytest.importorskip("distributed")
+def test_a_cluster_that_loses_a_worker_gives_the_same_rows():
+    settings = {"p": 60, "s": 1, "trials": 25, "sweep": False, "given": {"short": SHORT[:, :60]}}
     with (
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
@@ -90,11 +91,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(result):
         victims = [min(client.run(os.getpid).values())]
 
         def kill_one(done, total):
-            if victims and done == 20 and any(client.has_what().values()):
+            if total == 4 * 25 and done == 20:
                 os.kill(victims.pop(), 9)
 
-        found = designs.compare(
-            **SMALL, given={"short": SHORT}, cluster=cluster.scheduler_address, progress=kill_one
-        )
+        found = designs.compare(**settings, cluster=cluster.scheduler_address, progress=kill_one)
     assert not victims
-    assert found.rows == result.rows
+    assert found.rows == designs.compare(**settings, jobs=1).rows

@@ -12,7 +12,7 @@ from designs.experiments.runner import Runner
 from designs.experiments.sources import source_of
 from designs.solvers.fit import Fit, nonzeros
 
-DESIGN = designs.from_graph(expanders.reed_solomon(13, 3))
+DESIGN = designs.from_graph(expanders.reed_solomon(7, 2, degree=6))
 
 
 @pytest.fixture(scope="module")
@@ -50,12 +50,12 @@ def test_trials_span_signals_noises_and_amplitudes(result):
     drawn = [test.draw(number, "lasso")[0] for number in range(20)]
     assert len({(trial.signal, trial.noise, trial.amplitude) for trial in drawn}) == 20
     assert min(trial.amplitude for trial in drawn) * DESIGN.max_column_norm < 1
-    assert max(trial.amplitude / trial.lam for trial in drawn) > 50 * 13
+    assert max(trial.amplitude / trial.lam for trial in drawn) > 50 * 6
     assert {len(trial.support) for trial in drawn} == {1, 9}
 
 
 def test_a_false_certificate_is_caught(result):
-    found, _ = judged(replace(result.certificate, delta=result.certificate.delta / 13))
+    found, _ = judged(replace(result.certificate, delta=result.certificate.delta / 6))
     assert all(check.violations for check in found.checks)
 
 
@@ -77,7 +77,7 @@ def test_a_trial_outside_the_theorem_is_counted_apart(result, monkeypatch, reaso
 @pytest.mark.parametrize("estimator", ["lasso", "dantzig"])
 def test_the_tolerance_covers_a_fit_that_is_as_bad_as_its_gap(result, monkeypatch, estimator):
     exact, kernel = trials.ESTIMATORS[estimator], np.zeros(DESIGN.shape[1])
-    kernel[:13], kernel[13:26] = 1, -1  # Each run of 13 columns covers every row once.
+    kernel[:7], kernel[7:14] = 1, -1  # Each run of 7 columns covers every row once.
     assert not abs(DESIGN @ kernel).max() > 1e-12
 
     def spoiled(design, y, lam):
@@ -96,7 +96,8 @@ def test_the_tolerance_covers_a_fit_that_is_as_bad_as_its_gap(result, monkeypatc
 
 
 def test_the_printed_bounds_fail_whatever_the_scale_of_the_file():
-    found = designs.oracle(DESIGN.normalized("binary"), 1, 1.0, trials=10, bounds="printed")
+    design = designs.from_graph(expanders.reed_solomon(13, 3), "binary")
+    found = designs.oracle(design, 1, 1.0, trials=10, bounds="printed")
     lasso, _, dantzig, _ = found.checks
     assert found.normalization == "l1"
     assert "as printed" in found.verdict
@@ -108,7 +109,7 @@ def test_the_printed_bounds_fail_whatever_the_scale_of_the_file():
     ("design", "bounds", "reason"),
     [
         (np.ones((3, 20)), "corrected", "no certificate"),
-        (expanders.reed_solomon(7, 3), "printed", "which is refuted"),
+        (expanders.reed_solomon(3, 3), "printed", "which is refuted"),
         (designs.gaussian(6, 5), "printed", "left-regular"),
         (np.eye(5), "printed", "p to exceed"),
     ],
