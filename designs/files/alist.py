@@ -1,5 +1,6 @@
 """MacKay's alist: the sizes, the largest weights, every weight, and then the lists, from 1."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import BinaryIO, NamedTuple
@@ -11,6 +12,8 @@ from designs.design import Design
 from designs.files.checks import require_loadable
 from designs.files.contents import Contents, Progress
 from expanders.graph import Ints
+
+_COUNTS = re.compile(r"(?:[0-9]{1,18}+(?:[ \t]++|$))++")
 
 
 class _Numbers(NamedTuple):
@@ -27,36 +30,30 @@ class _Numbers(NamedTuple):
             raise ValueError(f"line {self.lines[first]}: {rule}, got {self.values[first]}")
 
 
-def _words(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+def _bodies(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, 1):
-        if words := line.partition("#")[0].split():
-            yield number, words
+        if body := line.partition("#")[0].strip():
+            yield number, body
 
 
 def is_alist(lines: list[str]) -> bool:
     """Two lines of two counts, which as a table would be a design of two columns."""
-    head = [words for _, words in islice(_words(lines), 2)]
+    head = [body.split() for _, body in islice(_bodies(lines), 2) if _COUNTS.fullmatch(body)]
     if [len(words) for words in head] != [2, 2]:
         return False
-    counts = [int(word) for words in head for word in words if _is_count(word)]
-    return len(counts) == 4 and min(counts) > 0 and counts[0] > 2
-
-
-def _is_count(word: str) -> bool:
-    return word.isascii() and word.isdigit() and len(word) < 19
+    return min(map(int, head[0] + head[1])) > 0 and int(head[0][0]) > 2
 
 
 def _numbers(lines: list[str]) -> _Numbers:
-    values: list[int] = []
-    places, lengths = [], []
-    for number, words in _words(lines):
-        if not all(map(_is_count, words)):
-            word = next(word for word in words if not _is_count(word))
-            raise ValueError(f"line {number}: an alist holds only counts, got {word[:40]!r}")
-        values += map(int, words)
+    places, bodies = [], []
+    for number, body in _bodies(lines):
+        if not _COUNTS.fullmatch(body):
+            raise ValueError(f"line {number}: an alist holds only counts, got {body[:60]!r}")
         places.append(number)
-        lengths.append(len(words))
-    return _Numbers(np.array(values, np.int64), np.repeat(np.array(places, np.int64), lengths))
+        bodies.append(body)
+    lengths = np.array([len(body.split()) for body in bodies], np.int64)
+    values = np.fromstring(" ".join(bodies), np.int64, sep=" ")
+    return _Numbers(values, np.repeat(np.array(places, np.int32), lengths))
 
 
 def parse(lines: list[str]) -> Contents:
@@ -66,13 +63,14 @@ def parse(lines: list[str]) -> Contents:
     p, n, most, _ = numbers.values[:4].tolist()
     body = numbers.part(slice(4, None))
     require_loadable((n, p), len(body.values), len(body.values))
-    _, lengths = np.unique(body.lines, return_counts=True)
+    lengths = np.bincount(body.lines)
+    lengths = lengths[lengths > 0]
     if lengths[0] <= most and (lengths[0] != p or len(lengths) == p):
         return Contents(_short(body, lengths, n, p, most))
     return Contents(_full(body, n, p))
 
 
-def _short(body: _Numbers, lengths: Ints, n: int, p: int, most: int) -> sparse.coo_array:
+def _short(body: _Numbers, lengths: Ints, n: int, p: int, most: int) -> sparse.csc_array:
     """Only the column lists, one on each line."""
     if len(lengths) != p:
         raise ValueError(f"declares {p:,} columns, but lists {len(lengths):,}; is it cut short?")
@@ -81,7 +79,7 @@ def _short(body: _Numbers, lengths: Ints, n: int, p: int, most: int) -> sparse.c
     return _matrix(body.part(used), np.repeat(np.arange(p), lengths)[used], n, p, "row")
 
 
-def _full(body: _Numbers, n: int, p: int) -> sparse.coo_array:
+def _full(body: _Numbers, n: int, p: int) -> sparse.csc_array:
     if len(body.values) < p + n:
         raise ValueError(
             f"declares {p:,} columns and {n:,} rows, but is cut short in their weights"
@@ -96,7 +94,7 @@ def _full(body: _Numbers, n: int, p: int) -> sparse.coo_array:
         raise ValueError(f"is cut short: it lists {len(lists.values):,} of {count:,} entries")
     by_column, by_row = lists.part(slice(count)), lists.part(slice(count, None))
     matrix = _matrix(by_column, _owners(by_column, column_weights.values), n, p, "row")
-    found = np.bincount(matrix.row, minlength=n)
+    found = np.bincount(matrix.indices, minlength=n)
     row_weights.require(row_weights.values == found, "a row's weight must fit the column lists")
     if len(by_row.values) not in (0, count):
         raise ValueError(
@@ -104,11 +102,10 @@ def _full(body: _Numbers, n: int, p: int) -> sparse.coo_array:
             "is it cut short?"
         )
     if len(by_row.values):
-        again = _matrix(by_row, _owners(by_row, found), p, n, "column")
-        listed = np.isin(
-            again.col.astype(np.int64) * p + again.row, matrix.row * np.int64(p) + matrix.col
-        )
-        by_row.require(listed, "the row's list must agree with the column lists")
+        owners = _owners(by_row, found)
+        if (matrix != _matrix(by_row, owners, p, n, "column").T).nnz:
+            listed = matrix[owners, by_row.values - 1] != 0
+            by_row.require(listed, "the row's list must agree with the column lists")
     return matrix
 
 
@@ -120,12 +117,15 @@ def _owners(lists: _Numbers, weights: Ints) -> Ints:
     return owners
 
 
-def _matrix(lists: _Numbers, owners: Ints, n: int, p: int, side: str) -> sparse.coo_array:
+def _matrix(lists: _Numbers, owners: Ints, n: int, p: int, side: str) -> sparse.csc_array:
     lists.require(lists.values <= n, f"a {side} must be from 1 to {n}")
-    first = np.zeros(len(owners), bool)
-    first[np.unique(owners * n + lists.values - 1, return_index=True)[1]] = True
-    lists.require(first, f"a {side} must not be listed twice")
-    return sparse.coo_array((np.ones(len(owners)), (lists.values - 1, owners)), shape=(n, p))
+    ones, rows = np.ones(len(owners), bool), (lists.values - 1).astype(np.int32)
+    matrix = sparse.csc_array((ones, (rows, owners.astype(np.int32))), shape=(n, p))
+    if matrix.nnz < len(owners):
+        first = np.zeros(len(owners), bool)
+        first[np.unique(owners * n + rows, return_index=True)[1]] = True
+        lists.require(first, f"a {side} must not be listed twice")
+    return matrix
 
 
 def write(design: Design, file: BinaryIO, progress: Progress) -> None:

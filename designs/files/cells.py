@@ -22,7 +22,7 @@ _VALUE = re.compile(
 )
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
-TRUTH = {"true": 1.0, "false": 0.0}
+_TRUTH = {"true": 1.0, "false": 0.0}
 _TO_PYTHON = str.maketrans("−,dD", "-.ee")
 
 
@@ -56,7 +56,7 @@ def number(cell: str) -> float:
         return float(cell.translate(_TO_PYTHON))
     if grouped := _GROUPED.fullmatch(cell):
         return float(cell.replace(grouped[1], "").translate(_TO_PYTHON))
-    return TRUTH.get(cell.lower(), np.nan)
+    return _TRUTH.get(cell.lower(), np.nan)
 
 
 def numbers(cells: list[str], place: Callable[[int], str], decimal_mark: str = "") -> Floats:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, takewhile
-from math import prod
+from math import isnan, prod
 from statistics import median_low
 from typing import BinaryIO
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from designs.design import Design
 from designs.files import names, table
-from designs.files.cells import NUMBER, TRUTH, Row, guarded, is_text, tidy
+from designs.files.cells import NUMBER, Row, guarded, is_text, number, tidy
 from designs.files.contents import Contents, Progress, Source
 from designs.files.spreadsheet import csv_line
 
@@ -93,9 +93,7 @@ def _texts_beside_numbers(lines: list[str], delimiter: str) -> list[int]:
                 and (delimiter != "\t" or "," in cells[1])
             ):
                 cells[1] = "1"
-            others = [
-                cell for cell in cells if not (NUMBER.fullmatch(cell) or cell.lower() in TRUTH)
-            ]
+            others = [cell for cell in cells if isnan(number(cell))]
             if len(cells) > max(1, len(others)):
                 counts.append(sum(map(bool, others)))
     return counts

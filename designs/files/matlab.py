@@ -30,6 +30,8 @@ from designs.files.contents import (
 )
 
 _KIND = "a MAT file"
+# The metadata describes this variable, and no other that was saved beside it later.
+_OUR_VARIABLE = "X"
 _NUMERIC = {"double", "single", "logical", "sparse"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
@@ -76,7 +78,9 @@ def _read_classic(file: BinaryIO, source: Source, room: int) -> Contents:
         loaded = loadmat(file, variable_names=wanted, spmatrix=False)
         matrix = loaded[name]
         require_valid_indices(matrix)
-    text = "".join(loaded[METADATA_KEY]) if METADATA_KEY in loaded and name == "X" else None
+    text = (
+        "".join(loaded[METADATA_KEY]) if METADATA_KEY in loaded and name == _OUR_VARIABLE else None
+    )
     return replace(parse_metadata(text), matrix=matrix)
 
 
@@ -135,7 +139,7 @@ def _read_hdf5(store: Any, source: Source, room: int) -> Contents:
     require_loadable(shapes[name], max(sizes), room)
     with parsed_as(_KIND):
         matrix = _sparse(parts, shapes[name]) if is_sparse else _values(store[name]).T
-        note = member(store, METADATA_KEY) if name == "X" else None
+        note = member(store, METADATA_KEY) if name == _OUR_VARIABLE else None
         text = (
             _values(note).astype("<u2").tobytes().decode("utf-16-le") if _fits(note, room) else None
         )
@@ -162,7 +166,7 @@ def write(design: Design, file: BinaryIO, progress: Progress) -> None:
     from scipy.io import savemat
 
     matrix = design.toarray() if _is_dense(design) else design.tocsc()
-    savemat(file, {"X": matrix, METADATA_KEY: metadata_text(design)})
+    savemat(file, {_OUR_VARIABLE: matrix, METADATA_KEY: metadata_text(design)})
     file.seek(0)
     file.write(_HEADER)
     progress(1, 1)

@@ -14,7 +14,7 @@ from designs.files.cells import INTEGER, is_text, number, unguarded
 from designs.files.contents import Labels
 
 INDEX_HEADING = re.compile(
-    r"(?:pool|sample|well|row|tube|test|index|id|label|name|no|nr|#|unnamed: \d+)"
+    r"(?:pool|sample|well|row|tube|index|id|label|name|no|nr|#|unnamed: \d+)"
     r"(?:[ _.]?(?:id|no|nr|number|name|index|#))?\.?",
     re.IGNORECASE,
 )
@@ -26,6 +26,11 @@ _SAMPLE = 100_000
 def counts(cells: Sequence[str], starts: Iterable[int] = (0, 1)) -> bool:
     """Whether the cells only count: 0, 1, 2, … or 1, 2, 3, …"""
     return any(all(number(cell) == i for i, cell in enumerate(cells, start)) for start in starts)
+
+
+def is_numbering(cells: Sequence[str]) -> bool:
+    """Whether a second row or column, beside one of names, is only a count."""
+    return len(cells) >= _MANY and all(map(str.isdigit, cells)) and counts(cells)
 
 
 def distinct_whole_numbers(cells: Sequence[str]) -> bool:

@@ -65,9 +65,14 @@ class _Table:
         for row in self.body:
             if len(row.cells) != self.width:
                 raise ValueError(
-                    f"line {row.line} ends at cell {len(row.cells)}, and other lines at {self.width}"
+                    f"line {row.line} ends at cell {len(row.cells)}, and others at {self.width}"
                 )
         self.name_columns = self._take_name_columns()
+        if self.header and len(self.body) > 1 and self.design is None:
+            line, cells = self.body[0]
+            if names.is_numbering([cells[j] for j in self.columns]):
+                self.notes.append(f"line {line} only numbers the columns, and was skipped")
+                del self.body[0]
 
     @property
     def _top(self) -> list[Row]:
@@ -153,12 +158,10 @@ class _Table:
 
     def _take_name_columns(self) -> list[int]:
         trailing: list[int] = []
-        while len(self.columns) > 1 and all(
-            cell[:1].isalpha() and is_text(cell) for cell in self._column(self.columns[-1])
-        ):
+        while len(self.columns) > 1 and self._ends_with_names(self.columns[-1]):
             trailing.insert(0, self.columns.pop())
         leading: list[int] = []
-        while len(self.columns) > 1 and self._holds_names(self.columns[0]):
+        while len(self.columns) > 1 and self._holds_names(self.columns[0], first=not leading):
             leading.append(self.columns.pop(0))
         if self.design is None and len(leading + trailing) > len(self.columns):
             raise ValueError(f"line {self.body[0].line} holds more text than numbers")
@@ -172,18 +175,32 @@ class _Table:
                 self.notes.append(f"the text in column {j + 1} was skipped")
         return leading
 
-    def _holds_names(self, j: int) -> bool:
+    def _ends_with_names(self, j: int) -> bool:
+        words = all(cell[:1].isalpha() and is_text(cell) for cell in self._column(j))
+        return words or self._is_headed_as_index(j)
+
+    def _is_headed_as_index(self, j: int) -> bool:
+        heading = self.header.cells[j] if self.header else ""
+        # Among measurements, "sample" is as likely the name of a vector.
+        if not names.INDEX_HEADING.fullmatch(heading) or (
+            self.design and heading.lower() == "sample"
+        ):
+            return False
         cells = self._column(j)
-        if names.mostly_text(cells) or set(cells) == names.known_labels(self.design):
+        whole = all(is_text(cell) or cell.isdigit() for cell in cells)
+        return whole and len(set(cells)) > max(2, len(cells) // 2)
+
+    def _holds_names(self, j: int, first: bool) -> bool:
+        cells = self._column(j)
+        if names.mostly_text(cells) or self._is_headed_as_index(j):
             return True
-        if self.header:
-            heading = self.header.cells[j]
-            varied = len(cells) < 3 or len(set(map(number, cells)) - {0}) > 1
-            if not heading and varied:
-                return True
-            whole = all(is_text(cell) or cell.isdigit() for cell in cells)
-            if names.INDEX_HEADING.fullmatch(heading) and whole and len(set(cells)) > 2:
-                return 2 * len(set(cells)) > len(cells)
+        if not first:
+            return names.is_numbering(cells)
+        if set(cells) == names.known_labels(self.design):
+            return True
+        varied = len(cells) < 3 or len(set(map(number, cells)) - {0}) > 1
+        if self.header and not self.header.cells[j] and varied:
+            return True
         rest = (row.cells[k] for row in self.body for k in self.columns[1:])
         return names.Edge(
             f"column {j + 1}", cells, len(self.columns) - 1, rest, self.design

@@ -57,6 +57,8 @@ labels = st.sampled_from(AWKWARD) | st.text(
 @given(matrix=matrices)
 @example(matrix=np.arange(12.0).reshape(3, 4))
 @example(matrix=np.array([[0.0, 1], [0.5, 0.25]]))
+@example(matrix=np.array([[0.0, 0.5], [1, 0.25]]))
+@example(matrix=np.c_[np.arange(1.0, 7), np.ones(6)])
 @example(matrix=np.array([[5.0, 3], [2, 1], [1, 1]]))
 def test_values_come_back_exactly(extension, matrix):
     designs.save(matrix, f"x.{extension}")

@@ -126,6 +126,7 @@ def test_several_sheets_of_numbers_are_listed(folder):
         ("1,250;0;1\n0;1,500;1\n", [[1.25, 0, 1], [0, 1.5, 1]]),
         ("1.234,5;0;1\n0;2 000;1\n", [[1234.5, 0, 1], [0, 2000, 1]]),
         (",a,b,c,Total\nr,1,0,1,2\ns,0,1,1,2\nTotal,1,1,2,4\n", [[1, 0, 1], [0, 1, 1]]),
+        (",a,b,c,d,e\nno,1,2,3,4,5\nr,0,1,1,0,1\n", [[0, 1, 1, 0, 1]]),
         (",a,b,c\nr,1,2,3\ns,4,5,6\n", [[1, 2, 3], [4, 5, 6]]),
     ],
 )
@@ -157,7 +158,7 @@ def test_rounded_values_are_still_a_graph(code, file):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("1,0,1,1\n0,1\n1,1,0,0\n", "line 2 ends at cell 2, and other lines at 4"),
+        ("1,0,1,1\n0,1\n1,1,0,0\n", "line 2 ends at cell 2, and others at 4"),
         ("1,0,1\n0,1,0,1\n1,1,0,0\n", "line 1 ends at cell 3"),
         ("a,1,0,1\nb,0,1,1\nc\n", "line 3 ends at cell 1"),
         ("a,b,c\n1,0,1,0\n1,1,0,1\n", "line 1 has 3 names for 4 columns"),
