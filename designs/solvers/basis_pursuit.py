@@ -52,9 +52,10 @@ def _candidates(problem: Problem, tol: float) -> Iterator[tuple[Ints, Floats, Fl
         values, h = _limit(problem, path)
         support, values = nonzeros(path.support, values)
         yield support, values, h, problem.scan(h, 1).largest
-        if _explains(problem, support, values, tol):
+        explained = _explains(problem, support, values, tol)
+        if explained and share <= _LAMBDA_SHARES[-2]:
             yield from _column_generation(problem, np.union1d(support, path.scan.columns), tol)
-        elif share == _LAMBDA_SHARES[1]:
+        elif not explained and share == _LAMBDA_SHARES[1]:
             _refuse_noise(problem, tol)
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.design import DesignLike, dense
+from designs.design import DesignLike, Matrix, dense
 from designs.solvers.fit import Fit, nonzeros
+from designs.solvers.interior_point import solve_dantzig
 from designs.solvers.l1_program import L1Program
 from designs.solvers.lasso import LassoPath
 from designs.solvers.problem import Problem
@@ -24,55 +25,82 @@ def dantzig(
     Xᵀ(y − Xβ) ≤ lam, which some β ≥ 0 always meets.
     """
     lam, tol = real("lam", lam, positive=True), real("tol", tol, positive=True)
-    problem = Problem(X, y, nonnegative)
-    path = LassoPath(problem)
+    path = LassoPath(Problem(X, y, nonnegative))
     start = path.solve(lam, tol=1e-6)
     if lam >= path.lam_max:
         return start
-    allowed = lam * (1 + tol) + _FEASIBILITY_FLOOR * path.lam_max
-    program = _RestrictedProgram(problem, lam, path.lam_max)
-    fit = Fit(problem.p, start.support, start.values, lam, np.inf, False)
-    new = np.union1d(start.support, path.scan.above(lam))
-    while new.size and (solution := program.grow_and_solve(new)):
-        beta, u = solution
-        support, values = nonzeros(program.columns, beta)
+    return _WorkingSet(path, lam, tol).solve(start)
+
+
+class _WorkingSet:
+    """A column's variable and its constraint come together, so least squares is always feasible."""
+
+    def __init__(self, path: LassoPath, lam: float, tol: float) -> None:
+        self._path, self._problem, self._lam, self._tol = path, path.problem, lam, tol
+        self._allowed = lam * (1 + tol) + _FEASIBILITY_FLOOR * path.lam_max
+        # The programs see columns of norm at most 1, and ‖Xᵀy‖∞ = 1.
+        self._x_unit = path.problem.design.max_column_norm
+        self._y = path.problem.y * self._x_unit / path.lam_max
+        self._radius = lam / path.lam_max
+        self._simplex = L1Program(path.problem.nonnegative)
+        self._simplex_columns: Ints = np.empty(0, np.int64)
+
+    def solve(self, start: Fit) -> Fit:
+        problem, large = self._problem, max(100, min(self._problem.n // 2, 500))
+        fit = Fit(problem.p, start.support, start.values, self._lam, np.inf, False)
+        columns, trust_interior = np.union1d(start.support, self._path.scan.above(self._lam)), True
+        while True:
+            interior = trust_interior and columns.size > large
+            if interior and columns.size < 4 * problem.n and 2 * columns.size > problem.n:
+                # More columns cost this method little, and a second round costs as much again.
+                columns = np.union1d(
+                    columns, problem.scan(self._path.residual, 5 * problem.n).columns
+                )
+            solution = self._by_interior_point(columns) if interior else self._by_simplex(columns)
+            if solution is None:
+                return fit
+            fit, violated = self._judge(columns, *solution)
+            grown = np.union1d(columns, violated)
+            if fit.converged or not (interior or grown.size > columns.size):
+                return fit
+            if grown.size == columns.size:
+                # The interior point was not told from a vertex: HiGHS starts from its columns.
+                grown, trust_interior = columns[(solution[0] != 0) | (solution[1] != 0)], False
+                grown = np.union1d(grown, np.union1d(violated, self._simplex_columns))
+            columns = grown
+
+    def _judge(self, columns: Ints, beta: Floats, u: Floats) -> tuple[Fit, Ints]:
+        """The fit with its gap over all columns, and the columns that stand in its way."""
+        problem, lam, tol = self._problem, self._lam, self._tol
+        support, values = nonzeros(columns, beta * self._path.lam_max / self._x_unit**2)
         count = support.size + max(32, support.size // 2)
         primal = problem.scan(problem.residual(support, values), count)
         # The dual: maximise ⟨Xu, y⟩ − lam·‖u‖₁ subject to ‖XᵀXu‖∞ ≤ 1.
-        h = problem.design.columns(program.columns) @ u
+        u = np.maximum(u, 0) / self._x_unit**2 if problem.nonnegative else u / self._x_unit**2
+        h = problem.design.columns(columns[u != 0]) @ u[u != 0]
         dual = problem.scan(h, count)
-        least = (h @ problem.y - lam * abs(u).sum()) / max(1.0, dual.largest)
-        norm = abs(values).sum()
+        least, norm = (h @ problem.y - lam * abs(u).sum()) / max(1, dual.largest), abs(values).sum()
         gap = float(max(0.0, 1 - least / norm)) if norm else 0.0
-        fit = Fit(problem.p, support, values, lam, gap, gap <= tol and primal.largest <= allowed)
-        if fit.converged:
-            break
-        violated = np.union1d(primal.above(allowed), dual.above(1 + tol / 2))
-        new = np.setdiff1d(violated, program.columns)
-    return fit
+        converged = gap <= tol and primal.largest <= self._allowed
+        violated = np.union1d(primal.above(self._allowed), dual.above(1 + tol / 2))
+        return Fit(problem.p, support, values, lam, gap, converged), violated
 
+    def _scaled(self, columns: Ints) -> Matrix:
+        return self._problem.design.columns(columns) / self._x_unit
 
-class _RestrictedProgram:
-    """A column's variable and its constraint come together, so least squares is always feasible."""
+    def _by_interior_point(self, columns: Ints) -> tuple[Floats, Floats]:
+        return solve_dantzig(
+            self._scaled(columns), self._y, self._radius, self._problem.nonnegative
+        )
 
-    def __init__(self, problem: Problem, lam: float, lam_max: float) -> None:
-        self._problem, self._lam, self._unit = problem, lam, lam_max
-        self._program = L1Program(problem.nonnegative)
-        self._gram_unit = problem.design.max_column_norm**2
-        self.columns: Ints = np.empty(0, np.int64)
-
-    def grow_and_solve(self, new: Ints) -> tuple[Floats, Floats] | None:
-        design, known = self._problem.design, self.columns.size
-        self.columns = np.concatenate([self.columns, new])
-        added = design.columns(new)
-        gram = dense(added.T @ design.columns(self.columns)) / self._gram_unit
-        centre, radius = added.T @ self._problem.y / self._unit, self._lam / self._unit
-        self._program.add_columns(gram[:, :known].T)
-        upper = np.inf if self._problem.nonnegative else centre + radius
-        self._program.add_rows(gram, centre - radius, upper)
-        solution = self._program.solve()
-        if solution is None:
-            return None
-        beta, u = solution
-        u = np.maximum(u, 0) if self._problem.nonnegative else u
-        return beta * self._unit / self._gram_unit, u / self._gram_unit
+    def _by_simplex(self, columns: Ints) -> tuple[Floats, Floats] | None:
+        """Add to the program what it lacks of the ascending `columns`, and go on from its basis."""
+        known, new = self._simplex_columns.size, np.setdiff1d(columns, self._simplex_columns)
+        self._simplex_columns = np.concatenate([self._simplex_columns, new])
+        added = self._scaled(new)
+        gram, centre = dense(added.T @ self._scaled(self._simplex_columns)), added.T @ self._y
+        self._simplex.add_columns(gram[:, :known].T)
+        upper = np.inf if self._problem.nonnegative else centre + self._radius
+        self._simplex.add_rows(gram, centre - self._radius, upper)
+        solution, order = self._simplex.solve(), np.argsort(self._simplex_columns)
+        return solution and (solution[0][order], solution[1][order])

@@ -23,7 +23,7 @@ from designs.recipes import from_recipe
 from designs.verification.certificate import digest, read
 from designs.verification.conclusions import draw_conclusions, proved_pairs
 from expanders.arguments import integer, rational
-from expanders.bound import Bound, Number, Verdict
+from expanders.bound import Bound, Verdict
 from expanders.budget import Budget
 from expanders.machine import one_blas_thread
 
@@ -150,7 +150,7 @@ def _conclusion_problems(
             yield f"the evidence does not show UDP with κ = {pair['kappa']} and Δ = {delta}"
 
 
-def _number(value: Any) -> Number:
+def _number(value: Any) -> Any:
     if isinstance(value, str):
         return inf if value == "inf" else rational("a bound", value)
     if not isinstance(value, int | float):
