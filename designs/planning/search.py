@@ -69,8 +69,8 @@ class _Route:
 
     smallest: Sizer
     degree: Callable[[int], int]
-    growth: int = 2
-    """The rows are at least this power of degree − overlap − 1, as a field must hold the seeds."""
+    growth: int
+    """The rows are at least this power of degree − overlap − 1. A field must hold its seeds."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,8 @@ class _Search:
     def _routes(self, s: int) -> Iterator[_Route]:
         for name, smallest in FAMILIES.items():
             if self.family in (None, name):
-                yield _Route(smallest, partial(degree_by_overlap, self.guarantee, self.p, s))
+                degree = partial(degree_by_overlap, self.guarantee, self.p, s)
+                yield _Route(smallest, degree, 1 if name == "packing" else 2)
         for m in range(2, MAX_FOLDS + 1) if self.family in (None, "guv") else ():
             h = max(2, ceil_root(set_size(self.p, s), m))
             degree = partial(degree_by_guv_theorem, self.guarantee, m, h)

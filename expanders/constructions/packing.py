@@ -48,12 +48,17 @@ def packing(entry: int, p: int | None = None) -> Graph:
 
 def smallest(demand: Demand) -> Blueprint | None:
     p, fitting = demand.p, []
-    for index, (degree, overlap, counts, weights, _, _) in enumerate(entries()):
-        if overlap == demand.overlap and degree >= demand.degree and p <= counts[-1]:
+    for index, (degree, overlap, counts, weights, _, _) in _of_overlap(demand.overlap):
+        if degree >= demand.degree and p <= counts[-1]:
             n = bisect_left(counts, p)
             recipe, heaviest = _recipe(index, p), min(p, weights[n])
             fitting.append(Blueprint(recipe, n, degree, overlap, heaviest, stored=True))
     return min(filter(demand.admits, fitting), key=lambda b: (b.n, b.degree), default=None)
+
+
+@cache
+def _of_overlap(overlap: int) -> list[tuple[int, Entry]]:
+    return [(index, entry) for index, entry in enumerate(entries()) if entry.overlap == overlap]
 
 
 def develop(generators: Sequence[Sequence[int]], blocks: Sequence[Sequence[int]]) -> Ints:
