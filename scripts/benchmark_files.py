@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -45,19 +45,19 @@ def design(extension: str, entries: int) -> designs.Design:
 
 
 def work(path: Path, entries: int, saving: bool, peer: bool) -> tuple[float, float]:
-    """Seconds, and the process's peak memory in MB."""
+    """Processor seconds over all threads, and the process's peak memory in MB."""
     extension = path.suffix[1:]
     save, load = PEERS[extension] if peer else OURS
     warm_up = path.with_stem("warm-up")
     save(warm_up, design(extension, 10**4))
     load(warm_up)
-    start = perf_counter()
+    start = process_time()
     if saving:
         save(path, design(extension, entries))
     else:
         load(path)
     unit = 1e-6 if sys.platform == "darwin" else 1024e-6
-    return perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    return process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def measure(path: Path, entries: int, *, saving: bool) -> list[str]:
@@ -87,7 +87,7 @@ def main() -> None:
                     rows.append(
                         [extension, f"10^{power}", size, "save" if saving else "load", *figures]
                     )
-    headers = ["format", "entries", "file MB", "step", "seconds", "× peer", "peak MB", "peer's MB"]
+    headers = ["format", "entries", "file MB", "step", "CPU s", "× peer", "peak MB", "peer's MB"]
     print_table(headers, rows)
 
 

@@ -32,6 +32,7 @@ BANNER = "%%matrixmarket"
 _METADATA = f"%{METADATA_KEY} "
 # The format allows lines of 1024 characters.
 _METADATA_WIDTH = 960
+_LINES_AT_ONCE = 2**18
 _MIRROR_SIGNS = {"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}
 
 
@@ -158,12 +159,16 @@ def write(design: Design, file: IO[bytes], progress: Progress) -> None:
         file.write(f"{_METADATA}{text[start : start + _METADATA_WIDTH]}\n".encode())
     file.write(f"{n} {p} {design.nnz}\n".encode())
     for start, block in design.blocks():
-        entries, lines = block.tocoo(), BytesIO()
-        placed = sparse.coo_array((entries.data, (entries.row, entries.col + start)), shape=(n, p))
-        mmwrite(lines, placed, symmetry="general")
-        lines.seek(0)
-        next(line for line in lines if not line.startswith(b"%"))  # The block's own header.
-        file.write(lines.read())
+        entries = block.tocoo()
+        for first in range(0, entries.nnz, _LINES_AT_ONCE):
+            part, lines = slice(first, first + _LINES_AT_ONCE), BytesIO()
+            places = entries.row[part], entries.col[part] + start
+            mmwrite(
+                lines, sparse.coo_array((entries.data[part], places), (n, p)), symmetry="general"
+            )
+            lines.seek(0)
+            next(line for line in lines if not line.startswith(b"%"))  # This part's own header.
+            file.write(lines.read())
         progress(start + block.shape[1], p)
 
 
