@@ -5,6 +5,7 @@ workers, nor the order, nor an interruption changes an experiment.
 """
 
 from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -25,6 +26,7 @@ Work = Callable[[Any], Any]
 Finished = Generator[tuple[str, Any], None, None]
 
 CONNECT_SECONDS = 10
+_RESUME = "the same command resumes"
 
 
 @dataclass(frozen=True)
@@ -84,15 +86,22 @@ class Runner:
         pool = joblib.Parallel(
             min(self.processes, len(pending)), return_as="generator_unordered", batch_size=1
         )
-        yield from pool(joblib.delayed(_perform)(work, *item) for item in pending.items())
+        try:
+            yield from pool(joblib.delayed(_perform)(work, *item) for item in pending.items())
+        except BrokenExecutor as error:
+            raise OSError(f"a worker was killed, perhaps for its memory; {_RESUME}") from error
 
     def _on_cluster(self, work: Work, pending: dict[str, Task]) -> Finished:
         try:
-            from distributed import Client, as_completed
+            from distributed import Client, KilledWorker, as_completed, comm
         except ImportError:
             raise ValueError(
                 "a cluster needs Dask: pip install 'expander-designs[cluster]'"
             ) from None
+        try:
+            comm.get_address_host_port(str(self.cluster))
+        except (ValueError, NotImplementedError):
+            raise ValueError(f"cluster must be like tcp://HOST:PORT, got {self.cluster}") from None
         try:
             client = Client(self.cluster, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
@@ -104,8 +113,11 @@ class Runner:
                 client.submit(_perform, shared, *item, pure=False, priority=-place)
                 for place, item in enumerate(pending.items())
             ]
-            for _, finished in as_completed(futures, with_results=True, loop=client.loop):
-                yield finished
+            try:
+                for future in as_completed(futures, loop=client.loop):
+                    yield future.result()
+            except (CancelledError, KilledWorker, OSError) as error:
+                raise OSError(f"the cluster at {self.cluster} failed; {_RESUME}") from error
 
 
 @cache

@@ -26,10 +26,10 @@ MAX_TRIALS = 100_000
 _LARGEST_RANKED_SIDE = 4000
 
 
-def noise_scale(sigma: float) -> float:
+def noise_scale(sigma: float, least: float = 1e-50) -> float:
     """The checked σ. The limits keep squares of signals within the solvers' range."""
-    if not 1e-50 <= real("sigma", sigma, positive=True) <= 1e50:
-        raise ValueError(f"sigma must lie between 1e-50 and 1e50, got {sigma:g}")
+    if not least <= real("sigma", sigma, positive=True) <= 1e50:
+        raise ValueError(f"sigma must lie between {least:g} and 1e50, got {sigma:g}")
     return float(sigma)
 
 

@@ -29,7 +29,7 @@ def _proofs(result: Comparison) -> Iterator[str]:
     yield (
         f"The deterministic design has {ours.n:,} rows for {result.p:,} unknowns"
         f"{', so it does not compress' * (ours.n >= result.p)}. Without noise, it is proved to "
-        f"recover every signal with up to {ours.recovery_s} non-zeros."
+        f"recover every signal up to s = {ours.recovery_s}."
     )
     proved = [design.name for design in result.designs if design.oracle.certificate]
     unproved = [design.name for design in result.designs if design.name not in proved]
@@ -62,21 +62,20 @@ def _against(result: Comparison, rival: Entrant) -> Iterator[str]:
     )
     for outcome in _OUTCOMES:
         if found := result.select(result.contrasts, rival=rival.name, outcome=outcome):
-            yield f"Point by point it is {outcome} {_places(result, found)}."
+            yield f"At single points it is {outcome} in {_places(result, found)}."
 
 
 def _places(result: Comparison, contrasts: list[Contrast]) -> str:
-    measures = [
-        name for key, name in MEASURE_NAMES.items() if result.select(contrasts, measure=key)
-    ]
-    places: dict[str, list[float]] = {
-        "s": sorted({c.s for c in contrasts if c.sigma == result.sigma}),
-        "σ": sorted({c.sigma for c in contrasts if c.sigma != result.sigma}),
-    }
-    at = [
-        f"at {axis} = {listed([f'{x:g}' for x in some])}" for axis, some in places.items() if some
-    ]
-    return f"{', and '.join(at)}, in one or more of: {', '.join(measures)}"
+    phrases = []
+    for measure, name in MEASURE_NAMES.items():
+        own = result.select(contrasts, measure=measure)
+        places = {
+            "s": dict.fromkeys(str(c.s) for c in own if c.sigma == result.sigma),
+            "σ": dict.fromkeys(f"{c.sigma:g}" for c in own if c.sigma != result.sigma),
+        }
+        if at := [f"{axis} = {', '.join(some)}" for axis, some in places.items() if some]:
+            phrases.append(f"{name} ({'; '.join(at)})")
+    return listed(phrases)
 
 
 def _where_they_fail(result: Comparison) -> str:

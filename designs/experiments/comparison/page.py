@@ -146,15 +146,18 @@ def _sweep(result: Comparison, axis: str, measure: str, estimator: str) -> Plot:
         if colour == 0 and measure in ERRORS:
             ideal = [cell.measures[f"least_squares_{measure}"].value for cell in cells]
             floor = Series("least squares", places, ideal)
-    proved = result.designs[0].recovery_s
+    proved, (n, *other_heights) = result.designs[0].recovery_s, {d.n for d in result.designs}
+    shape = f"p = {result.p:,}" if other_heights else f"{n:,} × {result.p:,}"
     return Plot(
         f"{measure.replace('_', '-')}-by-{axis}-{estimator}",
-        f"{ESTIMATOR_NAMES[estimator]}, {result.designs[0].n:,} × {result.p:,}",
+        f"{ESTIMATOR_NAMES[estimator]}, {shape}",
         _AXES[axis],
         f"{MEASURE_NAMES[measure]}{' (rate)' * (measure in RATES)}",
         series if measure in RATES else [*series, floor],
         log="" if measure in RATES else "xy",
-        marks=[("proved without noise", proved)] if measure == "ranked_support" else [],
+        marks=[("proved for deterministic, without noise", proved)]
+        if measure == "ranked_support"
+        else [],
     )
 
 

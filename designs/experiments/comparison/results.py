@@ -15,6 +15,8 @@ from designs.experiments.trials import LOSSES
 from expanders.bound import Verdict
 from expanders.graph import Recipe
 
+# A smaller difference is the solvers' rounding, however steady it is.
+_SAME = 1e-6
 DETERMINISTIC = "deterministic"
 ERRORS = tuple(f"{loss}_error" for loss in LOSSES)
 RATES = ("exact_support", "ranked_support")
@@ -79,7 +81,7 @@ class Contrast:
         level, sides = (
             (1, ("worse", "better")) if self.measure in ERRORS else (0, ("better", "worse"))
         )
-        above, below = self.estimate.low > level, self.estimate.high < level
+        above, below = self.estimate.low > level + _SAME, self.estimate.high < level - _SAME
         return sides[0] if above else sides[1] if below else "unresolved"
 
 

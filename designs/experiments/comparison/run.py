@@ -39,6 +39,8 @@ from expanders.machine import require_memory
 BUILT_IN = (DETERMINISTIC, *REDRAWN)
 TRIALS_CSV = "trials.csv"
 _ORACLE_TRIALS = 40
+# With less noise on entries of size 1, the errors would be those of the solvers' tolerance.
+_LEAST_SIGMA = 1e-4
 # The sweep goes on while any design ranks the support first more often than this.
 _FAILED = 1 / 3
 
@@ -68,7 +70,7 @@ def compare(
     """
     own = {name: as_design(design) for name, design in (given or {}).items()}
     p = _column_count(p, own)
-    s, sigma = integer(f"s, with p = {p},", s, 1, p), noise_scale(sigma)
+    s, sigma = integer(f"s, with p = {p},", s, 1, p), noise_scale(sigma, _LEAST_SIGMA)
     trials, seed = integer("trials", trials, 1, MAX_TRIALS), integer("seed", seed, 0)
     runner = Runner(jobs, cluster, progress)
     designs = _built_in(p, s, family, seed, runner)

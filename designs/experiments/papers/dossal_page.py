@@ -25,7 +25,7 @@ def page(curves: list[Row], sizes: Sequence[tuple[int, int]], alpha: float, beta
                 f"Reed–Solomon graph with {graph['n']:,} rows and degree {graph['degree']}, and "
                 "the random left-regular one has its shape. Bands are 95% intervals.",
                 [_table(at_gamma0)],
-                _plots(rows, limits, beta, f"{n}x{p}"),
+                _plots(rows, limits, beta, n, p),
             )
         )
     method = [
@@ -72,7 +72,7 @@ def _who_wins(rows: list[Row], k: int) -> str:
         verdicts += found or [f"as often as {rival}, as far as these trials can tell"]
     return (
         f"at k = {k}, where the paper puts the transition, the Lasso finds the support and signs "
-        f"at a rate of {shown}. Along the curve, the deterministic design succeeds "
+        f"at a rate of {shown}. Along Figure 1, the deterministic design succeeds "
         f"{'; '.join(verdicts)}."
     )
 
@@ -109,11 +109,12 @@ def _curves(rows: list[Row], x: Callable[[Row], float]) -> list[Series]:
     return series
 
 
-def _plots(rows: list[Row], limits: Thresholds, beta: float, size: str) -> list[Plot]:
+def _plots(rows: list[Row], limits: Thresholds, beta: float, n: int, p: int) -> list[Plot]:
+    size, shape = f"{n}x{p}", f"{n:,} × {p:,}"
     first = [
         Plot(
             f"figure-1{letter}-{size}",
-            f"Figure 1: γ = T/{limits.T / gamma:.2g}",
+            f"Figure 1, {shape}: γ = T/{limits.T / gamma:.2g}",
             "non-zeros k",
             "rate of exact support and signs",
             _curves(where(rows, figure=1, gamma=gamma), lambda row: row["k"]),
@@ -126,7 +127,7 @@ def _plots(rows: list[Row], limits: Thresholds, beta: float, size: str) -> list[
     k = round(limits.k)
     second = Plot(
         f"figure-2-{size}",
-        f"Figure 2: k = {k}, T infinite",
+        f"Figure 2, {shape}: k = {k}, T infinite",
         "γ / γ₀",
         "rate of (C₂)",
         _curves(where(rows, figure=2), lambda row: row["gamma"] / limits.gamma),
@@ -134,8 +135,8 @@ def _plots(rows: list[Row], limits: Thresholds, beta: float, size: str) -> list[
     )
     third = Plot(
         f"figure-3-{size}",
-        f"Figure 3: k = {k}, γ = γ₀ (the theorem asks T ≥ 5.5γ₀)",
-        "T / γ₀",
+        f"Figure 3, {shape}: k = {k}, γ = γ₀",
+        "T / γ₀ (the theorem asks for 5.5)",
         "rate of (C₁)",
         _curves(where(rows, figure=3), lambda row: row["T"] / limits.gamma),
     )

@@ -95,9 +95,9 @@ def render(plot: Plot) -> dict[str, bytes]:
 def _draw(plot: Plot, axes: "Axes") -> None:
     from matplotlib import ticker
 
-    axes.set(title=_short(plot.title, 60), xlabel=plot.xlabel, ylabel=plot.ylabel)
+    axes.set(title=_short(plot.title, 48), xlabel=plot.xlabel, ylabel=plot.ylabel)
     for name in plot.log:
-        axes.set(**{f"{name}scale": "log"})
+        getattr(axes, f"set_{name}scale")("log", nonpositive="mask")
     if shading := plot.shading:
         mesh = axes.pcolormesh(
             shading.x, shading.y, shading.values, cmap=shading.palette, rasterized=True
@@ -144,6 +144,7 @@ def _draw_series(series: Series, axes: "Axes") -> Any:
         marker=marker if series.marker is None else series.marker,
         markersize=4,
         clip_on=False,
+        in_layout=False,
         linewidth=1.2,
     )
     if estimates:

@@ -52,6 +52,7 @@ def test_workers_and_interruptions_change_no_byte(cli, cli_json):
         ("-s 1", "give p"),
         ("-p 100 -s 101", "at most 100"),
         ("-p 100 -s 1 --sigma -1", "sigma must be above 0"),
+        ("-p 100 -s 1 --sigma 1e-7", "between 0.0001 and"),
         ("-p 100 -s 1 --family random", "got 'random'"),
         ("-p 100 -s 1 --jobs 2 --cluster tcp://127.0.0.1:1", "not both"),
         ("-p 1000000000 -s 10", "Gaussian baseline"),

@@ -51,6 +51,17 @@ def test_workers_are_other_processes_with_one_blas_thread():
     assert threadpool_info() == before
 
 
+def test_a_killed_worker_is_an_error_without_a_traceback():
+    with pytest.raises(OSError, match="a worker was killed"):
+        Runner(2).run(lambda task: os._exit(1), TASKS)
+
+
+@pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "tcp://127.0.0.1"])
+def test_a_malformed_address_is_refused_before_any_connection(address):
+    with pytest.raises(ValueError, match="must be like tcp://HOST:PORT"):
+        Runner(cluster=address).run(sum, TASKS)
+
+
 def test_other_settings_are_refused_by_name(tmp_path):
     claim(tmp_path, sigma=1).record("task", 1)
     before = contents(tmp_path)
