@@ -15,6 +15,7 @@ from .design import from_matrix as from_matrix
 from .experiments import compare as compare
 from .experiments import oracle as oracle
 from .experiments import reproduce as reproduce
+from .files import Measurements as Measurements
 from .files import load as load
 from .files import load_measurements as load_measurements
 from .files import save as save

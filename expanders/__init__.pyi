@@ -3,8 +3,11 @@ from .bound import Verdict as Verdict
 from .constructions import from_recipe as from_recipe
 from .constructions.greedy import greedy as greedy
 from .constructions.guv import guv as guv
+from .constructions.packing import packing as packing
 from .constructions.random_left_regular import random_left_regular as random_left_regular
 from .constructions.reed_solomon import reed_solomon as reed_solomon
+from .constructions.shortened import shortened as shortened
+from .constructions.subsets import subsets as subsets
 from .graph import Graph as Graph
 from .graph import from_neighbors as from_neighbors
 from .graph import from_networkx as from_networkx

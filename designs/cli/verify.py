@@ -1,7 +1,7 @@
 """Bound a design's constants, and say what follows from them."""
 
 from collections.abc import Iterator
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from designs.cli.options import PATH, json_option, read_design, transpose_option
-from designs.cli.output import Status, print_json, print_table, progress_bar
+from designs.cli.output import Status, print_json, print_table, progress_bar, rounded
 from expanders.arguments import real
-from expanders.bound import Number, Verdict
+from expanders.bound import Verdict
 
 if TYPE_CHECKING:
     from designs.design import Design
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from designs.verification.claims import Claim
 
 _COLUMNS_SHOWN = 8
-_DIGITS = 7
 
 
 @click.command()
@@ -112,7 +111,7 @@ def _print(design: "Design", result: "Verification") -> None:
 
 def _row(design: "Design", claim: "Claim") -> list[str]:
     values = [f"{name} = {value}" for name, value in claim.parameters.items() if name != "set_size"]
-    lower, upper = _rounded(claim.lower, ROUND_FLOOR), _rounded(claim.upper, ROUND_CEILING)
+    lower, upper = rounded(claim.lower, ROUND_FLOOR), rounded(claim.upper, ROUND_CEILING)
     value = f"{upper}, exact" if claim.exact else f"[{lower}, {upper}]{', tight' * claim.tight}"
     columns = _witness_columns(claim.witness)
     shown = [
@@ -125,14 +124,6 @@ def _row(design: "Design", claim: "Claim") -> list[str]:
 
 def _witness_columns(witness: Any) -> tuple[int, ...]:
     return tuple(getattr(witness, "support", witness) or ())
-
-
-def _rounded(value: Number, direction: str) -> str:
-    """Short fractions as they are, and other numbers rounded outward."""
-    if value == float("inf") or (not isinstance(value, float) and len(str(value)) <= 15):
-        return str(value)
-    numerator, denominator = value.as_integer_ratio()
-    return f"{Context(_DIGITS, direction).divide(numerator, denominator):g}"
 
 
 def _sentences(conclusions: "Conclusions") -> Iterator[str]:
@@ -151,12 +142,12 @@ def _sentences(conclusions: "Conclusions") -> Iterator[str]:
     if conclusions.udp is None:
         yield f"No oracle inequality is proved at s = {s}: that needs UDP with κ < 1/2."
     if pair:
-        kappa, delta = (_rounded(value, ROUND_CEILING) for value in (pair.kappa, pair.delta))
+        kappa, delta = (rounded(value, ROUND_CEILING) for value in (pair.kappa, pair.delta))
         yield f"UDP holds at s = {pair.s} with κ = {kappa} and Δ = {delta}, by {pair.route}."
         yield f"So for any {pair.s}-sparse signal, and noise z with ‖Xᵀz‖∞ ≤ λ₀:"
         for estimator, name in (("lasso", "Lasso"), ("dantzig", "Dantzig selector")):
             bounds, lam = sparse_bounds(estimator, pair), default_lam(estimator, pair, 1.0)
-            l1, prediction = (_rounded(x, ROUND_CEILING) for x in (bounds.l1, bounds.prediction))
+            l1, prediction = (rounded(x, ROUND_CEILING) for x in (bounds.l1, bounds.prediction))
             yield (
                 f"  {name} at λ = {lam:.7g}·λ₀: "
                 f"ℓ₁ error ≤ {l1}·λ₀, prediction error ≤ {prediction}·λ₀"

@@ -10,7 +10,7 @@ from designs.constants.block import Block, Witness
 from designs.constants.constant import measure
 from designs.constants.dual_constant import Candidate, DualConstant
 from designs.constants.kernel_vectors import kernel_share
-from designs.constants.least_squares import affordable, nearest_mixture
+from designs.constants.nonnegative_least_squares import affordable, nearest_mixture
 from designs.constants.nullspace import largest_misses
 from designs.design import DesignLike
 from expanders.arguments import rational

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import lstsq
 from scipy.sparse.linalg import lsqr
 
 from designs.design import DesignLike, dense
 from designs.solvers.fit import Fit, nonzeros
 from designs.solvers.l1_program import L1Program
 from designs.solvers.lasso import LassoPath
+from designs.solvers.least_squares import shortest_solution
 from designs.solvers.problem import Problem
 from expanders.arguments import real
 from expanders.graph import Floats, Ints
@@ -52,20 +52,18 @@ def _candidates(problem: Problem, tol: float) -> Iterator[tuple[Ints, Floats, Fl
         values, h = _limit(problem, path)
         support, values = nonzeros(path.support, values)
         yield support, values, h, problem.scan(h, 1).largest
-        explained = _explains(problem, support, values, tol)
-        if explained and share <= _LAMBDA_SHARES[-2]:
-            yield from _column_generation(problem, np.union1d(support, path.scan.columns), tol)
-        elif not explained and share == _LAMBDA_SHARES[1]:
+        if share <= _LAMBDA_SHARES[-2]:
+            yield from _column_generation(problem, np.union1d(path.support, path.scan.columns), tol)
+        elif share == _LAMBDA_SHARES[1] and not _explains(problem, support, values, tol):
             _refuse_noise(problem, tol)
 
 
 def _limit(problem: Problem, path: LassoPath) -> tuple[Floats, Floats]:
     """Where the Lasso's solution and its residual over λ end, if the signs stay as they are."""
     active = dense(problem.design.columns(path.support))
-    values = lstsq(active, problem.y, cond=1e-11, lapack_driver="gelsy", check_finite=False)[0]
+    values = path.values + shortest_solution(active, path.residual)
     values[abs(values) < 1e-12 * abs(values).max(initial=0)] = 0
-    signs = np.sign(path.values)
-    h = lstsq(active.T, signs, cond=1e-11, lapack_driver="gelsy", check_finite=False)[0]
+    h = shortest_solution(active.T, np.sign(path.values))
     return np.maximum(values, 0) if problem.nonnegative else values, h
 
 

@@ -8,6 +8,7 @@ from designs.solvers.fit import Fit, nonzeros
 from designs.solvers.interior_point import solve_dantzig
 from designs.solvers.l1_program import L1Program
 from designs.solvers.lasso import LassoPath
+from designs.solvers.least_squares import shortest_solution
 from designs.solvers.problem import Problem
 from expanders.arguments import real
 from expanders.graph import Floats, Ints
@@ -59,7 +60,7 @@ class _WorkingSet:
             solution = self._by_interior_point(columns) if interior else self._by_simplex(columns)
             if solution is None:
                 return fit
-            fit, violated = self._judge(columns, *solution)
+            fit, violated = self._judge(columns, *self._polished(columns, *solution))
             grown = np.union1d(columns, violated)
             if fit.converged or not (interior or grown.size > columns.size):
                 return fit
@@ -69,6 +70,21 @@ class _WorkingSet:
                 grown = np.union1d(grown, np.union1d(violated, self._simplex_columns))
             columns = grown
 
+    def _polished(self, columns: Ints, beta: Floats, u: Floats) -> tuple[Floats, Floats]:
+        """Both methods stop at a tolerance: make the constraints that are tight exactly so."""
+        a, support, signed = self._scaled(columns), np.flatnonzero(beta), self._problem.nonnegative
+        correlations = a.T @ (self._y - a @ beta)
+        sizes = correlations if signed else abs(correlations)
+        tight = np.flatnonzero((u != 0) | (sizes > self._radius))
+        beta, u = beta.copy(), u.copy()
+        if support.size and tight.size:
+            gram = dense(a[:, tight].T @ a[:, support])
+            excess = correlations[tight] - self._radius * np.sign(correlations[tight])
+            priced = gram[u[tight] != 0].T
+            u[u != 0] += shortest_solution(priced, np.sign(beta[support]) - priced @ u[u != 0])
+            beta[support] += shortest_solution(gram, excess)
+        return (np.maximum(beta, 0), np.maximum(u, 0)) if signed else (beta, u)
+
     def _judge(self, columns: Ints, beta: Floats, u: Floats) -> tuple[Fit, Ints]:
         """The fit with its gap over all columns, and the columns that stand in its way."""
         problem, lam, tol = self._problem, self._lam, self._tol
@@ -76,7 +92,7 @@ class _WorkingSet:
         count = support.size + max(32, support.size // 2)
         primal = problem.scan(problem.residual(support, values), count)
         # The dual: maximise ⟨Xu, y⟩ − lam·‖u‖₁ subject to ‖XᵀXu‖∞ ≤ 1.
-        u = np.maximum(u, 0) / self._x_unit**2 if problem.nonnegative else u / self._x_unit**2
+        u = u / self._x_unit**2
         h = problem.design.columns(columns[u != 0]) @ u[u != 0]
         dual = problem.scan(h, count)
         least, norm = (h @ problem.y - lam * abs(u).sum()) / max(1, dual.largest), abs(values).sum()

@@ -8,7 +8,7 @@ At the optimum, x, w, s and z are non-negative and x·z = w·s = 0.
 """
 
 import numpy as np
-from scipy.linalg import lstsq, lu_factor, lu_solve, qr
+from scipy.linalg import lu_factor, lu_solve, qr
 
 from designs.design import Matrix, dense
 from expanders.graph import Floats
@@ -43,7 +43,7 @@ def solve_dantzig(a: Matrix, y: Floats, lam: float, nonnegative: bool) -> tuple[
             break
         lengths = _lengths(move, slack_move, values, slacks, 0.99)
         values, slacks = values + lengths * move, slacks + lengths[::-1] * slack_move
-    return _polished(a, e, target, lam, values, slacks)
+    return _without_vanishing(e, lam, values, slacks)
 
 
 class _Newton:
@@ -77,19 +77,11 @@ def _lengths(
     return np.asarray(share / np.maximum(share, shrink))
 
 
-def _polished(
-    a: Matrix, e: Floats, target: Floats, lam: float, values: Floats, slacks: Floats
+def _without_vanishing(
+    e: Floats, lam: float, values: Floats, slacks: Floats
 ) -> tuple[Floats, Floats]:
-    """Zero what tends to zero, and make the constraints that tend to be tight exactly so."""
-    # Of each pair, one member has vanished beside the others of its kind.
+    """Of each value and its slack, one tends to zero beside the others of its kind."""
     value_sizes, slack_sizes = values.max(axis=(1, 2)), np.array([1.0, lam])
     alive = values > slacks * (value_sizes / slack_sizes / 10)[:, None, None]
     beta, u = (e * values * alive).sum(axis=1)
-    support, tight = np.flatnonzero(beta), np.flatnonzero(u)
-    if support.size and tight.size:
-        gram = dense(a[:, tight].T @ a[:, support])
-        options = {"cond": 1e-11, "lapack_driver": "gelsy", "check_finite": False}
-        wanted = target[tight] - lam * np.sign(u[tight])
-        beta[support] += lstsq(gram, wanted - gram @ beta[support], **options)[0]
-        u[tight] += lstsq(gram.T, np.sign(beta[support]) - gram.T @ u[tight], **options)[0]
-    return (np.maximum(beta, 0), np.maximum(u, 0)) if len(e) == 1 else (beta, u)
+    return beta, u

@@ -10,7 +10,7 @@ from designs.solvers.kernels import keep_largest
 from expanders.graph import Floats, Ints
 
 _SCAN_COLUMNS = 2**20
-MAX_SCANNED_ENTRIES = 10**13
+MAX_COLUMNS = 10**11
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,9 @@ class Problem:
         self.n, self.p = self.design.shape
         self.y = measurements(y, self.n)
         self.nonnegative = bool(nonnegative)
-        if self.design.nnz > MAX_SCANNED_ENTRIES:
+        if self.p > MAX_COLUMNS:
             raise ValueError(
-                "decoding reads every column, so a design may have at most "
-                f"{MAX_SCANNED_ENTRIES:.0e} non-zeros, got {self.design.nnz:.1e}"
+                f"decoding reads every column, so p must be at most 10^11, got {self.p:,}"
             )
 
     def scan(self, r: Floats, count: int) -> Scan:

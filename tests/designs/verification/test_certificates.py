@@ -47,7 +47,7 @@ def claim(content, name):
 @pytest.mark.parametrize("name", DESIGNS)
 def test_accepted_without_any_optimiser(name, certificates, monkeypatch):
     monkeypatch.setattr("highspy.Highs", pytest.fail)
-    monkeypatch.setattr("designs.constants.least_squares.qr_insert", pytest.fail)
+    monkeypatch.setattr("designs.constants.nonnegative_least_squares.qr_insert", pytest.fail)
     result = designs.check(DESIGNS[name], certificates[name])
     assert result.problems == ()
     assert len(result.confirmed) == len(certificates[name]["claims"]) >= 8

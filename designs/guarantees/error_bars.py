@@ -1,0 +1,64 @@
+"""A bound on every entry's error, for any estimate on a graph."""
+
+from math import sqrt
+from weakref import WeakKeyDictionary
+
+from numpy.typing import ArrayLike
+
+import expanders
+from designs.constants.rounding import CLAIMING
+from designs.design import DesignLike, as_design, real_array
+from designs.guarantees.noise import DEFAULT_ETA, union_quantile
+from designs.solvers.problem import Problem
+from expanders.arguments import integer, real
+from expanders.graph import Graph, column_indices
+
+# Many measurement vectors share one design.
+_OVERLAPS: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
+
+
+class ErrorBarUnavailableError(ValueError):
+    """The theorem does not apply."""
+
+
+def error_bar(
+    X: DesignLike,
+    y: ArrayLike,
+    support: ArrayLike,
+    values: ArrayLike,
+    s: int,
+    sigma: float,
+    eta: float = DEFAULT_ETA,
+    background: bool = False,
+) -> float:
+    """Bound ‖β̂ − β*‖∞, with probability 1 − eta, for s-sparse β* and independent N(0, σ²) noise.
+
+    With hᵢ = Φᵢ − (t/d)·1, the product ⟨hᵢ, Φ_j⟩ is d − t for j = i, and otherwise lies between −t
+    and ω − t. The shift t = ω/2 leaks least. With `background`, t = d²/n makes hᵢ blind to one.
+    """
+    design = as_design(X)
+    graph = design.graph
+    if graph is None:
+        raise ErrorBarUnavailableError("it is proved only for left-regular graphs")
+    if graph not in _OVERLAPS:
+        _OVERLAPS[graph] = expanders.overlap(graph).upper
+    d, n, overlap = graph.degree, graph.n, _OVERLAPS[graph]
+    columns, estimate = column_indices(support, graph.p), real_array("values", values)
+    t = d * d / n if background else overlap / 2
+    # The error has at most this many non-zeros, all but one of which leak into any entry.
+    size = min(graph.p, integer("s", s) + columns.size)
+    margin = d - t - (size - 1) * max(t, overlap - t) - CLAIMING.error(d * size)
+    if margin <= 0:
+        raise ErrorBarUnavailableError(
+            f"degree {d} and overlap {overlap} are too weak for s = {s} and {columns.size} entries"
+            + " over a background" * background
+        )
+
+    problem = Problem(design, y)
+    residual = problem.residual(columns, estimate)
+    seen = problem.scan(residual - t * residual.sum() / d**2, 1).largest / abs(design.scale)
+    sizes = abs(problem.y).max() + abs(design.scale) * abs(estimate).sum()
+    seen += CLAIMING.error((d + t * n / d) * sizes, n + d + columns.size)
+    length = sqrt(d - 2 * t + n * t * t / d**2 + CLAIMING.error(d + n * t * t / d**2))
+    noise = real("sigma", sigma) * length * union_quantile(graph.p, eta)
+    return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))

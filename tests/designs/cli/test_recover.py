@@ -1,0 +1,49 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import designs
+import expanders
+
+DESIGN = designs.from_graph(expanders.reed_solomon(7, 3), "binary")
+LABELS = [f"=s{column}" for column in range(343)]
+
+
+@pytest.fixture
+def files(cli):
+    designs.save(DESIGN.annotated(column_labels=LABELS), "x.npz")
+    noise = 0.01 * np.random.default_rng(0).standard_normal((49, 3))
+    signals = DESIGN.columns([3, 100, 200, 300]) @ np.array([[2, 5, 0, 0], [0] * 4, [1] * 4]).T
+    np.savetxt("one.txt", (signals + noise)[:, 0])
+    np.savetxt("many.csv", signals + noise, delimiter=",", header="a,b,c", comments="")
+
+
+@pytest.mark.usefixtures("files")
+class TestRecover:
+    def test_one_vector(self, cli, cli_json):
+        arguments = "recover", "x.npz", "one.txt", "-s", 2, "--sigma", 0.01
+        result = cli_json(*arguments)
+        assert (result["support"], result["labels"]) == ([3, 100], ["=s3", "=s100"])
+        assert result["reliable"]
+        assert result["values"] == pytest.approx([2, 5], abs=result["error_bar"])
+        assert "at most 2 non-zeros" in cli(*arguments).stdout
+
+    def test_many_vectors_of_which_one_has_too_many_entries(self, cli):
+        cli("recover", "x.npz", "many.csv", "-s", 2, "--sigma", 0.01, "-o", "out.csv", status=3)
+        rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+        assert [row["vector"] for row in rows] == list("aabcccc")
+        assert [row["reliable"] for row in rows] == ["True"] * 3 + ["False"] * 4
+        assert list(rows[0].values())[1:4] == ["3", "4", "'=s3"]
+
+    @pytest.mark.parametrize(
+        ("options", "cause"),
+        [
+            (["--sigma", 0], "noisy"),
+            (["-o", "many.csv"], "replace an input"),
+            (["--sigma", -1], "at least 0"),
+        ],
+    )
+    def test_bad_input(self, cli, options, cause):
+        assert cause in cli("recover", "x.npz", "many.csv", *options, status=2).stderr

@@ -1,0 +1,131 @@
+from math import sqrt
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+import designs
+import expanders
+from designs.guarantees.error_bars import error_bar
+
+POOLS = designs.plan(384, 2, "recovery").build("binary")
+
+
+def simulate(design, count, sizes, trials, background=0.0, gain_error=0.0, noise=1.0):
+    """(signal, readings), with entries between `sizes`, in standard errors."""
+    rng, (n, p) = np.random.default_rng(0), design.shape
+    for _ in range(trials):
+        beta = np.zeros(p)
+        beta[rng.choice(p, count, replace=False)] = (
+            rng.uniform(*sizes, count) / design.max_column_norm
+        )
+        gains = 1 + gain_error * rng.standard_normal(n)
+        yield beta, (design @ beta) * gains + background + noise * rng.standard_normal(n)
+
+
+def is_right(result, beta):
+    return np.array_equal(result.support, np.flatnonzero(beta))
+
+
+@pytest.mark.parametrize("sigma", [1.0, None])
+def test_exact_support_at_twenty_standard_errors(sigma):
+    design = designs.plan(1000, 5, "recovery").build()
+    results = [
+        (designs.recover(design, y, 5, sigma), beta)
+        for beta, y in simulate(design, 5, (20, 20), 60)
+    ]
+    assert sum(is_right(result, beta) and result.reliable for result, beta in results) >= 57
+    assert np.mean([result.sigma for result, _ in results]) == pytest.approx(1, abs=0.05)
+    assert any("estimated" in note for note in results[0][0].notes) == (sigma is None)
+
+
+@pytest.mark.parametrize("sigma", [1.0, None])
+@pytest.mark.parametrize(("background", "gain_error"), [(30, 0), (0, 0.1), (10, 0.05)])
+def test_background_and_growing_noise(sigma, background, gain_error):
+    right = 0
+    for beta, y in simulate(POOLS, 2, (200, 2000), 25, background, gain_error):
+        result = designs.recover(POOLS, y, 2, sigma)
+        assert is_right(result, beta) or not result.reliable
+        if result.reliable:
+            right += 1
+            assert result.background == pytest.approx(background, abs=1.5)
+    assert right >= 22
+
+
+@pytest.mark.parametrize("sigma", [1.0, None])
+@pytest.mark.parametrize("count", [3, 6, 15])
+def test_more_positives_than_s_are_unreliable_and_have_no_bar(sigma, count):
+    for _, y in simulate(POOLS, count, (50, 2000), 10):
+        result = designs.recover(POOLS, y, 2, sigma)
+        assert result.doubts
+        assert (result.reliable, result.error_bar, result.proved.any()) == (False, None, False)
+
+
+def test_an_understated_sigma_is_noticed():
+    for _, y in simulate(POOLS, 2, (200, 300), 5, noise=4.0):
+        assert not designs.recover(POOLS, y, 2, 1.0).reliable
+
+
+@pytest.mark.parametrize("background", [0, 20])
+def test_the_error_bar_covers(background):
+    design, missed = designs.from_graph(expanders.reed_solomon(13, 3)), 0
+    for beta, y in simulate(design, 3, (1, 40), 60, background):
+        result = designs.recover(design, y, 3, 1.0, eta=0.1)
+        if result.reliable:
+            missed += abs(result.coef - beta).max() > result.error_bar
+            assert beta[result.support[result.proved]].all()
+        else:
+            missed += 1
+    assert missed <= 6
+
+
+def test_the_error_bar_is_the_theorems():
+    design = designs.from_graph(expanders.reed_solomon(7, 3))
+    (n, p), d, overlap, X = design.shape, 7, 2, design.toarray()
+    y, h = np.random.default_rng(0).standard_normal(n), d * X - overlap / (2 * d)
+    seen = abs(h.T @ (y - 0.3 * X[:, 5])).max()
+    noise = 0.5 * sqrt(d - overlap + n * overlap**2 / (4 * d * d)) * norm.isf(0.01 / (2 * p))
+    expected = (seen + noise) / (1 - 3 * overlap / (2 * d))
+    assert error_bar(design, y, [5], [0.3], 2, 0.5) == pytest.approx(expected)
+    assert error_bar(design.normalized("binary"), y, [5], [0.3 / d], 2, 0.5) == pytest.approx(
+        expected / d
+    )
+    with pytest.raises(ValueError, match="too weak"):
+        error_bar(design, y, [5], [0.3], 6, 0.5)
+
+
+@pytest.mark.parametrize("sigma", [0, None])
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_exact_readings(sigma, unit):
+    beta, y = next(simulate(POOLS, 2, (unit, 100 * unit), 1, noise=0))
+    result = designs.recover(POOLS, y, 2, sigma)
+    np.testing.assert_allclose(result.coef, beta, rtol=1e-9)
+    assert result.proved.all()
+    assert (result.method == "basis-pursuit") == (sigma == 0)
+
+
+def test_a_signal_within_the_guarantee_is_not_mistaken_for_a_background():
+    # Four of five parallel lines are also a constant less the fifth.
+    design = designs.from_graph(expanders.reed_solomon(5, 2))
+    result = designs.recover(design, design.columns([0, 1, 2, 3]) @ np.ones(4), 4, 0)
+    assert (result.support.tolist(), result.background) == ([0, 1, 2, 3], 0)
+
+
+@pytest.mark.parametrize("sigma", [0, 1, None])
+def test_no_signal(sigma):
+    result = designs.recover(POOLS, np.zeros(POOLS.shape[0]), 2, sigma)
+    assert (result.support.size, result.reliable) == (0, True)
+
+
+def test_a_repeated_column_makes_the_answer_unreliable():
+    X = POOLS.toarray()[:, [*range(384), 7]]
+    result = designs.recover(X, 50 * X[:, 7], 2, 1.0)
+    assert "could replace" in result.doubts[0]
+
+
+@pytest.mark.parametrize("options", [{"method": "dantzig"}, {"lam": 20.0}, {"nonnegative": True}])
+def test_overrides(options):
+    beta, y = next(simulate(POOLS, 2, (100, 200), 1))
+    assert is_right(designs.recover(POOLS, y, 2, 1.0, **options), beta)
+    negated = designs.recover(POOLS, -y, 2, 1.0, **options)
+    assert (negated.values < 0).any() != ("nonnegative" in options)

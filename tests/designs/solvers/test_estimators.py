@@ -1,0 +1,169 @@
+"""The estimators against scikit-learn and against the whole LP."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+from sklearn.linear_model import Lasso
+
+import designs
+import expanders
+from designs.design import Design
+from designs.solvers import dantzig as dantzig_module
+from designs.solvers import problem
+from designs.testing import design_matrices, sparse_signals
+
+GAUSSIAN = designs.gaussian(30, 90).toarray()
+DESIGNS = {
+    "rank-deficient": designs.from_graph(expanders.reed_solomon(5, 3), "l2"),
+    "streamed": designs.from_graph(expanders.guv(4, 4, 2, 2)),
+    "stored": designs.from_graph(expanders.random_left_regular(40, 120, 4), "binary"),
+    "gaussian": designs.from_matrix(GAUSSIAN),
+    "repeated and empty": designs.from_matrix(
+        np.hstack([GAUSSIAN, GAUSSIAN[:, :40], np.zeros((30, 5))])
+    ),
+    "uneven": designs.from_matrix(GAUSSIAN * np.geomspace(1e-2, 1e2, 90)),
+    "tall": designs.from_matrix(GAUSSIAN.T),
+}
+
+
+def readings(design, s, sigma, nonnegative=False):
+    rng, (n, p) = np.random.default_rng(s), design.shape
+    beta = np.zeros(p)
+    beta[rng.choice(p, s, replace=False)] = rng.standard_normal(s)
+    return design @ (abs(beta) if nonnegative else beta) + sigma * rng.standard_normal(n)
+
+
+def least_l1(rows, lower, upper, nonnegative):
+    rows = rows if nonnegative else np.hstack([rows, -rows])
+    finite = np.isfinite(np.concatenate([upper, lower]))
+    limits = np.vstack([rows, -rows])[finite], np.concatenate([upper, -lower])[finite]
+    return linprog(np.ones(rows.shape[1]), *limits).fun
+
+
+def assert_dantzig_is_optimal(design, y, lam, nonnegative=False):
+    X, fit = design.toarray(), designs.dantzig(design, y, lam, nonnegative=nonnegative)
+    correlations = X.T @ (y - X @ fit.coef)
+    assert fit.converged
+    assert (correlations if nonnegative else abs(correlations)).max() <= lam * (1 + 1e-6)
+    upper = X.T @ y + (np.inf if nonnegative else lam)
+    expected = least_l1(X.T @ X, X.T @ y - lam, upper, nonnegative)
+    assert abs(fit.values).sum() == pytest.approx(expected, rel=1e-6, abs=1e-9)
+
+
+cases = pytest.mark.parametrize(("s", "nonnegative"), [(3, False), (25, False), (12, True)])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("share", [0.1, 1e-3, 1e-7])
+@cases
+def test_lasso(name, share, s, nonnegative):
+    design = DESIGNS[name]
+    X, y = design.toarray(), readings(design, s, 0.01, nonnegative)
+    lam = share * abs(X.T @ y).max()
+    fit = designs.lasso(design, y, lam, nonnegative=nonnegative)
+    peer = Lasso(lam / y.size, fit_intercept=False, tol=1e-10, max_iter=3000, positive=nonnegative)
+
+    def objective(beta):
+        return ((y - X @ beta) ** 2).sum() / 2 + lam * abs(beta).sum()
+
+    assert fit.converged
+    assert objective(fit.coef) <= objective(peer.fit(X, y).coef_) + 1e-8 * (y @ y) / 2
+    assert not (nonnegative and (fit.values < 0).any())
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("share", [0.1, 1e-3])
+@cases
+def test_dantzig(name, share, s, nonnegative):
+    design = DESIGNS[name]
+    y = readings(design, s, 0.01, nonnegative)
+    assert_dantzig_is_optimal(design, y, share * abs(design.T @ y).max(), nonnegative)
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+@pytest.mark.parametrize("spoiled", [False, True])
+def test_dantzig_on_a_large_working_set(nonnegative, spoiled, monkeypatch):
+    design, calls = designs.from_graph(expanders.random_left_regular(130, 260, 5), "l2"), []
+    solve = dantzig_module.solve_dantzig
+
+    def watched(*arguments):
+        calls.append(solve(*arguments))
+        return [part * (np.arange(part.size) >= 30 * spoiled) for part in calls[-1]]
+
+    monkeypatch.setattr(dantzig_module, "solve_dantzig", watched)
+    assert_dantzig_is_optimal(design, readings(design, 120, 0.05, nonnegative), 0.005, nonnegative)
+    assert calls
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@cases
+def test_basis_pursuit(name, s, nonnegative):
+    design = DESIGNS[name]
+    X, y = design.toarray(), readings(design, s, 0, nonnegative)
+    fit = designs.basis_pursuit(design, y, nonnegative=nonnegative)
+    assert fit.converged
+    np.testing.assert_allclose(X @ fit.coef, y, atol=1e-8 * np.linalg.norm(y))
+    assert abs(fit.values).sum() == pytest.approx(least_l1(X, y, y, nonnegative), rel=1e-6)
+
+
+@given(design_matrices(), st.data())
+def test_degenerate_designs(design, data):
+    y = design @ data.draw(sparse_signals(design.shape[1], 4))
+    lam = 0.05 * abs(design.T @ y).max() or 1.0
+    assert designs.lasso(design, y, lam).converged
+    assert designs.basis_pursuit(design, y).converged
+    assert_dantzig_is_optimal(design, y / lam, 1.0)
+
+
+SOLVERS = [designs.lasso, designs.dantzig, lambda X, y, lam: designs.basis_pursuit(X, y)]
+
+
+@pytest.mark.parametrize("solve", SOLVERS)
+@pytest.mark.parametrize("unit", [0, 1e-9, 1e9])
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_units_change_nothing(solve, unit, scale):
+    y = readings(DESIGNS["gaussian"], 12, 0)
+    fit = solve(scale * GAUSSIAN, unit * y, 0.01 * scale * (unit or 1))
+    assert fit.converged
+    expected = unit / scale * solve(GAUSSIAN, y, 0.01).coef
+    np.testing.assert_allclose(fit.coef, expected, atol=1e-6 * unit / scale)
+
+
+@pytest.mark.parametrize("solve", SOLVERS)
+def test_blocks_of_a_design_that_is_never_formed(solve, monkeypatch):
+    design = designs.from_graph(expanders.reed_solomon(17, 4, 15))
+    for whole in ("tocsc", "toarray"):
+        monkeypatch.setattr(Design, whole, pytest.fail)
+    monkeypatch.setattr(problem, "_SCAN_COLUMNS", 10_000)
+    support = [5, 40_000, 83_520]
+    fit = solve(design, design.columns(support) @ [1, -2, 3], 1e-5)
+    assert fit.converged
+    np.testing.assert_allclose(fit.coef[support], [1, -2, 3], atol=1e-3)
+
+
+@pytest.mark.parametrize("solve", SOLVERS[:2])
+def test_a_fit_that_is_cut_short_says_so(solve, monkeypatch):
+    monkeypatch.setattr("designs.solvers.lasso._MAX_SCANS", 1)
+    monkeypatch.setattr("designs._highs.LinearProgram.solve", lambda self: None)
+    fit = solve(GAUSSIAN, readings(DESIGNS["gaussian"], 12, 0.1), 1e-3)
+    assert not fit.converged
+    assert fit.gap > 1e-8
+
+
+@pytest.mark.parametrize("sigma", [1e-6, 1.0])
+def test_basis_pursuit_on_noisy_data_names_the_way_out(sigma):
+    design = DESIGNS["rank-deficient"]
+    with pytest.raises(ValueError, match=r"noisy.*recover"):
+        designs.basis_pursuit(design, readings(design, 2, sigma))
+
+
+@pytest.mark.parametrize(
+    ("y", "lam", "cause"),
+    [(np.ones(29), 1, "30 rows"), (np.full(30, np.nan), 1, "finite"), (np.ones(30), 0, "above 0")],
+)
+def test_bad_input(y, lam, cause):
+    with pytest.raises(ValueError, match=cause):
+        designs.lasso(GAUSSIAN, y, lam)
