@@ -20,7 +20,7 @@ from designs.cli.output import print_json, print_table, progress_bar
 @click.option("--family", help="Of the deterministic design, such as reed-solomon or guv.")
 @click.option("--sigma", type=float, help="The noise, beside entries of size 1 to 2 (0.1).")
 @click.option("--no-sweep", is_flag=True, help="Keep to the given s and σ.")
-@click.option("--trials", type=int, help="Paired trials at each point (30).")
+@click.option("--trials", type=int, help="Paired trials at each point (20).")
 @runner_options
 @transpose_option
 @json_option

@@ -2,14 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from designs.files.atomic import replacing
+from designs.files.spreadsheet import write_csv
 from designs.strict_json import dumps, plain
+
+Row = dict[str, Any]
+"""One flat measurement, as a line of a CSV file holds it."""
 
 SETTINGS = "experiment.json"
 JOURNAL = "journal.jsonl"
@@ -78,6 +82,9 @@ class Folder:
         (self.path / name).parent.mkdir(exist_ok=True)
         with replacing(self.path / name) as file:
             file.write(content)
+
+    def write_csv(self, name: str, rows: Sequence[Row]) -> None:
+        write_csv(self.path / name, list(rows[0]), (list(row.values()) for row in rows))
 
     def write_json(self, name: str, value: Any) -> None:
         self.write(name, f"{dumps(value)}\n".encode())

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design, DesignLike, as_design
-from designs.experiments.folder import Folder
+from designs.experiments.folder import Folder, Row
 from designs.experiments.oracle_trials import BOUNDED_LOSSES, BOUNDS, Inequalities, OracleTrial
 from designs.experiments.runner import Progress, Runner
 from designs.experiments.sources import source_of
@@ -16,8 +16,6 @@ from designs.experiments.trials import ESTIMATORS, MAX_TRIALS, noise_scale
 from designs.verification import Conclusions, conclude
 from expanders.arguments import choice, integer
 from expanders.bound import Verdict
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -125,20 +123,20 @@ def unchecked(design: Design, s: int, sigma: float, bounds: str, reason: str) ->
 
 def measure(
     tests: Mapping[str, Inequalities], trials: int, runner: Runner, folder: Folder | None = None
-) -> dict[str, list[Record]]:
+) -> dict[str, list[Row]]:
     """The records of all trials of each test."""
     tasks = [OracleTask(name, number) for name in tests for number in range(trials)]
-    records: dict[str, list[Record]] = {name: [] for name in tests}
+    records: dict[str, list[Row]] = {name: [] for name in tests}
     for task, found in zip(tasks, runner.run(partial(_measure, tests), tasks, folder), strict=True):
         records[task.name] += found
     return records
 
 
-def _measure(tests: Mapping[str, Inequalities], task: OracleTask) -> list[Record]:
+def _measure(tests: Mapping[str, Inequalities], task: OracleTask) -> list[Row]:
     return tests[task.name].measure(task.number)
 
 
-def judge(design: Design, test: Inequalities, records: Sequence[Record]) -> OracleResult:
+def judge(design: Design, test: Inequalities, records: Sequence[Row]) -> OracleResult:
     checks = tuple(
         _check(test, estimator, loss, records)
         for estimator, loss in product(ESTIMATORS, BOUNDED_LOSSES)
@@ -149,7 +147,7 @@ def judge(design: Design, test: Inequalities, records: Sequence[Record]) -> Orac
     )
 
 
-def _check(test: Inequalities, estimator: str, loss: str, records: Sequence[Record]) -> Check:
+def _check(test: Inequalities, estimator: str, loss: str, records: Sequence[Row]) -> Check:
     own = [r for r in records if (r["estimator"], r["loss"]) == (estimator, loss)]
     judged = [r for r in own if r["on_event"] and r["converged"]]
     violations = sum(r["error"] > r["bound"] + r["tolerance"] for r in judged)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from math import sqrt
-from typing import Any
 
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design
 from designs.experiments import signals
+from designs.experiments.folder import Row
 from designs.experiments.sources import Source, build
 from designs.experiments.trials import ESTIMATORS, errors
 from designs.guarantees import oracle_bounds
@@ -81,7 +81,7 @@ class Inequalities:
         vectors = (tuple(vector.tolist()) for vector in (truth.support, truth.values, z))
         return OracleTrial(number, signal, noise, amplitude, lam, lam0, *vectors), truth, z
 
-    def measure(self, number: int) -> list[dict[str, Any]]:
+    def measure(self, number: int) -> list[Row]:
         """A flat record for each estimator and loss."""
         design, records = build(self.source), []
         for estimator, solve in ESTIMATORS.items():

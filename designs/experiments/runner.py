@@ -93,13 +93,14 @@ class Runner:
 
     def _on_cluster(self, work: Work, pending: dict[str, Task]) -> Finished:
         try:
-            from distributed import Client, KilledWorker, as_completed, comm
+            from distributed import Client, KilledWorker, as_completed
+            from distributed.comm.addressing import get_address_host_port
         except ImportError:
             raise ValueError(
                 "a cluster needs Dask: pip install 'expander-designs[cluster]'"
             ) from None
         try:
-            comm.get_address_host_port(str(self.cluster))
+            get_address_host_port(str(self.cluster))
         except (ValueError, NotImplementedError):
             raise ValueError(f"cluster must be like tcp://HOST:PORT, got {self.cluster}") from None
         try:

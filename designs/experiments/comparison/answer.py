@@ -15,6 +15,7 @@ def answer(result: Comparison) -> Iterator[str]:
         yield " ".join(_against(result, rival))
     if len(result.sparsities) > 1:
         yield _where_they_fail(result)
+    yield f"Brackets hold 95% intervals, from {result.trials:,} paired trials at each point."
     if result.lam >= 1:
         yield (
             f"At this σ, λ = {result.lam:.3g} is above the signals' smallest entries, so no design "

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from designs.experiments import intervals
-from designs.experiments.comparison.trials import Row
+from designs.experiments.folder import Row
 from designs.experiments.intervals import RISK, Estimate
 from designs.experiments.oracle_checks import OracleResult
 from designs.experiments.trials import LOSSES

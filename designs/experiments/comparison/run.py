@@ -15,20 +15,18 @@ from designs.experiments.comparison.results import DETERMINISTIC, Comparison, En
 from designs.experiments.comparison.trials import (
     NOISE_FACTORS,
     REDRAWN,
-    Row,
     Trial,
     Trials,
     common_lam,
     ladder,
 )
-from designs.experiments.folder import SUMMARY, Folder
+from designs.experiments.folder import SUMMARY, Folder, Row
 from designs.experiments.oracle_trials import Inequalities
 from designs.experiments.report.page import write_page
 from designs.experiments.runner import Progress, Runner
 from designs.experiments.sources import source_of
 from designs.experiments.trials import MAX_TRIALS, noise_scale, numerical_rank
 from designs.files import save
-from designs.files.spreadsheet import csv_bytes
 from designs.planning import plan
 from designs.recipes import gaussian
 from designs.verification import conclude
@@ -54,7 +52,7 @@ def compare(
     family: str | None = None,
     sigma: float = 0.1,
     sweep: bool = True,
-    trials: int = 30,
+    trials: int = 20,
     seed: int = 0,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -99,7 +97,7 @@ def compare(
     result = Comparison(p, s, sigma, common_lam(p, sigma), trials, seed, entrants, *found, timeless)
     result = replace(result, answer=tuple(answer(result)))
     if folder:
-        folder.write(TRIALS_CSV, csv_bytes(list(timeless[0]), (list(r.values()) for r in timeless)))
+        folder.write_csv(TRIALS_CSV, timeless)
         folder.write_json(SUMMARY, result.summary())
         arguments = [f"{key}={value!r}" for key, value in settings.items()]
         arguments += [f"given={own!r}"] * bool(own)

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from designs.experiments import signals, trials
+from designs.experiments.folder import Row
 from designs.experiments.sources import Source, build
 from designs.experiments.transition import gaussian_sparsity
 from designs.guarantees.noise import union_quantile
-
-Row = dict[str, Any]
 
 # A user's matrix is never redrawn, even if it came from a seed: it is the one that they have.
 REDRAWN = ("random", "gaussian")

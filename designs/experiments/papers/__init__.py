@@ -4,13 +4,11 @@ import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from designs.experiments.folder import REPORT, SUMMARY, Folder
+from designs.experiments.folder import REPORT, SUMMARY, Folder, Row
 from designs.experiments.papers import de_castro, dossal, phase_transition
 from designs.experiments.report.page import write_page
 from designs.experiments.runner import Progress, Runner
-from designs.files.spreadsheet import csv_bytes
 from expanders.arguments import choice, integer
 
 PAPERS = {
@@ -26,7 +24,7 @@ class Reproduction:
     paper: str
     answer: tuple[str, ...]
     """What the results say, in a few sentences."""
-    curves: tuple[dict[str, Any], ...]
+    curves: tuple[Row, ...]
     """The rows of curves.csv."""
     violations: int
     """Of bounds that this package proves, so any is a bug. Printed bounds do not count."""
@@ -52,7 +50,7 @@ def reproduce(
     runner = Runner(jobs, cluster, progress)
     folder = Folder(out, {"experiment": paper, "quick": quick, "seed": seed}, [CURVES])
     found = PAPERS[paper](runner, folder, quick, seed)
-    folder.write(CURVES, csv_bytes(list(found.curves[0]), (list(r.values()) for r in found.curves)))
+    folder.write_csv(CURVES, found.curves)
     result = Reproduction(
         paper,
         tuple(found.page.answer),

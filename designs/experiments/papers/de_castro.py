@@ -7,9 +7,9 @@ from itertools import product
 import expanders
 from designs.design import Design, from_graph
 from designs.experiments import intervals, oracle_checks
-from designs.experiments.folder import Folder
+from designs.experiments.folder import Folder, Row
 from designs.experiments.oracle_trials import AMPLITUDES, BOUNDED_LOSSES, BOUNDS, Inequalities
-from designs.experiments.papers.findings import Findings, Row, where
+from designs.experiments.papers.findings import Findings, where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
 from designs.experiments.runner import Runner

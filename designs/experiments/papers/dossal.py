@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from designs.design import Matrix, from_graph
-from designs.experiments.folder import Folder
+from designs.experiments.folder import Folder, Row
 from designs.experiments.intervals import rate
 from designs.experiments.papers import dossal_page
-from designs.experiments.papers.findings import Findings, Row
+from designs.experiments.papers.findings import Findings
 from designs.experiments.runner import Runner
 from designs.experiments.signals import independent_noise, seed_of, sparse_signal, stream
 from designs.experiments.sources import algebraic_graph

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from math import isclose
 
+from designs.experiments.folder import Row
 from designs.experiments.intervals import RISK, Estimate, rate
-from designs.experiments.papers.findings import Row, where
+from designs.experiments.papers.findings import where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
 from designs.guarantees.support_recovery import Thresholds, thresholds

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
+from designs.experiments.folder import Row
 from designs.experiments.report.page import Page
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ import numpy as np
 import expanders
 from designs.design import Design, from_graph
 from designs.experiments import intervals
-from designs.experiments.folder import Folder
+from designs.experiments.folder import Folder, Row
 from designs.experiments.intervals import RISK, Estimate
-from designs.experiments.papers.findings import Findings, Row, where
+from designs.experiments.papers.findings import Findings, where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series, Shading
 from designs.experiments.runner import Runner
@@ -30,7 +30,7 @@ from designs.verification import conclude
 FAMILIES = ("reed-solomon", "random", "gaussian", "guv", "greedy")
 _REDRAWN = ("random", "gaussian")
 # Columns, trials, and the rows in tenths of the columns.
-FULL = (600, 41, (1, 2, 3, 4, 5))
+FULL = (500, 41, (1, 2, 3, 4, 5))
 QUICK = (150, 11, (2, 3, 5))
 _RECOVERED = 1e-6
 _HIGHEST_SHARE = 0.6
