@@ -27,7 +27,7 @@ from expanders.graph import (
     column_range,
     index_dtype,
 )
-from expanders.machine import require_memory
+from expanders.machine import in_threads, one_blas_thread, require_memory
 
 Matrix: TypeAlias = Any
 """A numpy array or a SciPy `csc_array`."""
@@ -247,6 +247,13 @@ class MatrixDesign(Design):
         return self._matrix[:, column_indices(indices, self.shape[1])]
 
     def _correlate(self, r: Floats, start: int, stop: int) -> Floats:
+        n = self.shape[0]
+        if r.ndim == 1 and not sparse.issparse(self._matrix) and n * (stop - start) > BLOCK_EDGES:
+            # The solvers hold BLAS to one thread, so the cores share fixed slices here.
+            width = max(1, BLOCK_EDGES // 4 // n)
+            slices = [self._matrix[:, a : min(stop, a + width)] for a in range(start, stop, width)]
+            with one_blas_thread():
+                return np.concatenate(in_threads(r.dot, slices))
         # Slicing copies a sparse matrix, so the whole is not sliced.
         whole = stop - start == self.shape[1]
         return np.asarray((self._matrix if whole else self._matrix[:, start:stop]).T @ r)

@@ -213,21 +213,21 @@ def encode(field: Field, message: Ints, generator: Ints, codeword: Ints) -> None
 def run_codewords(field: Field, generator: Ints, radices: Ints, first: int, words: Ints) -> None:
     """The codewords that begin consecutive runs. A run's columns share all digits but the first."""
     k, degree = generator.shape
-    order, prime = field.order, field.prime
+    order, prime, _, log, exp, _ = field
     message = np.zeros(k, np.int64)
     for index in range(len(words)):
-        # In a prime field the next run is the last plus generator[1], until that digit wraps.
+        # The next run is the last plus a multiple of generator[1], until that digit wraps.
         if index and order == prime and message[1] + 1 < radices[1]:
             message[1] += 1
             for y in range(degree):
                 value = words[index - 1, y] + generator[1, y]
                 words[index, y] = value - order if value >= order else value
-        elif index and message[1] + 1 < radices[1]:
-            step = _add_digits(prime, message[1] + 1, message[1], prime - 1)
+        elif index and prime == 2 and log.size and message[1] + 1 < radices[1]:
+            shift = log[message[1] ^ (message[1] + 1)]
             message[1] += 1
             for y in range(degree):
-                words[index, y] = words[index - 1, y]
-            add_multiple(field, words[index], step, generator[1])
+                step = exp[np.uint64(shift + log[np.uint64(generator[1, y])])]
+                words[index, y] = words[index - 1, y] ^ step
         else:
             rest = first + index
             for i in range(1, k):

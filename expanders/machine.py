@@ -1,12 +1,13 @@
 """The machine's memory and cores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -14,7 +15,8 @@ Result = TypeVar("Result")
 # Below this many bytes, asking the system costs more than the allocation.
 _ALWAYS_FITS = 2**26
 # Below this many simple operations, waking a thread costs more than it saves.
-_WORTH_A_THREAD = 200_000
+_WORTH_A_THREAD = 400_000
+_SLICES_PER_THREAD = 4
 
 
 def format_bytes(count: float) -> str:
@@ -39,9 +41,11 @@ def require_memory(nbytes: int, what: str, advice: str = "") -> None:
         )
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """For many small products, which BLAS's threads slow down and sum in a changing order."""
-    return cast(AbstractContextManager[Any], _thread_pools().limit(limits=1, user_api="blas"))
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 @cache
@@ -65,15 +69,31 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
 
 
 def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Map `task`, which should release the GIL and must not call this function, over `items`."""
+    """Map `task`, which should release the GIL, over `items`."""
     threads = thread_count()
     if threads == 1 or len(items) <= 1:
         return [task(item) for item in items]
-    return list(_pool(os.getpid(), threads).map(task, items))
+    results: dict[int, Result] = {}
+    queue = iter(list(enumerate(items)))
+
+    def drain() -> None:
+        try:
+            for index, item in queue:
+                results[index] = task(item)
+        finally:
+            deque(queue, maxlen=0)  # After an error or Ctrl-C, nobody starts another item.
+
+    # The caller works too, so short jobs do not wait for a sleeping core.
+    helpers = [_pool(os.getpid(), threads - 1).submit(drain) for _ in range(threads - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[index] for index in range(len(items))]
 
 
 def split_range(task: Callable[[int, int], Result], count: int, cost: int) -> list[Result]:
-    """Call `task(start, stop)` on one slice of range(count) a core; an item costs `cost`."""
-    parts = max(1, min(thread_count(), count, count * cost // _WORTH_A_THREAD))
+    """Call `task(start, stop)` on slices of range(count), on all cores. An item costs `cost`."""
+    parts = max(1, min(_SLICES_PER_THREAD * thread_count(), count, count * cost // _WORTH_A_THREAD))
     edges = [count * part // parts for part in range(parts + 1)]
     return in_threads(lambda span: task(*span), list(pairwise(edges)))

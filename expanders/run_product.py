@@ -22,6 +22,9 @@ from expanders.machine import split_range
 _LANES = 4
 _CHUNK = 16
 _MAX_LAYOUT = 2**23
+_TILE_SUMS = 2**13
+_GROUP_ENTRIES = 2800
+_MIN_GROUP = 8
 _WORDS_PER_BATCH = 2**16
 
 
@@ -95,46 +98,44 @@ def _aligned_empty(size: int) -> Floats:
     return spare[skip : skip + size]
 
 
-def _chunk_summer(combine: str) -> Any:
-    """out[c : c+16] = base + Σ table[start `combine` c : …] over `starts`, held in registers.
+def _chunk_adder(combine: str) -> Any:
+    """out[at : at+16] += Σ table[starts[i] `combine` c : …] for low ≤ i < high, in registers.
 
     Numba's own vectoriser would load and store the sums for every term.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         table, starts, out = (
-            context.make_array(kind)(context, builder, value)
+            context.make_array(kind)(context, builder, value).data
             for kind, value in zip(signature.args[:3], arguments[:3], strict=True)
         )
-        c, base = arguments[3:]
+        low, high, c, at = arguments[3:]
         vector = ir.VectorType(ir.DoubleType(), _LANES)
 
         def address(array: Any, index: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
+            return builder.bitcast(builder.gep(array, [index]), vector.as_pointer())
 
-        initial = vector(ir.Undefined)
-        for lane in range(_LANES):
-            initial = builder.insert_element(initial, base, ir.IntType(32)(lane))
-        places = [builder.add(c, c.type(lane)) for lane in range(0, _CHUNK, _LANES)]
-        totals = [cgutils.alloca_once_value(builder, initial) for _ in places]
-        with cgutils.for_range(builder, starts.nitems) as loop:
-            start = builder.load(builder.gep(starts.data, [loop.index]))
-            for place, total in zip(places, totals, strict=True):
-                term = builder.load(
-                    address(table, getattr(builder, combine)(start, place)), align=8
-                )
+        lanes = [c.type(lane) for lane in range(0, _CHUNK, _LANES)]
+        targets = [address(out, builder.add(at, lane)) for lane in lanes]
+        totals = [cgutils.alloca_once_value(builder, builder.load(t, align=8)) for t in targets]
+        with cgutils.for_range(builder, high, start=low) as loop:
+            first = getattr(builder, combine)(builder.load(builder.gep(starts, [loop.index])), c)
+            for lane, total in zip(lanes, totals, strict=True):
+                term = builder.load(address(table, getattr(builder, combine)(first, lane)), align=8)
                 builder.store(builder.fadd(builder.load(total), term), total)
-        for place, total in zip(places, totals, strict=True):
-            builder.store(builder.load(total), address(out, place), align=8)
+        for target, total in zip(targets, totals, strict=True):
+            builder.store(builder.load(total), target, align=8)
 
-    def typed(_: Any, table: Any, starts: Any, out: Any, c: Any, base: Any) -> Any:
-        return types.void(table, starts, out, types.int64, types.float64), generate
+    def typed(
+        _: Any, table: Any, starts: Any, out: Any, low: Any, high: Any, c: Any, at: Any
+    ) -> Any:
+        return types.void(table, starts, out, *[types.int64] * 4), generate
 
     return intrinsic(typed)
 
 
-_sum_shifted = _chunk_summer("add")
-_sum_flipped = _chunk_summer("xor")
+_add_shifted = _chunk_adder("add")
+_add_flipped = _chunk_adder("xor")
 
 
 @kernel
@@ -149,20 +150,34 @@ def _sum_runs(
     position: int,
     sums: Floats,
 ) -> None:
-    """Sum the runs that begin with `words`, the first of them at sums[position]."""
+    """Sum the runs that begin with `words`, the first of them at sums[position].
+
+    A group of seeds whose table fits the first-level cache serves a whole tile of runs.
+    """
     moving, size = table.shape
-    starts, out = np.empty(moving, np.int64), np.empty(run + _CHUNK)
-    for index in range(len(words)):
-        for y in range(moving):
-            starts[y] = y * size + shifts[np.uint64(words[index, y])]
-        fixed = 0.0
-        for y in range(moving, offsets.size):
-            fixed += r[offsets[y] + words[index, y]]
-        for c in range(0, run, _CHUNK):
-            if binary:
-                _sum_flipped(table, starts, out, c, fixed)
-            else:
-                _sum_shifted(table, starts, out, c, fixed)
-        for c in range(max(0, -position), min(run, sums.size - position)):
-            sums[np.uint64(position + c)] = out[np.uint64(c)]
-        position += run
+    width = run + -run % _CHUNK
+    tile, group = max(1, _TILE_SUMS // width), max(_MIN_GROUP, _GROUP_ENTRIES // size)
+    starts, out = np.empty(tile * moving, np.int64), np.empty(tile * width)
+    for first in range(0, len(words), tile):
+        count = min(tile, len(words) - first)
+        for index in range(count):
+            for y in range(moving):
+                shift = shifts[np.uint64(words[first + index, y])]
+                starts[np.uint64(index * moving + y)] = y * size + shift
+            fixed = 0.0
+            for y in range(moving, offsets.size):
+                fixed += r[offsets[y] + words[first + index, y]]
+            for c in range(width):
+                out[np.uint64(index * width + c)] = fixed
+        for seed in range(0, moving, group):
+            for index in range(count):
+                low, high = index * moving + seed, index * moving + min(moving, seed + group)
+                for c in range(0, width, _CHUNK):
+                    if binary:
+                        _add_flipped(table, starts, out, low, high, c, index * width + c)
+                    else:
+                        _add_shifted(table, starts, out, low, high, c, index * width + c)
+        for index in range(count):
+            for c in range(max(0, -position), min(run, sums.size - position)):
+                sums[np.uint64(position + c)] = out[np.uint64(index * width + c)]
+            position += run

@@ -4,7 +4,7 @@ SciPy's `nnls` stops short of the optimum on the many ties of a binary matrix, a
 """
 
 import numpy as np
-from scipy.linalg import qr_delete, qr_insert, solve_triangular
+from scipy.linalg import qr_delete, solve_triangular
 
 from expanders.budget import Budget
 from expanders.graph import Floats
@@ -32,10 +32,14 @@ def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> Floats:
             break
         if not budget.take(60_000 + rows * (count / 4 + 3 * active.size)):
             break
-        try:
-            q, r = qr_insert(q, r, matrix[:, entering], active.size, "col", check_finite=False)
-        except np.linalg.LinAlgError:  # The column is dependent, so its slope was rounding error.
-            break
+        # Gram–Schmidt, twice, which keeps q orthogonal however small the remainder.
+        column = matrix[:, entering]
+        rest = column - q @ (column @ q)
+        rest -= q @ (rest @ q)
+        if np.linalg.norm(rest) <= 1e-11 * np.linalg.norm(column):
+            break  # The column is dependent, so its slope was rounding error.
+        q = np.column_stack([q, rest / np.linalg.norm(rest)])
+        r = np.column_stack([np.vstack([r, np.zeros(active.size)]), column @ q])
         active, weights = np.append(active, entering), np.append(weights, 0.0)
         while active.size:
             q, r = q[:, : active.size], r[: active.size]

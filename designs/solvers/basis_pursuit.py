@@ -14,6 +14,7 @@ from designs.solvers.least_squares import shortest_solution
 from designs.solvers.problem import Problem
 from expanders.arguments import real
 from expanders.graph import Floats, Ints
+from expanders.machine import one_blas_thread
 
 _LAMBDA_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-9)
 
@@ -22,6 +23,7 @@ class NoisyDataError(ValueError):
     """No β gives Xβ = y."""
 
 
+@one_blas_thread()
 def basis_pursuit(
     X: DesignLike, y: ArrayLike, tol: float = 1e-8, *, nonnegative: bool = False
 ) -> Fit:

@@ -12,11 +12,13 @@ from designs.solvers.least_squares import shortest_solution
 from designs.solvers.problem import Problem
 from expanders.arguments import real
 from expanders.graph import Floats, Ints
+from expanders.machine import one_blas_thread
 
 # Of ‖Xᵀy‖∞: the constraint cannot be held more exactly than this, however small λ is.
 _FEASIBILITY_FLOOR = 1e-10
 
 
+@one_blas_thread()
 def dantzig(
     X: DesignLike, y: ArrayLike, lam: float, tol: float = 1e-8, *, nonnegative: bool = False
 ) -> Fit:

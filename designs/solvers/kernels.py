@@ -12,6 +12,7 @@ from expanders.jit import inlined, kernel
 summing_kernel = partial(kernel, fastmath={"reassoc", "contract", "nsz"})
 
 EPOCHS_PER_CYCLE = 6
+_STRETCH = 32
 
 
 class Columns(NamedTuple):
@@ -23,23 +24,19 @@ class Columns(NamedTuple):
 
 
 @kernel
-def keep_largest(block: Floats, first: int, signed: bool, columns: Ints, sizes: Floats) -> None:
-    """Update a min-heap of the largest sizes with a block that begins at column `first`."""
-    least = sizes[0]
-    for index in range(block.size):
-        if abs(block[index]) <= least or (signed and block[index] < 0):
-            continue
-        size, place = abs(block[index]), 0
-        while 2 * place + 1 < sizes.size:
-            child = 2 * place + 1
-            if child + 1 < sizes.size and sizes[child + 1] < sizes[child]:
-                child += 1
-            if sizes[child] >= size:
-                break
-            sizes[place], columns[place] = sizes[child], columns[child]
-            place = child
-        sizes[place], columns[place] = size, first + index
-        least = sizes[0]
+def positions_above(block: Floats, level: float, signed: bool) -> Ints:
+    """Where the entries, or unless `signed` their absolute values, exceed `level`."""
+    positions, count = np.empty(block.size, np.int64), 0
+    lowest = -np.inf if signed else -level
+    for start in range(0, block.size, _STRETCH):
+        # Nearly every stretch holds none, which one vectorised test shows.
+        hits = int(start + _STRETCH > block.size)
+        for offset in range(0 if hits else _STRETCH):
+            hits += abs(block[np.uint64(start + offset)]) > level
+        for index in range(start, min(block.size, start + _STRETCH) if hits else 0):
+            positions[count] = index
+            count += (block[np.uint64(index)] > level) | (block[np.uint64(index)] < lowest)
+    return positions[:count]
 
 
 @inlined

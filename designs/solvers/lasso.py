@@ -10,6 +10,7 @@ from designs.solvers.problem import Problem
 from designs.solvers.restricted_lasso import RestrictedLasso
 from expanders.arguments import real
 from expanders.graph import Floats, Ints
+from expanders.machine import one_blas_thread
 
 _MAX_SCANS = 300
 _MAX_STALLS = 5
@@ -65,6 +66,7 @@ class LassoPath:
         self.scan = self.problem.scan(self.residual, count)
 
 
+@one_blas_thread()
 def lasso(
     X: DesignLike, y: ArrayLike, lam: float, tol: float = 1e-8, *, nonnegative: bool = False
 ) -> Fit:

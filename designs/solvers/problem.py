@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.design import Design, DesignLike, as_design, real_array
-from designs.solvers.kernels import keep_largest
+from designs.solvers.kernels import positions_above
 from expanders.graph import Floats, Ints
 
 _SCAN_COLUMNS = 2**20
+_SAMPLE_STEP = 67
 MAX_COLUMNS = 10**11
 
 
@@ -43,13 +44,29 @@ class Problem:
             )
 
     def scan(self, r: Floats, count: int) -> Scan:
-        """The `count` largest positive entries of |Xᵀr|, or of Xᵀr if β is non-negative."""
-        count = max(1, min(count, self.p))
-        columns, sizes = np.zeros(count, np.int64), np.zeros(count)
+        """About the `count` largest positive entries of |Xᵀr|, or of Xᵀr if β is non-negative.
+
+        The very largest is always among them.
+        """
+        columns, sizes = np.empty(0, np.int64), np.empty(0)
         for start in range(0, self.p, _SCAN_COLUMNS):
             block = self.design.correlate(r, start, min(start + _SCAN_COLUMNS, self.p))
-            keep_largest(block, start, self.nonnegative, columns, sizes)
-        return Scan(columns[sizes > 0], sizes[sizes > 0])
+            level = sizes.min() if sizes.size == count else self._rough_level(block, count)
+            found = positions_above(block, level, self.nonnegative)
+            columns = np.concatenate([columns, start + found])
+            sizes = np.concatenate([sizes, abs(block[found])])
+            if sizes.size > count:
+                kept = np.argpartition(-sizes, count - 1)[:count]
+                columns, sizes = columns[kept], sizes[kept]
+        return Scan(columns, sizes)
+
+    def _rough_level(self, block: Floats, count: int) -> float:
+        """Just below an entry that somewhat more than `count` others exceed, going by a sample."""
+        sample = block[::_SAMPLE_STEP] if self.nonnegative else abs(block[::_SAMPLE_STEP])
+        rank = 8 + 3 * count // (2 * _SAMPLE_STEP)
+        if rank >= sample.size:
+            return 0.0
+        return max(0.0, float(np.nextafter(np.partition(sample, -rank)[-rank], 0)))
 
     def residual(self, support: Ints, values: Floats) -> Floats:
         return np.asarray(self.y - self.design.columns(support) @ values)

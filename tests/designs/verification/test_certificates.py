@@ -47,7 +47,7 @@ def claim(content, name):
 @pytest.mark.parametrize("name", DESIGNS)
 def test_accepted_without_any_optimiser(name, certificates, monkeypatch):
     monkeypatch.setattr("highspy.Highs", pytest.fail)
-    monkeypatch.setattr("designs.constants.nonnegative_least_squares.qr_insert", pytest.fail)
+    monkeypatch.setattr("designs.constants.nonnegative_least_squares.solve_triangular", pytest.fail)
     result = designs.check(DESIGNS[name], certificates[name])
     assert result.problems == ()
     assert len(result.confirmed) == len(certificates[name]["claims"]) >= 8
@@ -170,3 +170,8 @@ def test_the_largest_proved_sparsity_has_a_null_space_constant_below_half(X):
     assert conclusions.recovery_s >= 3
     assert designs.nullspace(X, conclusions.recovery_s).lower < 0.5
     assert designs.udp(X, 1, conclusions.udp.kappa).lower <= conclusions.udp.delta
+
+
+def test_a_degenerate_quadratic_program_is_no_error():
+    design = designs.from_graph(expanders.reed_solomon(16, 3, 12, 500), "l2")
+    assert conclude(design, 1).udp.kappa < 0.5
