@@ -74,7 +74,13 @@ def add_multiple(field: Field, total: Ints, factor: int, terms: Ints) -> None:
     order, prime, _, log, exp, sums = field
     if factor == 0:
         return
-    if order == prime:
+    if order == prime < 2**15:
+        # Division does not vectorise, but at this size a product with 1/q gives the same quotient.
+        inverse = 1 / order
+        for i in range(terms.size):
+            value = np.int32(total[i] + np.int32(factor) * np.int32(terms[i]))
+            total[i] = np.int32(value - np.int32((value + 0.5) * inverse) * np.int32(order))
+    elif order == prime:
         for i in range(terms.size):
             product = np.uint64(factor) * np.uint64(terms[i])
             total[i] = (np.uint64(total[i]) + product) % np.uint64(order)

@@ -47,7 +47,7 @@ def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> Floats:
             if (free > 0).all():
                 weights = free
                 break
-            steps = np.where(free <= 0, weights / np.maximum(weights - free, 1e-300), np.inf)
+            steps = np.where(free <= 0, weights / (weights + abs(free) + 1e-300), np.inf)
             leaving = steps.argmin()
             weights = np.delete(np.maximum(weights + steps[leaving] * (free - weights), 0), leaving)
             active = np.delete(active, leaving)
