@@ -321,6 +321,15 @@ def as_design(design: DesignLike) -> Design:
     return from_graph(design) if isinstance(design, Graph) else from_matrix(design)
 
 
+def moderately_scaled(design: DesignLike) -> Design:
+    """`as_design`, for computations whose squares would overflow or vanish at extreme scales."""
+    held = as_design(design)
+    with np.errstate(over="ignore"):
+        if held.nnz and not 1e-100 < held.max_column_norm < 1e100:
+            raise ValueError("the design's longest column must have a norm from 1e-100 to 1e100")
+    return held
+
+
 def _own_copy(matrix: Matrix) -> Matrix:
     """A checked float64 copy: canonical CSC if it is sparse or a pattern, else column-major."""
     if not sparse.issparse(matrix):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
+from threading import Lock
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -17,6 +18,8 @@ _ALWAYS_FITS = 2**26
 # Below this many simple operations, waking a thread costs more than it saves.
 _WORTH_A_THREAD = 400_000
 _SLICES_PER_THREAD = 4
+_blas_lock = Lock()
+_blas_limits: list[Any] = []
 
 
 def format_bytes(count: float) -> str:
@@ -44,8 +47,17 @@ def require_memory(nbytes: int, what: str, advice: str = "") -> None:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For many small products, which BLAS's threads slow down and sum in a changing order."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    # The limit belongs to the process, so the first caller sets it and the last one lifts it.
+    with _blas_lock:
+        _blas_limits.append(
+            None if _blas_limits else _thread_pools().limit(limits=1, user_api="blas")
+        )
+    try:
         yield
+    finally:
+        with _blas_lock:
+            if limit := _blas_limits.pop():
+                limit.restore_original_limits()
 
 
 @cache

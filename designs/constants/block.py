@@ -53,6 +53,7 @@ class Witness:
 
     def check_form(self, p: int, s: int) -> None:
         column_indices(self.columns, p)
+        column_indices(self.support, p)
         integer("the size of a witness's support", len(self.support), 1, s)
         distinct = len({*self.columns}) == len(self.columns) == len(self.values)
         inside = len({*self.support} & {*self.columns}) == len(self.support)

@@ -58,14 +58,14 @@ def _exact_dependency(matrix: Floats, budget: Budget) -> list[int] | None:
     matrix = matrix[matrix.any(axis=1)]
     n, count = matrix.shape
     is_pattern = np.unique(abs(matrix[matrix != 0])).size <= 1
-    bits = count * (2 if is_pattern else 64)
-    work = n * count * (500 + count * (100 + bits / 2 + bits**2 / 2000))
     # Real columns that outnumber their rows are better served by the residual's bound.
-    if bits > _MAX_BITS or (count > n and not is_pattern):
-        return None
-    if work > _ALWAYS_AFFORDED and not budget.take(work):
+    if (count > n and not is_pattern) or not _afford(n * count * (500 + 100 * count), budget):
         return None
     rows, determinant = _integer_rows(matrix), 1
+    # By Hadamard's inequality, no minor is longer than this.
+    bits = count * (int(abs(rows).max(initial=0)).bit_length() + count.bit_length() / 2)
+    if bits > _MAX_BITS or not _afford(n * count**2 * (bits / 4 + bits**2 / 5000), budget):
+        return None
     for column in range(count):
         pivots = column + np.flatnonzero(rows[column:, column])
         if not pivots.size:
@@ -78,6 +78,10 @@ def _exact_dependency(matrix: Floats, budget: Budget) -> list[int] | None:
         rest[:] = (rest * pivot[0] - np.outer(rest[:, 0], pivot)) // determinant
         rest[column], determinant = pivot, pivot[0]
     return None
+
+
+def _afford(work: float, budget: Budget) -> bool:
+    return work <= _ALWAYS_AFFORDED or budget.take(work)
 
 
 def _integer_rows(matrix: Floats) -> Ints:

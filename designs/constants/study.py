@@ -13,7 +13,7 @@ from designs.constants.column_duals import ColumnDuals
 from designs.constants.cosines import Cosines, measure_cosines, pair_cosine, unit_columns
 from designs.constants.rounding import CLAIMING, Rounding
 from designs.constants.udp_pairs import UdpPair
-from designs.design import Design, DesignLike, as_design, dense
+from designs.design import Design, DesignLike, dense, moderately_scaled
 from expanders.arguments import integer
 from expanders.bound import Bound
 from expanders.budget import Budget
@@ -49,11 +49,9 @@ class Study:
         rounding: Rounding = CLAIMING,
     ) -> "Study":
         """Measure how close two columns come, which every closed form needs."""
-        design = as_design(X)
+        design = moderately_scaled(X)
         p = design.shape[1]
         s = integer(f"s, with p = {p},", s, 1, min(p, MAX_SET_SIZE // 2))
-        if design.nnz and not 1e-100 < design.max_column_norm < 1e100:
-            raise ValueError("the design's longest column must have a norm from 1e-100 to 1e100")
         if design.graph is None:
             return cls(design, s, rounding, cosines=measure_cosines(design, budget, rounding))
         size = min(p, max(2 * s, set_size))

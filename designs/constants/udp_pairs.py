@@ -64,7 +64,7 @@ def coherence_pairs(
     coherence: float, shortest: float, longest: float, s: int, rounding: Rounding
 ) -> Iterator[UdpPair]:
     """From hᵢ = Xᵢ/‖Xᵢ‖², for columns whose lengths lie between `shortest` and `longest`."""
-    if shortest > 0:
+    if shortest > 1e-100 * longest:
         leak = rounding.up(coherence * longest / shortest)
         delta = rounding.up(sqrt(1 + (s - 1) * coherence) / (shortest * (1 + leak)))
         yield UdpPair(s, rounding.up(s * leak / (1 + leak)), delta, "the coherence")

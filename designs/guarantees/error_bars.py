@@ -40,14 +40,12 @@ def error_bar(
     graph = design.graph
     if graph is None:
         raise ErrorBarUnavailableError("it is proved only for left-regular graphs")
-    if graph not in _OVERLAPS:
-        _OVERLAPS[graph] = expanders.overlap(graph).upper
-    d, n, overlap = graph.degree, graph.n, _OVERLAPS[graph]
+    d, n, overlap = graph.degree, graph.n, _overlap(graph)
     columns, estimate = column_indices(support, graph.p), real_array("values", values)
-    t = d * d / n if background else overlap / 2
-    # The error has at most this many non-zeros, all but one of which leak into any entry.
-    size = min(graph.p, integer("s", s) + columns.size)
-    margin = d - t - (size - 1) * max(t, overlap - t) - CLAIMING.error(d * size)
+    t, margin = (
+        _shift(graph, background),
+        separation(graph, integer("s", s) + columns.size, background),
+    )
     if margin <= 0:
         raise ErrorBarUnavailableError(
             f"degree {d} and overlap {overlap} are too weak for s = {s} and {columns.size} entries"
@@ -62,3 +60,23 @@ def error_bar(
     length = sqrt(d - 2 * t + n * t * t / d**2 + CLAIMING.error(d + n * t * t / d**2))
     noise = real("sigma", sigma) * length * union_quantile(graph.p, eta)
     return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))
+
+
+def separation(graph: Graph, size: int, background: bool) -> float:
+    """d − t less what size − 1 other entries can leak.
+
+    If it is positive, no vector with `size` non-zeros has Xγ = 0, or with `background` a constant.
+    """
+    t, size = _shift(graph, background), min(size, graph.p)
+    leaks = (size - 1) * max(t, _overlap(graph) - t)
+    return float(graph.degree - t - leaks - CLAIMING.error(graph.degree * size))
+
+
+def _shift(graph: Graph, background: bool) -> float:
+    return graph.degree**2 / graph.n if background else _overlap(graph) / 2
+
+
+def _overlap(graph: Graph) -> int:
+    if graph not in _OVERLAPS:
+        _OVERLAPS[graph] = expanders.overlap(graph).upper
+    return _OVERLAPS[graph]

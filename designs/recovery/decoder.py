@@ -157,15 +157,14 @@ def _error_bar(
         raise ErrorBarUnavailableError("it needs s, the most non-zeros that the signal can have")
     if model.noise_grows:
         raise ErrorBarUnavailableError("it needs a noise level that holds for all readings")
-    level, source = settings.sigma, ""
+    level, source, eta = settings.sigma, "", settings.eta
     if level is None:
         freedom = max(1, model.freedom)
-        level = model.sigma * sqrt(freedom / chdtri(freedom, 1 - settings.eta / 10))
+        level = model.sigma * sqrt(freedom / chdtri(freedom, 1 - eta / 10))
+        eta *= 0.9  # The rest is spent on the estimate.
         source = " (an upper estimate from the residuals)"
     has_background = model.background is not None
-    bar = error_bar(
-        design, y, model.support, model.values, settings.s, level, settings.eta, has_background
-    )
+    bar = error_bar(design, y, model.support, model.values, settings.s, level, eta, has_background)
     noise = (
         f"the noise is independent and Gaussian, of standard deviation {level:.3g} or less{source}",
         f"confidence {100 * (1 - settings.eta):g}%",

@@ -6,9 +6,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from designs.design import Design, dense
+from designs.guarantees.error_bars import separation
 from designs.planning.context import gaussian_transition
 from designs.recovery.search import Outcome, Settings
 from designs.recovery.selection import PRECISION, Model
+from designs.recovery.views import View, evened
+from designs.solvers.basis_pursuit import basis_pursuit
 from expanders.graph import Floats
 
 # How often a test of the residuals may doubt a right answer.
@@ -29,8 +32,8 @@ def doubts(design: Design, y: Floats, outcome: Outcome, settings: Settings) -> I
         yield f"it takes {count} entries to explain the readings, more than s = {settings.s}"
     elif _too_many(model, n, design.shape[1]):
         yield f"{count} entries are too many to identify from {n} readings"
-    elif twin := _twin(design, model):
-        yield f"column {twin[0]} (counting from 0) could replace one of the entries"
+    elif rivals := _rivals(design, model, settings.nonnegative):
+        yield f"other entries explain the readings as well, such as column {rivals[0]} (from 0)"
 
     if abs(model.residual).max() <= PRECISION * abs(y).max():
         return
@@ -71,12 +74,23 @@ def _may_hide_entries(model: Model, standardized: Floats) -> bool:
     return bool(shapiro(standardized[:5000] / abs(standardized).max()).pvalue < _FALSE_ALARMS)
 
 
-def _twin(design: Design, model: Model) -> list[int]:
-    """Another column in the span of the support, such as a repeat of one of its columns."""
-    count, graph = model.support.size, design.graph
-    if not count or (graph and graph.degree > count * graph.overlap_bound):
+def _rivals(design: Design, model: Model, nonnegative: bool) -> list[int]:
+    """Columns of another explanation, unless the overlap proves that none is as sparse."""
+    count, has_background = model.support.size, model.background is not None
+    if not count or (design.graph and separation(design.graph, 2 * count, has_background) > 0):
         return []
-    if design.nnz * count > _MAX_TWIN_WORK:
+    if twins := _twins(design, model):
+        return twins
+    # With its columns made a little dearer, the answer loses to any other of the same ℓ₁ norm.
+    view = View(evened(design), has_background, dict.fromkeys(model.support.tolist(), 0.999))
+    signal = view.columns(model.support) @ np.sign(model.values)
+    fit = basis_pursuit(view, signal, nonnegative=nonnegative)
+    return list(map(int, np.setdiff1d(fit.support[abs(fit.values) > 1e-6], model.support)))
+
+
+def _twins(design: Design, model: Model) -> list[int]:
+    """Another column in the span of the support, such as a repeat of one of its columns."""
+    if design.nnz * model.support.size > _MAX_TWIN_WORK:
         return []
     basis = np.linalg.qr(dense(design.columns(model.support)))[0]
     for columns in design.column_blocks():

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from designs.design import Design
-from designs.recovery.centred import CentredDesign, centre
 from designs.recovery.selection import Model, Selector
+from designs.recovery.views import View, centre, evened
 from designs.solvers.basis_pursuit import basis_pursuit
 from designs.solvers.dantzig import dantzig
 from designs.solvers.fit import Fit
@@ -43,11 +43,9 @@ def search(design: Design, y: Floats, settings: Settings, background: bool) -> O
     if abs(best.residual).max() <= selector.floor:
         outcome = Outcome(best, 0.0, True)
     else:
-        seen = (
-            Problem(CentredDesign(design), centre(y), signed)
-            if background
-            else Problem(design, y, signed)
-        )
+        # A given λ is meant for the columns as they are.
+        columns = design if settings.lam else evened(design)
+        seen = Problem(View(columns, background), centre(y) if background else y, signed)
         if settings.method == "basis-pursuit":
             fit = basis_pursuit(seen.design, seen.y, nonnegative=signed)
         elif settings.method == "lasso" and settings.lam is None:

@@ -36,7 +36,11 @@ def basis_pursuit(
     for support, values, h, correlation in _candidates(problem, tol):
         # The dual: maximise ⟨h, y⟩ subject to ‖Xᵀh‖∞ ≤ 1.
         norm = abs(values).sum()
-        gap = float(max(0.0, 1 - h @ problem.y / correlation / norm)) if norm * correlation else 1.0
+        gap = (
+            float(np.maximum(0.0, 1 - h @ problem.y / correlation / norm))
+            if norm * correlation
+            else 1.0
+        )
         converged = gap <= tol and _explains(problem, support, values, tol)
         fit = Fit(problem.p, support, values, 0.0, gap, converged)
         if converged:

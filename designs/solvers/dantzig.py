@@ -98,7 +98,7 @@ class _WorkingSet:
         h = problem.design.columns(columns[u != 0]) @ u[u != 0]
         dual = problem.scan(h, count)
         least, norm = (h @ problem.y - lam * abs(u).sum()) / max(1, dual.largest), abs(values).sum()
-        gap = float(max(0.0, 1 - least / norm)) if norm else 0.0
+        gap = float(np.maximum(0.0, 1 - least / norm)) if norm else 0.0
         converged = gap <= tol and primal.largest <= self._allowed
         violated = np.union1d(primal.above(self._allowed), dual.above(1 + tol / 2))
         return Fit(problem.p, support, values, lam, gap, converged), violated

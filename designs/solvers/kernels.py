@@ -103,7 +103,7 @@ def lasso_gap(y: Floats, r: Floats, beta: Floats, lam: float, correlation: float
     fitted = 0.0
     for row in range(y.size):
         fitted += (y[row] - r[row]) * r[row]
-    return max(0.0, (1 - shrink) ** 2 * _inner(r, r) / 2 + lam * _l1_norm(beta) - shrink * fitted)
+    return abs((1 - shrink) ** 2 * _inner(r, r) / 2 + lam * _l1_norm(beta) - shrink * fitted)
 
 
 @summing_kernel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.design import Design, DesignLike, as_design, real_array
+from designs.design import Design, DesignLike, moderately_scaled, real_array
 from designs.solvers.kernels import positions_above
 from expanders.graph import Floats, Ints
 
@@ -34,7 +34,7 @@ class Problem:
     """y ≈ Xβ, where β may be held non-negative."""
 
     def __init__(self, design: DesignLike, y: ArrayLike, nonnegative: bool = False) -> None:
-        self.design: Design = as_design(design)
+        self.design: Design = moderately_scaled(design)
         self.n, self.p = self.design.shape
         self.y = measurements(y, self.n)
         self.nonnegative = bool(nonnegative)

@@ -65,6 +65,9 @@ def _certified_design(design: Design, stated: Content) -> Design:
     """The design as the certificate saw it: with its recipe's theorems, or with none."""
     if (stated["n"], stated["p"]) != design.shape or stated["sha256"] != design.sha256:
         raise ValueError("the certificate is for another matrix: the shape or the hash differs")
+    units = {"l1": design.max_column_sum, "l2": design.max_column_norm, "binary": design.scale}
+    if abs(units.get(stated["normalization"], 1) - 1) > 1e-9:
+        raise ValueError(f"the matrix does not have the normalisation {stated['normalization']}")
     if stated["recipe"] == design.recipe:
         return design
     if stated["recipe"] is None:

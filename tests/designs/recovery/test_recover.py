@@ -120,7 +120,7 @@ def test_no_signal(sigma):
 def test_a_repeated_column_makes_the_answer_unreliable():
     X = POOLS.toarray()[:, [*range(384), 7]]
     result = designs.recover(X, 50 * X[:, 7], 2, 1.0)
-    assert "could replace" in result.doubts[0]
+    assert "as well" in result.doubts[0]
 
 
 @pytest.mark.parametrize("options", [{"method": "dantzig"}, {"lam": 20.0}, {"nonnegative": True}])
@@ -129,3 +129,25 @@ def test_overrides(options):
     assert is_right(designs.recover(POOLS, y, 2, 1.0, **options), beta)
     negated = designs.recover(POOLS, -y, 2, 1.0, **options)
     assert (negated.values < 0).any() != ("nonnegative" in options)
+
+
+@pytest.mark.parametrize("sigma", [0, 0.01])
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_beyond_the_guarantee_an_equal_explanation_makes_it_unreliable(sigma, nonnegative):
+    design, verdicts = designs.from_graph(expanders.reed_solomon(7, 3, 4), "binary"), set()
+    for beta, y in simulate(design, 3, (2, 2), 15, noise=sigma):
+        result = designs.recover(design, y, 3, sigma, nonnegative=nonnegative)
+        assert is_right(result, beta) or not result.reliable
+        verdicts.add(result.reliable)
+    assert False in verdicts
+
+
+def test_columns_of_very_different_lengths():
+    rng = np.random.default_rng(0)
+    for seed in range(20):
+        lengths, beta = 10 ** rng.uniform(-3, 3, 40), np.zeros(40)
+        X = designs.gaussian(20, 40, seed, "l2").toarray() * lengths
+        beta[rng.choice(40, 2, replace=False)] = 1
+        result = designs.recover(X, X @ (beta / lengths) + rng.normal(0, 1e-3, 20), 2, 1e-3)
+        assert is_right(result, beta)
+        assert result.reliable

@@ -167,3 +167,10 @@ def test_basis_pursuit_on_noisy_data_names_the_way_out(sigma):
 def test_bad_input(y, lam, cause):
     with pytest.raises(ValueError, match=cause):
         designs.lasso(GAUSSIAN, y, lam)
+
+
+@pytest.mark.parametrize("solve", SOLVERS)
+@pytest.mark.parametrize("scale", [1e-200, 1e160])
+def test_scales_that_would_overflow_are_refused(solve, scale):
+    with pytest.raises(ValueError, match="1e-100 to 1e100"):
+        solve(scale * GAUSSIAN, GAUSSIAN[:, 0], 1)

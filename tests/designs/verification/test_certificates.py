@@ -124,6 +124,8 @@ FORGERIES = {
     "recovery": ("algebraic", lambda c: c["conclusions"].update(recovery_s=5)),
     "hypothesis": ("algebraic", lambda c: c["conclusions"].update(expander="proved")),
     "pair": ("algebraic", lambda c: c["conclusions"]["oracle_pair"].update(delta=1.0)),
+    "normalisation": ("algebraic", lambda c: c["design"].update(normalization="binary")),
+    "inexact index": ("algebraic", lambda c: claim(c, "udp")["witness"]["support"].append(0.5)),
     "missing part": ("algebraic", lambda c: c.pop("facts")),
 }
 
@@ -175,3 +177,11 @@ def test_the_largest_proved_sparsity_has_a_null_space_constant_below_half(X):
 def test_a_degenerate_quadratic_program_is_no_error():
     design = designs.from_graph(expanders.reed_solomon(16, 3, 12, 500), "l2")
     assert conclude(design, 1).udp.kappa < 0.5
+
+
+def test_entries_of_wildly_different_sizes(tmp_path):
+    rng = np.random.default_rng(0)
+    speckled = rng.normal(size=(16, 17)) * np.where(rng.random((16, 17)) < 0.3, 1e-300, 1)
+    for X in (np.vstack([speckled] * 2), rng.normal(size=(6, 9)) * np.logspace(-250, 90, 9)):
+        designs.verify(X, 1).save_certificate(tmp_path / "c.json")
+        assert designs.check(X, tmp_path / "c.json").problems == ()
