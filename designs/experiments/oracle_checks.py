@@ -12,7 +12,7 @@ from designs.experiments.folder import Folder, Row
 from designs.experiments.oracle_trials import BOUNDED_LOSSES, BOUNDS, Inequalities, OracleTrial
 from designs.experiments.runner import Progress, Runner
 from designs.experiments.sources import source_of
-from designs.experiments.trials import ESTIMATORS, MAX_TRIALS, noise_scale
+from designs.experiments.trials import ESTIMATORS, MAX_TRIALS, noise_scale, warm_up
 from designs.verification import Conclusions, conclude
 from expanders.arguments import choice, integer
 from expanders.bound import Verdict
@@ -92,10 +92,11 @@ def oracle(
     runner = Runner(1 if jobs is None and cluster is None else jobs, cluster, progress)
     if bounds == "printed" and design.graph:
         design = design.normalized("l1")
-    [conclusions] = runner.map_here(conclude, [(design, s)])
+    conclusions = conclude(design, s)
     unmet = unmet_hypothesis(design, s, conclusions, bounds)
     if unmet or conclusions.udp is None:
         return unchecked(design, s, sigma, bounds, unmet)
+    warm_up([design])
     inequalities = Inequalities(source_of(design), conclusions.udp, sigma, bounds, seed)
     [records] = measure({"given": inequalities}, trials, runner).values()
     return judge(design, inequalities, records)

@@ -4,20 +4,19 @@ A task is a tuple of labels, and its result depends on nothing else. So neither 
 workers, nor the order, nor an interruption changes an experiment.
 """
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 import joblib
-import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before its threads are limited.
-from threadpoolctl import ThreadpoolController
 
 from designs.experiments.folder import Folder
 from designs.strict_json import dumps, plain
 from expanders.arguments import integer
+from expanders.machine import one_blas_thread
 
 Task = TypeVar("Task", bound=tuple[Any, ...])
 Result = TypeVar("Result")
@@ -63,7 +62,7 @@ class Runner:
         if pending:
             report(0, len(pending))
             finishing = (self._on_cluster if self.cluster else self._on_cores)(work, pending)
-            with _blas().limit(limits=1), closing(finishing):
+            with closing(finishing):
                 for done, (key, result) in enumerate(finishing, 1):
                     results[key] = result
                     if folder:
@@ -71,15 +70,23 @@ class Runner:
                     report(done, len(pending))
         return [results[key] for key in keyed]
 
-    def map_here(self, function: Callable[..., Result], calls: Iterable[Task]) -> list[Result]:
-        """`function(*call)` for each call, in threads of this process, with nothing recorded.
+    @contextmanager
+    def meanwhile(
+        self, function: Callable[..., Result], calls: Sequence[Task]
+    ) -> Iterator[list[Result]]:
+        """Yield a list that holds `function(*call)` for each call once the block has ended.
 
-        This is for proofs, which are never taken on the word of a file.
+        The calls run beside the block in threads of this process, and are not recorded. This is
+        for proofs, which are never taken on the word of a file.
         """
-        # The calls are few and long, so one thread more than the cores leaves none idle.
-        pool = joblib.Parallel(self.jobs or joblib.cpu_count() + 1, backend="threading")
-        with _blas().limit(limits=1):
-            return list(pool(joblib.delayed(function)(*call) for call in calls))
+        results: list[Result] = []
+        # Unlike an executor's, these threads do not delay the exit after Ctrl-C.
+        with ThreadPool(self.jobs or joblib.cpu_count()) as pool:
+            started = pool.starmap_async(function, calls, chunksize=1)
+            if self.jobs == 1:
+                started.wait()
+            yield results
+            results += started.get()
 
     def _on_cores(self, work: Work, pending: dict[str, Task]) -> Finished:
         # Batches would hold finished tasks back from the disk.
@@ -121,17 +128,10 @@ class Runner:
                 raise OSError(f"the cluster at {self.cluster} failed; {_RESUME}") from error
 
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
-
-
 def _identity(work: Work) -> Work:
     return work
 
 
 def _perform(work: Work, key: str, task: Task) -> tuple[str, Any]:
-    # BLAS rounds differently with the number of threads. The limit is not lifted after the task,
-    # because another thread of the same worker may be in the middle of one.
-    _blas().limit(limits=1)
-    return key, plain(work(task))
+    with one_blas_thread():
+        return key, plain(work(task))

@@ -1,6 +1,6 @@
 """One fit, and how far it is from the truth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -45,6 +45,12 @@ def numerical_rank(design: Design) -> int | None:
         blocks = map(design.columns, design.column_blocks())
         gram = sum((dense(block @ block.T) for block in blocks), np.zeros((n, n)))
     return int(np.linalg.matrix_rank(gram, hermitian=True))
+
+
+def warm_up(designs: Iterable[Design]) -> None:
+    """Compile the solvers for these designs before workers start, as numba's cache has no lock."""
+    for design in designs:
+        dantzig(design, dense(design.columns([0])), design.max_column_norm**2 / 2 or 1)
 
 
 def estimate_of(fit: Fit) -> Signal:

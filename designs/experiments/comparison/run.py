@@ -25,11 +25,11 @@ from designs.experiments.oracle_trials import Inequalities
 from designs.experiments.report.page import write_page
 from designs.experiments.runner import Progress, Runner
 from designs.experiments.sources import source_of
-from designs.experiments.trials import MAX_TRIALS, noise_scale, numerical_rank
+from designs.experiments.trials import MAX_TRIALS, noise_scale, numerical_rank, warm_up
 from designs.files import save
 from designs.planning import plan
 from designs.recipes import gaussian
-from designs.verification import conclude
+from designs.verification import Conclusions, conclude
 from expanders import random_left_regular
 from expanders.arguments import integer
 from expanders.machine import require_memory
@@ -89,8 +89,11 @@ def compare(
         for name, design in designs.items():
             save(design, folder.path / files[name])
 
-    entrants = _entrants(designs, files, s, sigma, seed, runner, folder)
-    rows = _run_trials(designs, s, sigma, sweep, trials, seed, runner, folder)
+    with runner.meanwhile(conclude, [(design, s) for design in designs.values()]) as proofs:
+        warm_up(designs.values())
+        rows = _run_trials(designs, s, sigma, sweep, trials, seed, runner, folder)
+    conclusions = dict(zip(designs, proofs, strict=True))
+    entrants = _entrants(designs, files, conclusions, sigma, seed, runner, folder)
     groups = results.grouped(rows)
     timeless = tuple({key: row[key] for key in row if key != "seconds"} for row in rows)
     found = results.cells(groups), results.contrasts(groups), results.overall(groups, sigma)
@@ -139,29 +142,26 @@ def _built_in(p: int, s: int, family: str | None, seed: int, runner: Runner) -> 
 def _entrants(
     designs: Mapping[str, Design],
     files: Mapping[str, str],
-    s: int,
+    conclusions: Mapping[str, Conclusions],
     sigma: float,
     seed: int,
     runner: Runner,
     folder: Folder | None,
 ) -> tuple[Entrant, ...]:
-    calls = [(design, s) for design in designs.values()]
-    conclusions = dict(zip(designs, runner.map_here(conclude, calls), strict=True))
     tests = {
         name: Inequalities(source_of(designs[name]), found.udp, sigma, "corrected", seed)
         for name, found in conclusions.items()
         if found.udp
     }
-    # These few quick trials run here, which also compiles the solvers before any worker starts.
-    records = oracle_checks.measure(tests, _ORACLE_TRIALS, Runner(1, None, runner.progress), folder)
+    records = oracle_checks.measure(tests, _ORACLE_TRIALS, runner, folder)
     entrants = []
     for name, design in designs.items():
         found = conclusions[name]
         if name in tests:
             oracle = oracle_checks.judge(design, tests[name], records[name])
         else:
-            reason = oracle_checks.unmet_hypothesis(design, s, found, "corrected")
-            oracle = oracle_checks.unchecked(design, s, sigma, "corrected", reason)
+            reason = oracle_checks.unmet_hypothesis(design, found.s, found, "corrected")
+            oracle = oracle_checks.unchecked(design, found.s, sigma, "corrected", reason)
         entrants.append(
             Entrant(
                 name=name,

@@ -14,7 +14,7 @@ from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
 from designs.experiments.runner import Runner
 from designs.experiments.sources import source_of
-from designs.experiments.trials import ESTIMATOR_NAMES
+from designs.experiments.trials import ESTIMATOR_NAMES, warm_up
 from designs.verification import conclude
 from expanders.primes import prime_powers
 
@@ -39,7 +39,9 @@ def _expanders(quick: bool) -> Iterator[tuple[Design, int]]:
 def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     tests: dict[str, Inequalities] = {}
     designs, cases = {}, list(_expanders(quick))
-    for (design, s), conclusions in zip(cases, runner.map_here(conclude, cases), strict=True):
+    with runner.meanwhile(conclude, cases) as proofs:
+        warm_up(design for design, _ in cases)
+    for (design, s), conclusions in zip(cases, proofs, strict=True):
         unmet = oracle_checks.unmet_hypothesis(design, s, conclusions, "printed")
         if unmet or conclusions.udp is None:
             raise RuntimeError(f"{design.recipe} should be an expander, but {unmet}")

@@ -22,7 +22,7 @@ from designs.experiments.runner import Runner
 from designs.experiments.signals import Signal, seed_of, sparse_signal, stream
 from designs.experiments.sources import Source, algebraic_graph, build, source_of
 from designs.experiments.transition import gaussian_sparsity
-from designs.experiments.trials import errors, numerical_rank
+from designs.experiments.trials import errors, numerical_rank, warm_up
 from designs.recipes import gaussian
 from designs.solvers.basis_pursuit import basis_pursuit
 from designs.verification import conclude
@@ -89,9 +89,10 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
         for tenth in tenths
     }
     sources = {key: source_of(design) for key, design in designs.items()}
-    proofs = runner.map_here(conclude, [(design, 1) for design in designs.values()])
     tasks = [Trial(*key, number) for number in range(trials) for key in designs]
-    results = runner.run(partial(_run_trial, sources, seed), tasks, folder)
+    with runner.meanwhile(conclude, [(design, 1) for design in designs.values()]) as proofs:
+        warm_up(designs.values())
+        results = runner.run(partial(_run_trial, sources, seed), tasks, folder)
     curves, lines = [], []
     for place, ((family, _), design) in enumerate(designs.items()):
         critical = [s for s, _ in results[place :: len(designs)]]
@@ -158,7 +159,7 @@ def _page(lines: list[Row], trials: int, unconverged: int) -> Page:
             "The 50% lines",
             "Below its line, a family recovers most signals exactly. Bands are 95% intervals. The "
             "Donoho–Tanner curve is the limit for large Gaussian matrices, and proves nothing. "
-            "An algebraic graph's rank is below its number of rows, which lowers its line.",
+            "Reed–Solomon graphs have fewer independent rows than n, as the table shows.",
             [Table(headers, table, "The lines in numbers")],
             [Plot("lines", f"All families, p = {p}", "n / p", "s / n", [*halves, curve])],
         ),

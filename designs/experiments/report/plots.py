@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from math import ceil
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
@@ -82,12 +83,11 @@ def render(plot: Plot) -> dict[str, bytes]:
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(4.6, 3.5), layout="constrained")
+        figure = Figure(figsize=(4.6, 3.5))
         axes = figure.subplots()
         _draw(plot, axes)
         png, pdf = BytesIO(), BytesIO()
         figure.savefig(png, format="png", dpi=170)
-        figure.set_layout_engine("none")  # The layout takes as long as the drawing.
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 
@@ -95,7 +95,7 @@ def render(plot: Plot) -> dict[str, bytes]:
 def _draw(plot: Plot, axes: "Axes") -> None:
     from matplotlib import ticker
 
-    axes.set(title=_short(plot.title, 48), xlabel=plot.xlabel, ylabel=plot.ylabel)
+    axes.set(title=_short(plot.title, 46), xlabel=plot.xlabel, ylabel=plot.ylabel)
     for name in plot.log:
         getattr(axes, f"set_{name}scale")("log", nonpositive="mask")
     if shading := plot.shading:
@@ -116,9 +116,13 @@ def _draw(plot: Plot, axes: "Axes") -> None:
         where = axes.get_xaxis_transform()
         axes.text(place, 0.5, label, transform=where, rotation=90, size=7, ha="right", va="center")
     lines = [(_draw_series(series, axes), series.label) for series in plot.series]
-    if named := {_short(label, 32): line for line, label in lines if label}:
-        columns = 3 if max(map(len, named)) < 18 and len(named) != 4 else 2
-        axes.figure.legend(named.values(), named, loc="outside lower center", ncols=columns)
+    named = [(line, _short(label, 28)) for line, label in lines if label]
+    columns = 3 if all(len(label) < 18 for _, label in named) and len(named) != 4 else 2
+    if named:
+        axes.figure.legend(*zip(*named, strict=True), loc="lower center", ncols=columns)
+    # Fixed margins, since an automatic layout takes as long as the drawing.
+    bottom = min(0.6, 0.145 + 0.055 * ceil(len(named) / columns))
+    axes.figure.subplots_adjust(left=0.15, right=0.95, top=0.92, bottom=bottom)
     for name in plot.log:
         axis = getattr(axes, f"{name}axis")
         low, high = axis.get_view_interval()
@@ -144,7 +148,6 @@ def _draw_series(series: Series, axes: "Axes") -> Any:
         marker=marker if series.marker is None else series.marker,
         markersize=4,
         clip_on=False,
-        in_layout=False,
         linewidth=1.2,
     )
     if estimates:

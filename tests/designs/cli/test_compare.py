@@ -37,7 +37,7 @@ def test_workers_and_interruptions_change_no_byte(cli, cli_json):
     first, journal = Path("out/trials.csv").read_bytes(), Path("out/journal.jsonl")
     Path("out/trials.csv").unlink()
     records = journal.read_bytes()
-    journal.write_bytes(records[: records.index(b'\\"Trial') + 1500])
+    journal.write_bytes(records[: len(records) // 20])
     summary = cli_json("compare", "-p", 100, *SMALL, "-o", "out", "--jobs", 2)
     assert Path("out/trials.csv").read_bytes() == first
     assert summary == json.loads(Path("out/summary.json").read_bytes())

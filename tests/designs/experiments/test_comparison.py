@@ -7,10 +7,12 @@ import pytest
 from sklearn.linear_model import Lasso
 
 import designs
+import expanders
 from designs.experiments import signals
 from designs.experiments.comparison.answer import answer
 from designs.experiments.comparison.trials import Trial, Trials
 from designs.experiments.intervals import Estimate
+from designs.experiments.trials import numerical_rank
 
 SMALL = {"p": 100, "s": 1, "trials": 6}
 SHORT = np.random.default_rng(0).normal(0, 50, (4, 100))
@@ -57,8 +59,9 @@ def test_the_sweep_goes_on_until_every_design_fails(result):
 def test_ranks_match_the_whole_matrices(result):
     planned = designs.plan(100, 1).build().toarray()
     ranks = {design.name: design.rank for design in result.designs}
-    assert ranks["deterministic"] == np.linalg.matrix_rank(planned) < ranks["gaussian"]
-    assert ranks["short"] == 4
+    assert ranks["deterministic"] == np.linalg.matrix_rank(planned)
+    assert ranks["short"] == numerical_rank(designs.from_matrix(SHORT.T)) == 4
+    assert numerical_rank(designs.from_graph(expanders.reed_solomon(7, 3))) == 49 - 7 + 1
 
 
 def test_a_win_and_a_loss_are_told_in_the_same_words(result):
