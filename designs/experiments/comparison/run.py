@@ -104,9 +104,8 @@ def compare(
         folder.write_json(SUMMARY, result.summary())
         arguments = [f"{key}={value!r}" for key, value in settings.items()]
         arguments += [f"given={own!r}"] * bool(own)
-        write_page(
-            folder, page(result, designs), command or f"designs.compare({', '.join(arguments)})"
-        )
+        command = command or f"designs.compare({', '.join(arguments)})"
+        write_page(folder, page(result, designs), command, runner.processes)
     return result
 
 

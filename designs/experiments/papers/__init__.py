@@ -61,5 +61,5 @@ def reproduce(
     )
     folder.write_json(SUMMARY, result)
     words = ["expander-designs", "reproduce", paper, "-o", os.fspath(out), "--seed", str(seed)]
-    write_page(folder, found.page, shlex.join(words + ["--quick"] * quick))
+    write_page(folder, found.page, shlex.join(words + ["--quick"] * quick), runner.processes)
     return result

@@ -31,7 +31,7 @@ FAMILIES = ("reed-solomon", "random", "gaussian", "guv", "greedy")
 _REDRAWN = ("random", "gaussian")
 # Columns, trials, and the rows in tenths of the columns.
 FULL = (500, 41, (1, 2, 3, 4, 5))
-QUICK = (150, 11, (2, 3, 5))
+QUICK = (120, 9, (2, 3, 5))
 _RECOVERED = 1e-6
 _HIGHEST_SHARE = 0.6
 

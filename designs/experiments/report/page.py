@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
+import joblib
+
 from designs.experiments.folder import FIGURES, REPORT, Folder
 from designs.experiments.report.plots import Plot, render
 
@@ -38,13 +40,13 @@ class Page:
     method: Sequence[str]
 
 
-def write_page(folder: Folder, page: Page, command: str) -> None:
+def write_page(folder: Folder, page: Page, command: str, processes: int) -> None:
     """Write the report, and each of its plots as PDF and PNG."""
     import jinja2
 
-    images = {}
-    for plot in (plot for section in page.sections for plot in section.plots):
-        files = render(plot)
+    images, plots = {}, [plot for section in page.sections for plot in section.plots]
+    rendered = joblib.Parallel(processes)(map(joblib.delayed(render), plots))
+    for plot, files in zip(plots, rendered, strict=True):
         images[plot.name] = b64encode(files["png"]).decode()
         for extension, content in files.items():
             folder.write(f"{FIGURES}/{plot.name}.{extension}", content)

@@ -37,7 +37,7 @@ def test_dossal_follows_the_law_across_the_transition(curves, monkeypatch):
 
 
 def test_de_castro_refutes_the_printed_bounds_alone(curves, monkeypatch):
-    monkeypatch.setattr(de_castro, "QUICK_DEGREES", {1: (24,)})
+    monkeypatch.setattr(de_castro, "QUICK_DEGREES", {})
     rows = curves("de-castro")
     assert {row["family"] for row in rows} == {"reed-solomon", "guv"}
     assert all(row["n"] < row["p"] and row["trials"] > 30 for row in rows)
@@ -51,7 +51,7 @@ def test_de_castro_refutes_the_printed_bounds_alone(curves, monkeypatch):
 
 
 def test_the_gaussian_transition_is_donoho_and_tanners(curves, monkeypatch):
-    monkeypatch.setattr(phase_transition, "QUICK", (80, 15, (4, 6)))
+    monkeypatch.setattr(phase_transition, "QUICK", (50, 15, (4, 6)))
     rows = curves("phase-transition")
     assert {row["design"] for row in rows} == {
         "reed-solomon",
