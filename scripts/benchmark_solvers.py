@@ -118,7 +118,8 @@ def peers(estimator):
     if estimator == "lasso":
         return {
             library: [
-                partial(coordinate_descent, library, 10.0**-digits) for digits in range(4, 12)
+                partial(coordinate_descent, library, 10.0**-digits)
+                for digits in (4, 6, 7, 8, 9, 11)
             ]
             for library in ("celer", "skglm", "scikit-learn")
         }
@@ -186,7 +187,7 @@ def main(words):
         times = {}
         for peer in peers(estimator):
             # A peer that is far behind another need not finish.
-            limit = min(PEER_SECONDS, 2 + 6 * min(times.values(), default=inf))
+            limit = min(PEER_SECONDS, 2 + 3 * min(times.values(), default=inf))
             times[peer] = peer_seconds(row, peer, least_norm, limit)
         best = min(times.values())
         listed = ", ".join(f"{peer} {time:.3g} s" for peer, time in times.items() if time < inf)

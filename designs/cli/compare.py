@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 import designs
-from designs.cli.options import PATH, json_option, read_design, transpose_option
-from designs.cli.oracle import exit_after_trials, runner_options
-from designs.cli.output import print_json, print_table, progress_bar
+from designs.cli.options import PATH, json_option, read_design, runner_options, transpose_option
+from designs.cli.output import exit_after_trials, print_json, print_table, progress_bar
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """Options and arguments that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,3 +27,14 @@ def read_design(path: Path, transpose: bool | None) -> "Design":
     for note in design.notes:
         print_note(note)
     return design
+
+
+def runner_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of every command that runs trials. None changes a result but the seed."""
+    for option in (
+        click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+        click.option("--jobs", type=int, help="Run in this many local processes."),
+        click.option("--seed", type=int, default=0, show_default=True, help="Of the trials."),
+    ):
+        command = option(command)
+    return command

@@ -1,30 +1,13 @@
 """Test a design's oracle inequalities by simulation."""
 
-import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import designs
-from designs.cli.options import PATH, json_option, read_design, transpose_option
-from designs.cli.output import Status, print_json, print_table, progress_bar
-
-
-def runner_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options of every command that runs trials. None changes a result but the seed."""
-    for option in (
-        click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
-        click.option("--jobs", type=int, help="Run in this many local processes."),
-        click.option("--seed", type=int, default=0, show_default=True, help="Of the trials."),
-    ):
-        command = option(command)
-    return command
-
-
-def exit_after_trials(violations: int, undecided: bool) -> None:
-    sys.exit(Status.REFUTED if violations else Status.UNDECIDED if undecided else Status.DONE)
+from designs.cli.options import PATH, json_option, read_design, runner_options, transpose_option
+from designs.cli.output import exit_after_trials, print_json, print_table, progress_bar
 
 
 @click.command()

@@ -70,3 +70,7 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     with bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def exit_after_trials(violations: int, undecided: bool) -> None:
+    sys.exit(Status.REFUTED if violations else Status.UNDECIDED if undecided else Status.DONE)

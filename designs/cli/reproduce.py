@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 import designs
-from designs.cli.options import PATH, json_option
-from designs.cli.oracle import exit_after_trials, runner_options
-from designs.cli.output import print_json, progress_bar
+from designs.cli.options import PATH, json_option, runner_options
+from designs.cli.output import exit_after_trials, print_json, progress_bar
 
 
 @click.command()

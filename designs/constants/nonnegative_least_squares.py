@@ -30,7 +30,7 @@ def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> Floats:
         entering, length = slopes.argmax(), np.linalg.norm(residual)
         if slopes[entering] <= 1e-12 * length or length < 1e-11 or active.size == rows:
             break
-        if not budget.take(60_000 + rows * (count / 4 + 3 * active.size)):
+        if not budget.take(90_000 + rows * (count / 2 + 6 * active.size)):
             break
         # Gram–Schmidt, twice, which keeps q orthogonal however small the remainder.
         column = matrix[:, entering]

@@ -104,7 +104,7 @@ class Runner:
             from distributed.comm.addressing import get_address_host_port
         except ImportError:
             raise ValueError(
-                "a cluster needs Dask: pip install 'expander-designs[cluster]'"
+                "a cluster needs Dask: in a clone, pip install '.[cluster]'"
             ) from None
         try:
             get_address_host_port(str(self.cluster))

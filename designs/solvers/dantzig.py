@@ -16,6 +16,8 @@ from expanders.machine import one_blas_thread
 
 # Of ‖Xᵀy‖∞: the constraint cannot be held more exactly than this, however small λ is.
 _FEASIBILITY_FLOOR = 1e-10
+# The simplex method is the faster up to n/2 columns, within this range.
+_SIMPLEX_COLUMNS = 260, 500
 
 
 @one_blas_thread()
@@ -49,7 +51,7 @@ class _WorkingSet:
         self._simplex_columns: Ints = np.empty(0, np.int64)
 
     def solve(self, start: Fit) -> Fit:
-        problem, large = self._problem, max(100, min(self._problem.n // 2, 500))
+        problem, large = self._problem, np.clip(self._problem.n // 2, *_SIMPLEX_COLUMNS)
         fit = Fit(problem.p, start.support, start.values, self._lam, np.inf, False)
         columns, trust_interior = np.union1d(start.support, self._path.scan.above(self._lam)), True
         while True:

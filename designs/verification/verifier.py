@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from math import ceil
+from math import floor
 from os import PathLike
 from typing import Any
 
@@ -65,7 +65,8 @@ def verify(
     Expansion is over sets of up to `set_size` columns, by default 2s. `kappa` is for `udp` and
     `hs1`, and `c0` for `compatibility` and `restricted-eigenvalue`. `time_limit` covers the call.
     """
-    budget, design = Budget(time_limit, 2 * DEFAULT_WORK), as_design(X)
+    budget = Budget(time_limit, DEFAULT_WORK * (1 if constants == () else 2))
+    design = as_design(X)
     requirements = {text: Requirement.parse(text) for text in _texts(require)}
     if constants is None:
         constants = [name for name, kind in CONSTANTS.items() if kind.applies(design)]
@@ -139,7 +140,7 @@ def _search_for_conclusions(
             used[-1].search(budget.share(0.5))
             # Δ is large just above α, and the oracle bounds blow up at ½.
             kappa = (2 * Fraction(used[-1].bound().upper) + Fraction(1, 2)) / 3
-        kappa = kappa if kappa.denominator <= 1000 else Fraction(ceil(1000 * kappa), 1000)
+        kappa = Fraction(floor(1000 * kappa) + 1, 1000)  # At κ = α the QPs have no interior.
         if kappa < Fraction(1, 2):
             same = asked.get(Udp.name)
             used.append(same if same and same.value == kappa else Udp(study, kappa))

@@ -86,15 +86,16 @@ def test_dantzig(name, share, s, nonnegative):
 @pytest.mark.parametrize("nonnegative", [False, True])
 @pytest.mark.parametrize("spoiled", [False, True])
 def test_dantzig_on_a_large_working_set(nonnegative, spoiled, monkeypatch):
-    design, calls = designs.from_graph(expanders.random_left_regular(130, 260, 5), "l2"), []
+    design, calls = designs.from_graph(expanders.random_left_regular(50, 120, 5), "l2"), []
     solve = dantzig_module.solve_dantzig
 
     def watched(*arguments):
         calls.append(solve(*arguments))
         return [part * (np.arange(part.size) >= 30 * spoiled) for part in calls[-1]]
 
+    monkeypatch.setattr(dantzig_module, "_SIMPLEX_COLUMNS", (0, 0))
     monkeypatch.setattr(dantzig_module, "solve_dantzig", watched)
-    assert_dantzig_is_optimal(design, readings(design, 120, 0.05, nonnegative), 0.005, nonnegative)
+    assert_dantzig_is_optimal(design, readings(design, 45, 0.05, nonnegative), 0.005, nonnegative)
     assert calls
 
 
