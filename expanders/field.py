@@ -48,12 +48,10 @@ def finite_field(q: int) -> Field:
 def _conway_reduction(prime: int, exponent: int) -> int:
     import galois
 
-    # A new prime field costs a second of compilation unless it is made in Python mode. galois
-    # shares its field classes with the user, so one that exists is left alone.
-    is_new = all(known.order != prime for known in galois.FieldArray.__subclasses__())
-    if is_new:
-        galois.GF(prime, compile="python-calculate")
+    # Outside Python mode, galois spends a second compiling. It shares its field classes with the
+    # user, so their mode is put back.
+    modes = {known.order: known.ufunc_mode for known in galois.FieldArray.__subclasses__()}
+    prime_field = galois.GF(prime, compile="python-calculate")
     lower_terms = galois.conway_poly(prime, exponent).coeffs[:0:-1].tolist()
-    if is_new:
-        galois.GF(prime).compile("auto")
+    prime_field.compile(modes.get(prime, "auto"))
     return sum(-int(term) % prime * int(prime**power) for power, term in enumerate(lower_terms))
