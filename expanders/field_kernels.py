@@ -3,6 +3,7 @@
 Polynomials are arrays with the constant term first. A modulus is monic.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from expanders.jit import inlined, kernel
 Ints = NDArray[Any]
 
 _LINEAR_RUN = 256
+# For code that allocates nothing. Threads would fight over the reference counts of the tables.
+leaf_kernel = partial(kernel, _nrt=False)
 
 
 @kernel
@@ -68,7 +71,7 @@ def sum_table(field: Field) -> Ints:
     return sums
 
 
-@kernel
+@leaf_kernel
 def add_multiple(field: Field, total: Ints, factor: int, terms: Ints) -> None:
     """total += factor·terms, over the length of `terms`. Each kind of field has its own loop."""
     order, prime, _, log, exp, sums = field
@@ -115,7 +118,7 @@ def _reduction_rule(field: Field, modulus: Ints) -> Ints:
     return rule
 
 
-@kernel
+@leaf_kernel
 def _raise(field: Field, base: Ints, exponent: int, rule: Ints, power: Ints, wide: Ints) -> None:
     """power = base**exponent modulo the polynomial behind `rule`; `wide` is scratch of size 2k."""
     k = base.size
@@ -206,7 +209,7 @@ def _inverse(field: Field, element: int) -> int:
     return int(power[0])
 
 
-@kernel
+@leaf_kernel
 def encode(field: Field, message: Ints, generator: Ints, codeword: Ints) -> None:
     """codeword = message · generator."""
     for y in range(codeword.size):

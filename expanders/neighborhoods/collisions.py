@@ -18,6 +18,8 @@ from expanders.neighborhoods.incidence import Incidence
 MAX_SET_SIZE = 20_000
 _FIRST_ROUND_WORK = 4e6
 _ROUND_WORK_PER_SIZE = 10_000
+# A search is pursued until it seems to need this many times the work that is left.
+_OPTIMISM = 4
 _WALKS = 4
 _MAX_WALK_WORK = 5e7
 
@@ -74,11 +76,15 @@ class Collisions:
         while (goals := self._goals(size, every_size)) and not budget.exhausted:
             self._walk(incidence, list(goals), work / 8, budget)
             sizes = range(2, min(max(goals), MAX_SEARCH_SIZE) + 1 if incidence.complete else 0)
+            first = min(goals)
+            closing = self._searches.get((first, False))
+            hopeless = closing is not None and closing.work_left > _OPTIMISM * budget.remaining
+            # Higher targets are far cheaper to rule out, so they narrow what cannot be closed.
             for j in sizes:
-                # Higher targets are far cheaper to rule out, so they narrow what cannot be closed.
-                self._search(incidence, j, None, budget.capped(work / 8 / len(sizes)))
-            if (j := min(goals)) in sizes and (goal := self._goals(size, every_size).get(j)):
-                self._search(incidence, j, goal, budget.capped(work))
+                share = (1 / len(sizes) + (j == first)) / (2 if hopeless else 16)
+                self._search(incidence, j, None, budget.capped(share * work))
+            if first in sizes and (goal := self._goals(size, every_size).get(first)):
+                self._search(incidence, first, goal, budget.capped(work / (8 if hopeless else 1)))
             if not (sizes or budget.timed or work < 1e8):
                 return  # Local search alone closes nothing, and seldom improves from here on.
             budget.spend(_ROUND_WORK_PER_SIZE * self.size)

@@ -32,12 +32,19 @@ class ExactSearch:
         self._symmetric = incidence.transitive and 2 ** (size - 2) <= incidence.columns.size
         self._paths = {lane: np.array([0] + [-1] * (size - 1)) for lane in range(_LANES)}
         self._call_work = 30_000 + self._lists.starts.size + len(self._lists.table)
-        self.target = 0
+        self.target, self._spent = 0, 0.0
 
     @property
     def finished(self) -> bool:
         """Whether it is proved that no set has `target` collisions."""
         return not self._paths
+
+    @property
+    def work_left(self) -> float:
+        """A guess, from how far the first free column has come."""
+        p, place = len(self._lists.table), int(self._symmetric)
+        left = sum(1 - max(0, path[place]) / p for path in self._paths.values()) / _LANES
+        return float(self._spent * left / max(1 - left, 1 / p))
 
     def advance(self, target: int, budget: Budget) -> list[Ints]:
         """Search until the budget ends or some sets reach `target`, and return those.
@@ -57,7 +64,8 @@ class ExactSearch:
             quota = int(min(_MAX_QUOTA, budget.remaining / _WORK_PER_STEP / len(lanes))) + 1000
             results = in_threads(partial(self._run, thresholds, quota), lanes)
             for lane, (state, done) in zip(lanes, results, strict=True):
-                budget.spend(_WORK_PER_STEP * done + self._call_work)
+                budget.spend(work := _WORK_PER_STEP * done + self._call_work)
+                self._spent += work
                 if state == kernels.FOUND:
                     found.append(self._paths[lane].copy())
                 elif state == kernels.FINISHED:
