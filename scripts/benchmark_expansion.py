@@ -1,17 +1,18 @@
 """The exact search for N_j beside a pruned search in Python, on a random 256 × 1024 graph.
 
-scripts/run python scripts/benchmark_expansion.py [SECONDS]    # for each search; 60 by default
+scripts/run python scripts/benchmark_expansion.py [SECONDS]    # our limit; 120 by default
 """
 
 import sys
 from functools import partial
-from itertools import count
 from time import perf_counter
 
 import numpy as np
 from timing import best_time
 
 import expanders
+
+PEER_SECONDS = 60
 
 
 def pruned_search(masks, size, deadline):
@@ -37,7 +38,7 @@ def pruned_search(masks, size, deadline):
     return best
 
 
-limit = float(sys.argv[1]) if sys.argv[1:] else 60
+limit = float(sys.argv[1]) if sys.argv[1:] else 120
 rng = np.random.default_rng(0)
 graph = expanders.from_neighbors([rng.choice(256, 8, replace=False) for _ in range(1024)], 256)
 masks = [sum(1 << row for row in rows) for rows in graph.neighbors().tolist()]
@@ -45,11 +46,11 @@ expanders.min_neighbors(graph, 4)  # Compiles the kernels.
 
 print("| j | N_j | ours | pruned Python search | ratio |\n" + "|---" * 5 + "|")
 peer_value = 0
-for size in count(3):
+for size in range(3, 11):
     seconds, bound = best_time(partial(expanders.min_neighbors, graph, size, limit), repeats=1)
-    peer = f"over {limit:g} s | "
+    peer = f"over {PEER_SECONDS} s | "
     if peer_value is not None:
-        search = partial(pruned_search, masks, size, perf_counter() + limit)
+        search = partial(pruned_search, masks, size, perf_counter() + PEER_SECONDS)
         peer_seconds, peer_value = best_time(search, repeats=1)
     if peer_value is not None:
         if not bound.lower <= peer_value <= bound.upper:
@@ -57,5 +58,3 @@ for size in count(3):
         peer = f"{peer_seconds:.3g} s | {peer_seconds / seconds:,.0f}"
     value = bound.lower if bound.exact else f"{bound.lower} to {bound.upper}"
     print(f"| {size} | {value} | {seconds:.3g} s | {peer} |", flush=True)
-    if not bound.exact:
-        break

@@ -1,4 +1,4 @@
-"""`recover` on 10^9 columns, beside one product of the same design streamed through index tables."""
+"""`recover` on 10^9 columns, beside one product of the same design through SciPy."""
 
 import resource
 from functools import partial

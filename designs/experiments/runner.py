@@ -103,9 +103,7 @@ class Runner:
             from distributed import Client, KilledWorker, as_completed
             from distributed.comm.addressing import get_address_host_port
         except ImportError:
-            raise ValueError(
-                "a cluster needs Dask: in a clone, pip install '.[cluster]'"
-            ) from None
+            raise ValueError("a cluster needs Dask: in a clone, pip install '.[cluster]'") from None
         try:
             get_address_host_port(str(self.cluster))
         except (ValueError, NotImplementedError):

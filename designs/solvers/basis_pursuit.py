@@ -55,22 +55,21 @@ def _candidates(problem: Problem, tol: float) -> Iterator[tuple[Ints, Floats, Fl
         raise _noisy("y correlates with no column that may enter the fit")
     for share in _LAMBDA_SHARES:
         path.solve(share * path.lam_max, tol=share * 1e-5)
-        values, h = _limit(problem, path)
-        support, values = nonzeros(path.support, values)
-        yield support, values, h, problem.scan(h, 1).largest
+        # If the signs stay as they are, least squares is where the Lasso's solution ends.
+        active = dense(problem.design.columns(path.support))
+        values = path.values + shortest_solution(active, path.residual)
+        values[abs(values) < 1e-12 * abs(values).max(initial=0)] = 0
+        estimate = nonzeros(path.support, np.maximum(values, 0) if problem.nonnegative else values)
+        explained = _explains(problem, *estimate, tol)
+        if explained:
+            h = shortest_solution(active.T, np.sign(path.values))
+            yield *estimate, h, problem.scan(h, 1).largest
+        else:
+            yield *estimate, path.residual, path.scan.largest
         if share <= _LAMBDA_SHARES[-2]:
             yield from _column_generation(problem, np.union1d(path.support, path.scan.columns), tol)
-        elif share == _LAMBDA_SHARES[1] and not _explains(problem, support, values, tol):
+        elif share == _LAMBDA_SHARES[1] and not explained:
             _refuse_noise(problem, tol)
-
-
-def _limit(problem: Problem, path: LassoPath) -> tuple[Floats, Floats]:
-    """Where the Lasso's solution and its residual over λ end, if the signs stay as they are."""
-    active = dense(problem.design.columns(path.support))
-    values = path.values + shortest_solution(active, path.residual)
-    values[abs(values) < 1e-12 * abs(values).max(initial=0)] = 0
-    h = shortest_solution(active.T, np.sign(path.values))
-    return np.maximum(values, 0) if problem.nonnegative else values, h
 
 
 def _column_generation(

@@ -8,7 +8,7 @@ from designs.solvers.fit import Fit, nonzeros
 from designs.solvers.interior_point import solve_dantzig
 from designs.solvers.l1_program import L1Program
 from designs.solvers.lasso import LassoPath
-from designs.solvers.least_squares import shortest_solution
+from designs.solvers.least_squares import handy, shortest_solution
 from designs.solvers.problem import Problem
 from expanders.arguments import real
 from expanders.graph import Floats, Ints
@@ -54,6 +54,15 @@ class _WorkingSet:
         problem, large = self._problem, np.clip(self._problem.n // 2, *_SIMPLEX_COLUMNS)
         fit = Fit(problem.p, start.support, start.values, self._lam, np.inf, False)
         columns, trust_interior = np.union1d(start.support, self._path.scan.above(self._lam)), True
+        if 0 < start.support.size <= large:
+            # The Lasso's solution is feasible. Often it is optimal too, and then no LP is needed.
+            beta = start.values * self._x_unit**2 / self._path.lam_max
+            beta, u = self._polished(start.support, beta, np.sign(beta))
+            if (beta * u > 0).all():
+                fit, violated = self._judge(start.support, beta, u)
+                if fit.converged:
+                    return fit
+                columns = np.union1d(columns, violated)
         while True:
             interior = trust_interior and columns.size > large
             if interior and columns.size < 4 * problem.n and 2 * columns.size > problem.n:
@@ -106,7 +115,7 @@ class _WorkingSet:
         return Fit(problem.p, support, values, lam, gap, converged), violated
 
     def _scaled(self, columns: Ints) -> Matrix:
-        return self._problem.design.columns(columns) / self._x_unit
+        return handy(self._problem.design.columns(columns)) / self._x_unit
 
     def _by_interior_point(self, columns: Ints) -> tuple[Floats, Floats]:
         return solve_dantzig(

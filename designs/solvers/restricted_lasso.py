@@ -10,6 +10,7 @@ from scipy.linalg import cholesky
 
 from designs.design import Matrix, dense
 from designs.solvers import kernels
+from designs.solvers.least_squares import handy
 from designs.solvers.problem import Problem
 from expanders.graph import Floats, Ints
 
@@ -58,7 +59,7 @@ class RestrictedLasso:
         support = np.flatnonzero(self.beta)
         if not 0 < support.size <= _MAX_NEWTON_SUPPORT:
             return
-        active, lengths = self._matrix[:, support], np.sqrt(self._norms[support])
+        active, lengths = handy(self._matrix[:, support]), np.sqrt(self._norms[support])
         gram = dense(active.T @ active) / lengths / lengths[:, None]
         # With this ridge, dependent columns send the step along their kernel until one drops out.
         gram.flat[:: support.size + 1] += 1e-14 * (support.size + self._y.size)
