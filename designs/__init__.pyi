@@ -25,9 +25,9 @@ from .recipes import from_recipe as from_recipe
 from .recipes import gaussian as gaussian
 from .recovery import Recovery as Recovery
 from .recovery import recover as recover
-from .solvers.fit import Fit as Fit
 from .solvers.basis_pursuit import basis_pursuit as basis_pursuit
 from .solvers.dantzig import dantzig as dantzig
+from .solvers.fit import Fit as Fit
 from .solvers.lasso import lasso as lasso
 from .verification import Verification as Verification
 from .verification import check as check
