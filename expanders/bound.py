@@ -1,6 +1,7 @@
 """An interval that holds a constant, and the verdict on a claim about it."""
 
 from dataclasses import dataclass, field
+from decimal import Context
 from enum import StrEnum
 from fractions import Fraction
 from math import isinf
@@ -71,3 +72,10 @@ class Bound(Generic[End_co]):
 
     def above(self, value: Number) -> Verdict:
         return Verdict.of(proved=self.lower > value, refuted=self.upper <= value)
+
+
+def rounded(value: Number, direction: str, digits: int = 7) -> str:
+    """A short fraction as it is, or else a decimal rounded in that direction, so a bound holds."""
+    if value == float("inf") or (not isinstance(value, float) and len(str(value)) <= 15):
+        return str(value)
+    return f"{Context(digits, direction).divide(*value.as_integer_ratio()):g}"

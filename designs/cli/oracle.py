@@ -44,7 +44,7 @@ def command(file: Path, transpose: bool | None, as_json: bool, **options: Any) -
         click.echo(
             f"bounds as printed by de Castro, for a proved ({2 * result.s}, 1/12)-expander"
             if result.bounds == "printed"
-            else f"certificate: κ = {float(pair.kappa):.4g}, Δ = {pair.delta:.4g} ({pair.route})"
+            else f"certificate: {pair.text(4)} ({pair.route})"
         )
         counts = ("estimator", "loss", "trials", "violations", "off_event", "unconverged")
         worst = ("worst_error", "worst_bound", "worst_ratio", "worst_tolerance")

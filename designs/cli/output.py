@@ -3,14 +3,12 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from decimal import Context
 from enum import IntEnum
 from typing import Any
 
 import click
 
 from designs.strict_json import dumps
-from expanders.bound import Number
 
 _UNWRAPPED = 10_000
 
@@ -21,13 +19,6 @@ class Status(IntEnum):
     BAD_INPUT = 2
     UNDECIDED = 3
     INTERRUPTED = 130
-
-
-def rounded(value: Number, direction: str, digits: int = 7) -> str:
-    """A short fraction as it is, or else a decimal rounded in that direction, so a bound holds."""
-    if value == float("inf") or (not isinstance(value, float) and len(str(value)) <= 15):
-        return str(value)
-    return f"{Context(digits, direction).divide(*value.as_integer_ratio()):g}"
 
 
 def print_json(value: Any) -> None:

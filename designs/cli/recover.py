@@ -10,8 +10,9 @@ import click
 
 import designs
 from designs.cli.options import PATH, json_option, read_design, transpose_option
-from designs.cli.output import Status, print_json, print_note, print_table, progress_bar, rounded
+from designs.cli.output import Status, print_json, print_note, print_table, progress_bar
 from designs.strict_json import dumps, plain
+from expanders.bound import rounded
 
 if TYPE_CHECKING:
     from designs.design import Design

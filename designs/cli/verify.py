@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from designs.cli.options import PATH, json_option, read_design, transpose_option
-from designs.cli.output import Status, print_json, print_table, progress_bar, rounded
+from designs.cli.output import Status, print_json, print_table, progress_bar
 from expanders.arguments import real
-from expanders.bound import Verdict
+from expanders.bound import Verdict, rounded
 
 if TYPE_CHECKING:
     from designs.design import Design
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from designs.verification.claims import Claim
 
 _COLUMNS_SHOWN = 8
+# Kept back from a time limit, for starting Python, printing and exiting.
+_CLOSING_SECONDS = 0.5
 
 
 @click.command()
@@ -62,7 +64,7 @@ def command(
         raise ValueError(f"{certificate}: the certificate would replace the design")
     names = None if constants is None else constants.replace(",", " ").split()
     with progress_bar("verifying"):
-        seconds = None if deadline is None else max(0.0, deadline - monotonic())
+        seconds = None if deadline is None else max(0.0, deadline - monotonic() - _CLOSING_SECONDS)
         result = verify(design, constants=names, time_limit=seconds, **options)
         if certificate:
             result.save_certificate(certificate)
@@ -142,8 +144,7 @@ def _sentences(conclusions: "Conclusions") -> Iterator[str]:
     if conclusions.udp is None:
         yield f"No oracle inequality is proved at s = {s}: that needs UDP with κ < 1/2."
     if pair:
-        kappa, delta = (rounded(value, ROUND_CEILING) for value in (pair.kappa, pair.delta))
-        yield f"UDP holds at s = {pair.s} with κ = {kappa} and Δ = {delta}, by {pair.route}."
+        yield f"UDP holds at s = {pair.s} with {pair.text(7)}, by {pair.route}."
         yield f"So for any {pair.s}-sparse signal, and noise z with ‖Xᵀz‖∞ ≤ λ₀:"
         for estimator, name in (("lasso", "Lasso"), ("dantzig", "Dantzig selector")):
             bounds, lam = sparse_bounds(estimator, pair), default_lam(estimator, pair, 1.0)

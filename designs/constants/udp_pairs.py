@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import ROUND_CEILING
 from fractions import Fraction
 from math import inf, sqrt
 
 from designs.constants.rounding import Rounding
+from expanders.bound import rounded
 from expanders.graph import Graph
 
 _SHIFT_STEPS = 32
@@ -24,6 +26,11 @@ class UdpPair:
     def error_factor(self) -> float:
         """Δ/(1 − 2κ). The ℓ₁ oracle bounds grow as its square, so less is better."""
         return self.delta / float(1 - 2 * self.kappa) if self.kappa < 0.5 else inf
+
+    def text(self, digits: int) -> str:
+        """Both constants, rounded up so that the pair still holds."""
+        kappa, delta = (rounded(value, ROUND_CEILING, digits) for value in (self.kappa, self.delta))
+        return f"κ = {kappa}, Δ = {delta}"
 
     def delta_at(self, kappa: Fraction, rounding: Rounding) -> float:
         """Δ at a larger κ < 1, by mixing with the pair (1, 0), which always holds."""

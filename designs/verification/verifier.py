@@ -81,7 +81,7 @@ def verify(
     }
 
     with one_blas_thread():
-        study = Study.begin(design, s, budget.share(0.5), size)
+        study = Study.begin(design, s, budget.share(0.75), size)
         asked = {
             name: kind(study, values.get(kind.parameter or "", Fraction(0)))
             for name, kind in CONSTANTS.items()

@@ -1,9 +1,11 @@
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
 from math import inf
 
 import pytest
 
 from expanders import Bound, Verdict
+from expanders.bound import rounded
 from expanders.budget import Budget
 
 TWELFTH = Fraction(1, 12)
@@ -49,3 +51,11 @@ def test_a_work_budget_is_shared_and_never_reads_the_clock(monkeypatch):
     assert part.take(30)
     assert not part.take(30)
     assert (part.remaining, budget.remaining) == (20, 70)
+
+
+def test_printed_ends_are_rounded_outward():
+    assert (rounded(0.20749, ROUND_CEILING, 3), rounded(0.20751, ROUND_FLOOR, 3)) == (
+        "0.208",
+        "0.207",
+    )
+    assert rounded(TWELFTH, ROUND_CEILING) == "1/12"

@@ -32,7 +32,7 @@ def proof_rows(result: Comparison) -> list[list[str]]:
 
 def _constants(design: Entrant) -> str:
     pair = design.oracle.certificate
-    return f"κ = {float(pair.kappa):.3g}, Δ = {pair.delta:.3g}" if pair else "none proved"
+    return pair.text(3) if pair else "none proved"
 
 
 def _oracle_verdict(design: Entrant) -> str:

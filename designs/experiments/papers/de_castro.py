@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from decimal import ROUND_CEILING
 from itertools import product
 
 import expanders
@@ -16,6 +17,7 @@ from designs.experiments.runner import Runner
 from designs.experiments.sources import source_of
 from designs.experiments.trials import ESTIMATOR_NAMES, warm_up
 from designs.verification import conclude
+from expanders.bound import rounded
 from expanders.primes import prime_powers
 
 _LOSS_NAMES = {"l1": "ℓ₁ error", "prediction": "prediction error"}
@@ -105,7 +107,7 @@ def _page(curves: list[Row], trials: int) -> Page:
     ]
     certified = [
         [row["family"], *(f"{row[key]:,}" for key in ("n", "p", "degree", "s"))]
-        + [f"{row[key]:.3g}" for key in ("kappa", "delta")]
+        + [rounded(row[key], ROUND_CEILING, 3) for key in ("kappa", "delta")]
         for row in where(groups[0], bounds="corrected")
     ]
     sections = [
