@@ -32,8 +32,8 @@ def doubts(design: Design, y: Floats, outcome: Outcome, settings: Settings) -> I
         yield f"it takes {count} entries to explain the readings, more than s = {settings.s}"
     elif _too_many(model, n, design.shape[1]):
         yield f"{count} entries are too many to identify from {n} readings"
-    elif rivals := _rivals(design, model, settings.nonnegative):
-        yield f"other entries explain the readings as well, such as column {rivals[0]} (from 0)"
+    else:
+        yield from _rivals(design, model, settings.nonnegative)
 
     if abs(model.residual).max() <= PRECISION * abs(y).max():
         return
@@ -74,18 +74,23 @@ def _may_hide_entries(model: Model, standardized: Floats) -> bool:
     return bool(shapiro(standardized[:5000] / abs(standardized).max()).pvalue < _FALSE_ALARMS)
 
 
-def _rivals(design: Design, model: Model, nonnegative: bool) -> list[int]:
-    """Columns of another explanation, unless the overlap proves that none is as sparse."""
+def _rivals(design: Design, model: Model, nonnegative: bool) -> Iterator[str]:
+    """Look for another explanation, unless the overlap proves that none is as sparse."""
     count, has_background = model.support.size, model.background is not None
     if not count or (design.graph and separation(design.graph, 2 * count, has_background) > 0):
-        return []
-    if twins := _twins(design, model):
-        return twins
-    # With its columns made a little dearer, the answer loses to any other of the same ℓ₁ norm.
-    view = View(evened(design), has_background, dict.fromkeys(model.support.tolist(), 0.999))
-    signal = view.columns(model.support) @ np.sign(model.values)
-    fit = basis_pursuit(view, signal, nonnegative=nonnegative)
-    return list(map(int, np.setdiff1d(fit.support[abs(fit.values) > 1e-6], model.support)))
+        return
+    rivals = _twins(design, model)
+    if not rivals:
+        # With its columns made a little dearer, the answer loses to any other of the same ℓ₁ norm.
+        view = View(evened(design), has_background, dict.fromkeys(model.support.tolist(), 0.999))
+        signal = view.columns(model.support) @ np.sign(model.values)
+        fit = basis_pursuit(view, signal, nonnegative=nonnegative)
+        if not fit.converged:
+            yield "the solver did not converge in its search for another explanation"
+            return
+        rivals = np.setdiff1d(fit.support[abs(fit.values) > 1e-6], model.support).tolist()
+    if rivals:
+        yield f"other entries explain the readings as well, such as column {rivals[0]} (from 0)"
 
 
 def _twins(design: Design, model: Model) -> list[int]:

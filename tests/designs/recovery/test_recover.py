@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -151,3 +152,15 @@ def test_columns_of_very_different_lengths():
         result = designs.recover(X, X @ (beta / lengths) + rng.normal(0, 1e-3, 20), 2, 1e-3)
         assert is_right(result, beta)
         assert result.reliable
+
+
+def test_an_unfinished_search_for_a_rival_rules_none_out(monkeypatch):
+    design = designs.gaussian(40, 80)
+    _, y = next(simulate(design, 2, (100, 200), 1))
+    assert designs.recover(design, y, 2, 1.0).reliable
+
+    def unfinished(*arguments, **options):
+        return replace(designs.basis_pursuit(*arguments, **options), converged=False)
+
+    monkeypatch.setattr("designs.recovery.doubts.basis_pursuit", unfinished)
+    assert "did not converge" in designs.recover(design, y, 2, 1.0).doubts[0]
