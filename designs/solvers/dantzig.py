@@ -1,5 +1,7 @@
 """The Dantzig selector: an LP on the Lasso's support, grown by what violates it."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -47,8 +49,11 @@ class _WorkingSet:
         self._x_unit = path.problem.design.max_column_norm
         self._y = path.problem.y * self._x_unit / path.lam_max
         self._radius = lam / path.lam_max
-        self._simplex = L1Program(path.problem.nonnegative)
         self._simplex_columns: Ints = np.empty(0, np.int64)
+
+    @cached_property
+    def _simplex(self) -> L1Program:
+        return L1Program(self._problem.nonnegative)
 
     def solve(self, start: Fit) -> Fit:
         problem, large = self._problem, np.clip(self._problem.n // 2, *_SIMPLEX_COLUMNS)

@@ -168,5 +168,5 @@ class Collisions:
 def _walk_from(incidence: Incidence, size: int, steps: int, seed: int) -> Ints:
     columns = np.empty(size, np.int64)
     columns[0] = seed * 2654435761 % incidence.columns.size
-    kernels.tabu_walk(incidence.lists, columns, 1, steps, seed)
+    kernels.tabu_walk(incidence.lists, columns, steps, seed)
     return columns

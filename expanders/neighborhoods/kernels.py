@@ -94,8 +94,8 @@ def _empty_gains(p: int) -> Ints:
 
 
 @kernel
-def tabu_walk(lists: Lists, best: Ints, given: int, steps: int, seed: int) -> None:
-    """Complete best[:given] greedily, then swap columns, leaving the worst set seen in `best`."""
+def tabu_walk(lists: Lists, best: Ints, steps: int, seed: int) -> None:
+    """Grow a set greedily from best[0], then swap columns, leaving the worst set seen in `best`."""
     table, starts, columns = lists
     p, size = len(table), best.size
     gains, cover = _empty_gains(p), np.zeros(starts.size, np.int32)
@@ -104,7 +104,7 @@ def tabu_walk(lists: Lists, best: Ints, given: int, steps: int, seed: int) -> No
     for step in range(size + steps):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
         draw = int(np.int64(state >> np.uint64(33)))
-        column = best[count] if step < given else -1
+        column = best[0] if step == 0 else -1
         if column < 0:
             top, ties = -1, 0
             other = _next_with_gain(gains, 0, 0)
