@@ -1,4 +1,6 @@
 from . import testing as testing
+from .bounds import Bound as Bound
+from .bounds import Verdict as Verdict
 from .constants.coherence import coherence as coherence
 from .constants.compatibility import compatibility as compatibility
 from .constants.nullspace import nullspace as nullspace

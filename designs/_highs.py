@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from designs.design import Matrix
-from expanders.budget import Budget
+from expanders._support.budget import Budget
 from expanders.graph import Floats
 
 _NO_LIMIT = 2**30
@@ -88,7 +88,7 @@ def _spread(count: int, *values: ArrayLike) -> list[Floats]:
     return [np.full(count, value, np.float64) for value in values]
 
 
-def _packed(block: Matrix) -> tuple[int, Any, Any, Any]:
+def _packed(block: sparse.sparray) -> tuple[int, Any, Any, Any]:
     return block.nnz, block.indptr[:-1].astype(np.int32), block.indices.astype(np.int32), block.data
 
 

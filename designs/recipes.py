@@ -1,6 +1,7 @@
 """Designs that a few parameters determine: the Gaussian baseline, and any design's recipe."""
 
 from collections.abc import Mapping
+from functools import reduce
 from math import sqrt
 from typing import Any
 
@@ -8,9 +9,9 @@ import numpy as np
 
 from designs.design import RECIPE_VERSION, Design, MatrixDesign, from_graph
 from expanders import constructions
-from expanders.arguments import choice, integer
+from expanders._support.arguments import choice, integer
+from expanders._support.memory import require_memory
 from expanders.graph import BLOCK_EDGES
-from expanders.machine import require_memory
 
 
 def gaussian(n: int, p: int, seed: int = 0, normalize: str | None = None) -> Design:
@@ -47,6 +48,7 @@ def from_recipe(recipe: Mapping[str, Any]) -> Design:
         raise ValueError(f"recipe version {version} needs a newer expander-designs")
     family = choice("family", parameters.get("family"), [*constructions.FAMILIES, "gaussian"])
     if family == "gaussian":
-        return constructions.call_family(gaussian, parameters)
+        drawn = constructions.call_family(gaussian, parameters)
+        return reduce(Design.shuffled, constructions.shuffle_seeds(parameters), drawn)
     normalize = parameters.pop("normalize", "l1")
     return from_graph(constructions.from_recipe(parameters), normalize)

@@ -11,7 +11,7 @@ import numpy as np
 import designs
 import expanders
 from designs.design import NORMALIZATIONS, Design, DesignLike, as_design
-from expanders.arguments import rational
+from expanders._support.arguments import rational
 from expanders.bound import Bound, Number, Verdict
 from expanders.graph import Floats, Graph, Ints
 

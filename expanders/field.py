@@ -1,29 +1,14 @@
 """GF(q) as plain integers and tables, numbered as galois numbers it."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from expanders.primes import characteristic, digit_count
+from expanders._support.field_tables import Field
+from expanders._support.primes import characteristic, digit_count
 
 _MAX_LOG_TABLE = 2**16
 _MAX_SUM_TABLE = 2**10
-
-
-class Field(NamedTuple):
-    """What the kernels need of a field. A table that would be too large, or useless, is empty."""
-
-    order: int
-    prime: int
-    reduction: int
-    """The element x**e, where order = prime**e."""
-    log: NDArray[np.int32]
-    exp: NDArray[np.int32]
-    """exp[log[a] + log[b]] = a·b, zeros included."""
-    sums: NDArray[np.uint16]
-    """sums[a, b] = a + b, for odd extension fields."""
 
 
 @lru_cache(maxsize=32)
@@ -34,7 +19,7 @@ def finite_field(q: int) -> Field:
     if q == prime:
         return field
 
-    from expanders import field_kernels
+    from expanders._support import field_kernels
 
     field = field._replace(reduction=_conway_reduction(prime, digit_count(q, prime)))
     if q <= _MAX_LOG_TABLE:

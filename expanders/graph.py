@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from expanders.arguments import integer
-from expanders.machine import require_memory, split_range
+from expanders._support.arguments import integer
+from expanders._support.memory import require_memory
+from expanders._support.read_only import ReadOnly
+from expanders._support.threads import split_range
 
 if TYPE_CHECKING:
     import networkx
@@ -22,7 +24,7 @@ BLOCK_EDGES = 2**21
 _NETWORKX_BYTES_PER_EDGE = 300
 
 
-class Graph(ABC):
+class Graph(ReadOnly, ABC):
     """`p` columns (left vertices), each joined to `degree` distinct rows out of `n`.
 
     A family overrides the hooks that state what its construction proves. They are trusted, so
@@ -67,6 +69,15 @@ class Graph(ABC):
     def is_transitive(self) -> bool:
         """Whether the construction has a symmetry that takes any column to column 0."""
         return False
+
+    @property
+    def unshuffled(self) -> "Graph":
+        """The graph with its columns in the family's own order, on which its algebra rests."""
+        return self
+
+    def from_unshuffled(self, columns: Ints) -> Ints:
+        """Where these columns of `unshuffled` stand in this graph."""
+        return columns
 
     def columns_near_first(self) -> list[int]:
         """Distinct columns that may share many rows with column 0: hints, which get measured."""
@@ -152,7 +163,7 @@ class StoredGraph(Graph):
 
 
 def _gather_sums(table: Ints, r: Floats, sums: Floats) -> None:
-    from expanders.table_kernels import gather_sums
+    from expanders._support.table_kernels import gather_sums
 
     split_range(lambda a, b: gather_sums(table[a:b], r, sums[a:b]), *table.shape)
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import designs
+from designs.guarantees.transition import gaussian_transition
 from designs.planning import context
 
 CASES = [(1000, 5), (10**4, 10), (10**6, 10), (10**6, 50), (10**9, 20)]
@@ -31,7 +32,7 @@ def draw(axes, p):
         axes.loglog(sparsities, rows, color=colour, label=f"{guarantee} plan")
     random = [context.random_by_union_bound(p, s).n for s in sparsities]
     axes.loglog(sparsities, random, "--", color=COLOURS["expander"], label="random expander, 99%")
-    gaussian = [context.gaussian_transition(p, s) for s in sparsities]
+    gaussian = [gaussian_transition(p, s) for s in sparsities]
     axes.loglog(sparsities, gaussian, "--", color=COLOURS["recovery"], label="Gaussian, typical")
     axes.axhline(p, color="0.3", linewidth=1, linestyle=":", label="n = p")
     axes.set(title=f"p = {p:,}", xlabel="non-zeros s", xlim=(1, p**0.5), ylim=(5, 4 * p))

@@ -19,10 +19,10 @@ from numba import njit
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from expanders.arguments import MAX_INDEX
+from expanders._support.arguments import MAX_INDEX
+from expanders._support.primes import prime_power
 from expanders.constructions import packing, shortened
 from expanders.constructions.blueprint import Demand
-from expanders.primes import prime_power
 
 # (degree, overlap): the numbers of rows to try, and the groups to draw for each.
 SHAPES = {

@@ -9,8 +9,9 @@ import designs
 from designs import files
 from designs.cli.convert import write_design
 from designs.cli.info import recipe_line
-from designs.cli.options import PATH, json_option
+from designs.cli.options import json_option
 from designs.cli.output import print_note
+from designs.cli.paths import OUTPUT
 
 _PLANNING = ("s", "rows", "guarantee", "max_degree", "max_row_weight")
 
@@ -23,7 +24,7 @@ def _integers(text: str) -> list[int]:
 
 
 @click.command()
-@click.option("-o", "--output", type=PATH, required=True, help="Its extension sets the format.")
+@click.option("-o", "--output", type=OUTPUT, required=True, help="Its extension sets the format.")
 @click.option("-p", type=int, help="Columns: the number of unknowns.")
 @click.option("-s", type=int, help="Plan for signals with this many non-zeros.")
 @click.option("--rows", type=int, help="Plan for the largest s within this many rows.")

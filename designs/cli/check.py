@@ -5,19 +5,20 @@ from pathlib import Path
 import click
 
 import designs
-from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.options import Reading, json_option, read_design, reading_options
 from designs.cli.output import Status, print_json, progress_bar
+from designs.cli.paths import INPUT
 from designs.strict_json import plain
 
 
 @click.command()
-@click.argument("file", type=PATH)
-@click.argument("certificate", type=PATH)
-@transpose_option
+@click.argument("file", type=INPUT)
+@click.argument("certificate", type=INPUT)
+@reading_options
 @json_option
-def command(file: Path, certificate: Path, transpose: bool | None, as_json: bool) -> None:
+def command(file: Path, certificate: Path, reading: Reading, as_json: bool) -> None:
     """Prove a certificate's claims again from the matrix."""
-    design = read_design(file, transpose)
+    design = read_design(file, reading)
     with progress_bar("checking"):
         result = designs.check(design, certificate)
     if as_json:

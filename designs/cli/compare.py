@@ -7,24 +7,27 @@ from typing import Any
 import click
 
 import designs
-from designs.cli.options import PATH, json_option, read_design, runner_options, transpose_option
+from designs.cli.options import Reading, json_option, read_design, reading_options, runner_options
 from designs.cli.output import exit_after_trials, print_json, print_table, progress_bar
+from designs.cli.paths import INPUT, OUTPUT
 
 
 @click.command()
-@click.argument("files", nargs=-1, type=PATH)
+@click.argument("files", nargs=-1, type=INPUT)
 @click.option("-p", type=int, help="Columns: the number of unknowns. FILES set it too.")
 @click.option("-s", type=int, required=True, help="Non-zeros that the plan must prove.")
-@click.option("-o", "--output", "out", type=PATH, required=True, help="The folder for the results.")
+@click.option(
+    "-o", "--output", "out", type=OUTPUT, required=True, help="The folder for the results."
+)
 @click.option("--family", help="Of the deterministic design, such as reed-solomon or guv.")
 @click.option("--sigma", type=float, help="The noise, beside entries of size 1 to 2 (0.1).")
 @click.option("--no-sweep", is_flag=True, help="Keep to the given s and σ.")
 @click.option("--trials", type=int, help="Paired trials at each point (20).")
 @runner_options
-@transpose_option
+@reading_options
 @json_option
 def command(
-    files: tuple[Path, ...], no_sweep: bool, transpose: bool | None, as_json: bool, **options: Any
+    files: tuple[Path, ...], no_sweep: bool, reading: Reading, as_json: bool, **options: Any
 ) -> None:
     """Compare the planned design with random ones, and with FILES.
 
@@ -36,7 +39,7 @@ def command(
 
     stems = [*BUILT_IN, *(file.stem for file in files)]
     given = {
-        file.stem if stems.count(file.stem) == 1 else f"file {file}": read_design(file, transpose)
+        file.stem if stems.count(file.stem) == 1 else f"file {file}": read_design(file, reading)
         for file in files
     }
     chosen = {name: value for name, value in options.items() if value is not None}
@@ -62,6 +65,6 @@ def _command_line() -> str:
         if given[name] is not None:
             words += [f"-{name}" if len(name) == 1 else f"--{name}", given[name]]
     words += ["--no-sweep"] * given["no_sweep"]
-    if given["transpose"] is not None:
-        words.append("--transpose" if given["transpose"] else "--no-transpose")
+    if given["reading"]["transpose"] is not None:
+        words.append("--transpose" if given["reading"]["transpose"] else "--no-transpose")
     return shlex.join(map(str, [*words, "-o", given["out"]]))

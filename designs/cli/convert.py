@@ -7,8 +7,9 @@ import click
 
 from designs import files
 from designs.cli.info import size_line, summary
-from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.options import Reading, json_option, read_design, reading_options
 from designs.cli.output import print_json, print_note, progress_bar
+from designs.cli.paths import INPUT, OUTPUT
 
 if TYPE_CHECKING:
     from designs.design import Design
@@ -17,23 +18,23 @@ _WORTH_A_WARNING = 10**8
 
 
 @click.command()
-@click.argument("source", metavar="IN", type=PATH)
-@click.argument("output", metavar="OUT", type=PATH)
-@transpose_option
+@click.argument("source", metavar="IN", type=INPUT)
+@click.argument("output", metavar="OUT", type=OUTPUT)
+@reading_options
 @json_option
-def command(source: Path, output: Path, transpose: bool | None, as_json: bool) -> None:
+def command(source: Path, output: Path, reading: Reading, as_json: bool) -> None:
     """Write a design in another format.
 
     The extension of OUT chooses it: .npz, .mtx, .mtx.gz, .mat, .npy, .csv, .tsv, .alist, .graphml,
     or .json for the recipe alone.
     """
     files.check_output(output)
-    write_design(read_design(source, transpose), output, as_json)
+    write_design(read_design(source, reading), output, as_json)
 
 
 def write_design(design: "Design", output: Path, as_json: bool, **facts: Any) -> None:
     """State the size, then write the file."""
-    from expanders.machine import format_bytes
+    from expanders._support.memory import format_bytes
 
     if not as_json:
         click.echo(size_line(design))

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.options import Reading, json_option, read_design, reading_options
 from designs.cli.output import print_json
+from designs.cli.paths import INPUT
 
 if TYPE_CHECKING:
     from designs.design import Design
@@ -15,12 +16,12 @@ _LABELS_SHOWN = 3
 
 
 @click.command()
-@click.argument("file", type=PATH)
-@transpose_option
+@click.argument("file", type=INPUT)
+@reading_options
 @json_option
-def command(file: Path, transpose: bool | None, as_json: bool) -> None:
+def command(file: Path, reading: Reading, as_json: bool) -> None:
     """Show a design's size, weights, recipe and hash."""
-    design = read_design(file, transpose)
+    design = read_design(file, reading)
     facts = {**summary(design), **_weights(design)}
     if as_json:
         print_json(

@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 import designs
-from designs.cli.options import PATH, json_option, read_design, runner_options, transpose_option
+from designs.cli.options import Reading, json_option, read_design, reading_options, runner_options
 from designs.cli.output import exit_after_trials, print_json, print_table, progress_bar
+from designs.cli.paths import INPUT
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", type=INPUT)
 @click.option("-s", type=int, required=True, help="Large entries in each signal.")
 @click.option("--sigma", type=float, required=True, help="The noise's standard deviation.")
 @click.option("--trials", type=int, default=100, show_default=True, help="Signals to draw.")
@@ -23,15 +24,15 @@ from designs.cli.output import exit_after_trials, print_json, print_table, progr
     help="printed: de Castro's Theorems 1.1 and 1.2 as published, with his λ.",
 )
 @runner_options
-@transpose_option
+@reading_options
 @json_option
-def command(file: Path, transpose: bool | None, as_json: bool, **options: Any) -> None:
+def command(file: Path, reading: Reading, as_json: bool, **options: Any) -> None:
     """Test the errors of the Lasso and Dantzig against their bounds.
 
     Exits 1 if a bound is violated, and 3 if the design has no certificate or a fit did not
     converge.
     """
-    design = read_design(file, transpose)
+    design = read_design(file, reading)
     with progress_bar("oracle trials") as progress:
         result = designs.oracle(design, progress=progress, **options)
     if as_json:

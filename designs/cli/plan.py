@@ -70,7 +70,7 @@ def _print_plans(found: "Survey") -> None:
 
 
 def _cells(option: "Option") -> dict[str, str]:
-    from expanders.machine import format_bytes
+    from expanders._support.memory import format_bytes
 
     plan = option.plan
     return {

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import designs
-from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.options import Reading, json_option, read_design, reading_options
 from designs.cli.output import Status, print_json, print_note, print_table, progress_bar
+from designs.cli.paths import INPUT, OUTPUT
 from designs.strict_json import dumps, plain
 from expanders.bound import rounded
 
@@ -25,18 +26,18 @@ _CSV_HEADERS = (
 
 
 @click.command()
-@click.argument("file", type=PATH)
-@click.argument("y", type=PATH)
+@click.argument("file", type=INPUT)
+@click.argument("y", type=INPUT)
 @click.option("-s", type=int, help="The most non-zeros that you expect. Gives the error bar.")
 @click.option("--sigma", type=float, help="The noise of one reading.  [default: estimated]")
 @click.option("--method", type=click.Choice(["lasso", "dantzig", "basis-pursuit"]))
 @click.option("--lam", type=float, help="λ, in place of the one for the noise level.")
 @click.option("--nonnegative", is_flag=True, help="No entry is negative.")
-@click.option("-o", "--output", type=PATH, help="Also write the entries to a .csv or .json file.")
-@transpose_option
+@click.option("-o", "--output", type=OUTPUT, help="Also write the entries to a .csv or .json file.")
+@reading_options
 @json_option
 def command(
-    file: Path, y: Path, output: Path | None, transpose: bool | None, as_json: bool, **options: Any
+    file: Path, y: Path, output: Path | None, reading: Reading, as_json: bool, **options: Any
 ) -> None:
     """Find the non-zero entries behind the measurements in Y.
 
@@ -44,7 +45,7 @@ def command(
     """
     if output:
         _check_output(output, file, y)
-    design = read_design(file, transpose)
+    design = read_design(file, reading)
     readings = designs.load_measurements(y, design)
     for note in readings.notes:
         print_note(note)

@@ -5,13 +5,16 @@ from typing import Any
 import click
 
 import designs
-from designs.cli.options import PATH, json_option, runner_options
+from designs.cli.options import json_option, runner_options
 from designs.cli.output import exit_after_trials, print_json, progress_bar
+from designs.cli.paths import OUTPUT
 
 
 @click.command()
 @click.argument("paper", type=click.Choice(["de-castro", "dossal", "phase-transition"]))
-@click.option("-o", "--output", "out", type=PATH, required=True, help="The folder for the results.")
+@click.option(
+    "-o", "--output", "out", type=OUTPUT, required=True, help="The folder for the results."
+)
 @click.option("--quick", is_flag=True, help="Small sizes and few trials.")
 @runner_options
 @json_option

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from designs.cli.options import PATH, json_option, read_design, transpose_option
+from designs.cli.options import Reading, json_option, read_design, reading_options
 from designs.cli.output import Status, print_json, print_table, progress_bar
-from expanders.arguments import real
+from designs.cli.paths import INPUT, OUTPUT
+from expanders._support.arguments import real
 from expanders.bound import Verdict, rounded
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _CLOSING_SECONDS = 0.5
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", type=INPUT)
 @click.option("-s", type=int, required=True, help="The most non-zeros of a signal.")
 @click.option(
     "--constants",
@@ -42,15 +43,15 @@ _CLOSING_SECONDS = 0.5
     metavar="CLAIM",
     help="Such as 'expansion<=1/12'. Exit 1 if it is refuted, and 3 if it is undecided.",
 )
-@click.option("--certificate", type=PATH, help="Write the claims and their evidence for `check`.")
-@transpose_option
+@click.option("--certificate", type=OUTPUT, help="Write the claims and their evidence for `check`.")
+@reading_options
 @json_option
 def command(
     file: Path,
     constants: str | None,
     time_limit: float | None,
     certificate: Path | None,
-    transpose: bool | None,
+    reading: Reading,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -59,7 +60,7 @@ def command(
     from designs.files.atomic import writable_target
     from designs.verification import verify
 
-    design = read_design(file, transpose)
+    design = read_design(file, reading)
     if certificate and writable_target(certificate) == file.resolve():
         raise ValueError(f"{certificate}: the certificate would replace the design")
     names = None if constants is None else constants.replace(",", " ").split()

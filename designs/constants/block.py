@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from designs.design import Design, dense
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.memory import require_memory
 from expanders.graph import Floats, Ints, column_indices
-from expanders.machine import require_memory
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import Any
 from designs.constants.constant import Constant, Evidence
 from designs.constants.study import Study
 from designs.design import DesignLike
+from expanders._support.budget import Budget
+from expanders._support.threads import one_blas_thread
 from expanders.bound import Bound
-from expanders.budget import Budget
-from expanders.machine import one_blas_thread
 
 
 def coherence(X: DesignLike, time_limit: float | None = None) -> Bound[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from designs.constants.kernel_program import KernelProgram
 from designs.constants.rounding import Rounding
 from designs.constants.udp_pairs import UdpPair
-from expanders.budget import Budget
+from expanders._support.budget import Budget
 from expanders.graph import Floats
 
 ROUTE = "a dual vector for each column"

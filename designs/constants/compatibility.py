@@ -14,9 +14,9 @@ from designs.constants.kernel_vectors import kernel_share
 from designs.constants.nonnegative_least_squares import affordable, nearest_mixture
 from designs.constants.nullspace import correlation_errors
 from designs.design import DesignLike
-from expanders.arguments import rational
+from expanders._support.arguments import rational
+from expanders._support.budget import Budget
 from expanders.bound import Bound, Number
-from expanders.budget import Budget
 from expanders.graph import Floats
 
 

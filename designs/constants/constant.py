@@ -9,9 +9,9 @@ from designs.constants.block import Witness
 from designs.constants.column_duals import ColumnDuals
 from designs.constants.study import Study
 from designs.design import Design, DesignLike
+from expanders._support.budget import Budget
+from expanders._support.threads import one_blas_thread
 from expanders.bound import Bound, Number
-from expanders.budget import Budget
-from expanders.machine import one_blas_thread
 
 Evidence = dict[str, Any]
 

@@ -7,8 +7,8 @@ from scipy import sparse
 
 from designs.constants.rounding import Rounding
 from designs.design import Design, Matrix, dense
+from expanders._support.budget import Budget
 from expanders.bound import Bound
-from expanders.budget import Budget
 from expanders.graph import Floats
 
 _TILE_COLUMNS = 1024

@@ -20,9 +20,9 @@ from designs.constants.kernel_program import KernelProgram
 from designs.constants.kernel_vectors import kernel_witness
 from designs.constants.sign_patterns import MAX_PATTERNS, SignPatterns, pattern_count
 from designs.constants.study import Study
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.budget import Budget
 from expanders.bound import Number
-from expanders.budget import Budget
 from expanders.graph import Floats
 
 _BATCH_ENTRIES = 2**18

@@ -6,9 +6,9 @@ from typing import Any
 from designs.constants.constant import Constant, Evidence
 from designs.constants.study import Study
 from designs.design import Design
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.budget import Budget
 from expanders.bound import Bound
-from expanders.budget import Budget
 from expanders.graph import column_indices
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from designs._highs import LinearProgram
-from expanders.budget import Budget
+from expanders._support.budget import Budget
 from expanders.graph import Floats
 
 _REWEIGHTINGS = 8

@@ -9,8 +9,8 @@ import numpy as np
 from designs.constants.block import Block, Witness
 from designs.constants.rounding import Rounding
 from designs.design import Design
+from expanders._support.budget import Budget
 from expanders.bound import Number
-from expanders.budget import Budget
 from expanders.graph import Floats, Ints
 
 # Python refuses to print integers much longer than this.

@@ -6,7 +6,7 @@ SciPy's `nnls` stops short of the optimum on the many ties of a binary matrix, a
 import numpy as np
 from scipy.linalg import qr_delete, solve_triangular
 
-from expanders.budget import Budget
+from expanders._support.budget import Budget
 from expanders.graph import Floats
 
 

@@ -13,8 +13,8 @@ from designs.constants.dual_constant import Candidate, DualConstant
 from designs.constants.kernel_vectors import kernel_share
 from designs.constants.rounding import Rounding
 from designs.design import DesignLike
+from expanders._support.budget import Budget
 from expanders.bound import Bound, Number
-from expanders.budget import Budget
 from expanders.graph import Floats
 
 

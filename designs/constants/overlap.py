@@ -7,8 +7,8 @@ import numpy as np
 
 from designs.constants.constant import Constant, Evidence
 from designs.design import Design
+from expanders._support.budget import Budget
 from expanders.bound import Bound
-from expanders.budget import Budget
 from expanders.graph import Graph, StoredGraph
 from expanders.neighborhoods.overlap import bound_overlap, with_pair
 

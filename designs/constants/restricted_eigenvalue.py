@@ -7,7 +7,7 @@ from typing import Any
 from designs.constants.compatibility import Compatibility
 from designs.constants.constant import measure
 from designs.design import DesignLike
-from expanders.arguments import rational
+from expanders._support.arguments import rational
 from expanders.bound import Bound, Number
 from expanders.graph import Floats
 

@@ -13,8 +13,8 @@ from designs.constants.constant import measure
 from designs.constants.cosines import unit_columns
 from designs.constants.dual_constant import Candidate, DualConstant
 from designs.design import DesignLike
+from expanders._support.budget import Budget
 from expanders.bound import Bound, Number
-from expanders.budget import Budget
 from expanders.graph import Floats
 
 _BUILD_WORK = 1e6

@@ -13,9 +13,9 @@ from designs.constants.block import Block, Witness
 from designs.constants.constant import Evidence, VectorConstant, measure
 from designs.constants.cosines import unit_columns
 from designs.design import DesignLike
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.budget import Budget
 from expanders.bound import Bound, Number
-from expanders.budget import Budget
 from expanders.graph import Floats, Ints
 
 _BATCH_ENTRIES = 2**17

@@ -14,9 +14,9 @@ from designs.constants.cosines import Cosines, measure_cosines, pair_cosine, uni
 from designs.constants.rounding import CLAIMING, Rounding
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design, DesignLike, dense, moderately_scaled
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.budget import Budget
 from expanders.bound import Bound
-from expanders.budget import Budget
 from expanders.graph import Floats
 from expanders.neighborhoods.collisions import MAX_SET_SIZE, Collisions
 from expanders.neighborhoods.overlap import bound_overlap, checked_pair, with_pair

@@ -11,7 +11,7 @@ from designs.constants.rip1 import Rip1
 from designs.constants.rip2 import Rip2
 from designs.constants.udp import Hs1, Udp
 from designs.design import Design
-from expanders.arguments import choice
+from expanders._support.arguments import choice
 
 _KINDS: tuple[type[Constant], ...] = (
     Overlap,

@@ -13,9 +13,9 @@ from designs.constants.kernel_vectors import kernel_share
 from designs.constants.nonnegative_least_squares import affordable, nearest_mixture
 from designs.constants.nullspace import largest_misses
 from designs.design import DesignLike
-from expanders.arguments import rational
+from expanders._support.arguments import rational
+from expanders._support.budget import Budget
 from expanders.bound import Bound, Number
-from expanders.budget import Budget
 from expanders.graph import Floats
 
 # The QPs are solved for a κ this much smaller, so that their h stays feasible after rounding.

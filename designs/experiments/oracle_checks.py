@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design, DesignLike, as_design
-from designs.experiments.folder import Folder, Row
 from designs.experiments.oracle_trials import BOUNDED_LOSSES, BOUNDS, Inequalities, OracleTrial
-from designs.experiments.runner import Progress, Runner
-from designs.experiments.sources import source_of
 from designs.experiments.trials import ESTIMATORS, MAX_TRIALS, noise_scale, warm_up
+from designs.simulation.folder import Folder, Record
+from designs.simulation.portable import portable
+from designs.simulation.runner import Progress, Runner
 from designs.verification import Conclusions, conclude
-from expanders.arguments import choice, integer
+from expanders._support.arguments import choice, integer
 from expanders.bound import Verdict
 
 
@@ -97,7 +97,7 @@ def oracle(
     if unmet or conclusions.udp is None:
         return unchecked(design, s, sigma, bounds, unmet)
     warm_up([design])
-    inequalities = Inequalities(source_of(design), conclusions.udp, sigma, bounds, seed)
+    inequalities = Inequalities(portable(design), conclusions.udp, sigma, bounds, seed)
     [records] = measure({"given": inequalities}, trials, runner).values()
     return judge(design, inequalities, records)
 
@@ -124,20 +124,20 @@ def unchecked(design: Design, s: int, sigma: float, bounds: str, reason: str) ->
 
 def measure(
     tests: Mapping[str, Inequalities], trials: int, runner: Runner, folder: Folder | None = None
-) -> dict[str, list[Row]]:
+) -> dict[str, list[Record]]:
     """The records of all trials of each test."""
     tasks = [OracleTask(name, number) for name in tests for number in range(trials)]
-    records: dict[str, list[Row]] = {name: [] for name in tests}
+    records: dict[str, list[Record]] = {name: [] for name in tests}
     for task, found in zip(tasks, runner.run(partial(_measure, tests), tasks, folder), strict=True):
         records[task.name] += found
     return records
 
 
-def _measure(tests: Mapping[str, Inequalities], task: OracleTask) -> list[Row]:
+def _measure(tests: Mapping[str, Inequalities], task: OracleTask) -> list[Record]:
     return tests[task.name].measure(task.number)
 
 
-def judge(design: Design, test: Inequalities, records: Sequence[Row]) -> OracleResult:
+def judge(design: Design, test: Inequalities, records: Sequence[Record]) -> OracleResult:
     checks = tuple(
         _check(test, estimator, loss, records)
         for estimator, loss in product(ESTIMATORS, BOUNDED_LOSSES)
@@ -148,7 +148,7 @@ def judge(design: Design, test: Inequalities, records: Sequence[Row]) -> OracleR
     )
 
 
-def _check(test: Inequalities, estimator: str, loss: str, records: Sequence[Row]) -> Check:
+def _check(test: Inequalities, estimator: str, loss: str, records: Sequence[Record]) -> Check:
     own = [r for r in records if (r["estimator"], r["loss"]) == (estimator, loss)]
     judged = [r for r in own if r["on_event"] and r["converged"]]
     violations = sum(r["error"] > r["bound"] + r["tolerance"] for r in judged)

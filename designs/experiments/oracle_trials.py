@@ -5,12 +5,12 @@ from math import sqrt
 
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design
-from designs.experiments import signals
-from designs.experiments.folder import Row
-from designs.experiments.sources import Source, build
 from designs.experiments.trials import ESTIMATORS, errors
 from designs.guarantees import oracle_bounds
 from designs.guarantees.noise import correlated_level, independent_level
+from designs.simulation import noises, seeds, signals
+from designs.simulation.folder import Record
+from designs.simulation.portable import PortableDesign, build
 from designs.solvers.fit import Fit
 from designs.solvers.problem import Problem
 from expanders.graph import Floats
@@ -19,8 +19,8 @@ BOUNDS = ("corrected", "printed")
 BOUNDED_LOSSES = ("l1", "prediction")
 _SIGNALS = {"sparse": signals.sparse_signal, "compressible": signals.compressible_signal}
 _NOISES = {
-    "independent": (signals.independent_noise, independent_level),
-    "correlated": (signals.correlated_noise, correlated_level),
+    "independent": (noises.independent_noise, independent_level),
+    "correlated": (noises.correlated_noise, correlated_level),
 }
 # Five amplitudes, two signals and two noises meet in all ways within any 20 trials.
 AMPLITUDES = 5
@@ -55,7 +55,7 @@ class OracleTrial:
 class Inequalities:
     """The bounds that `udp` gives a design, or with "printed", de Castro's λ and bounds."""
 
-    source: Source
+    source: PortableDesign
     udp: UdpPair
     sigma: float
     bounds: str
@@ -63,7 +63,7 @@ class Inequalities:
 
     def draw(self, number: int, estimator: str) -> tuple[OracleTrial, signals.Signal, Floats]:
         """Both estimators get the same support and noise, with amplitudes that suit their λ."""
-        design, rng = build(self.source), signals.stream(self.seed, "oracle", number)
+        design, rng = build(self.source), seeds.stream(self.seed, "oracle", number)
         n, p = design.shape
         signal, noise = list(_SIGNALS)[number % 2], list(_NOISES)[number // 2 % 2]
         draw_noise, level = _NOISES[noise]
@@ -81,7 +81,7 @@ class Inequalities:
         vectors = (tuple(vector.tolist()) for vector in (truth.support, truth.values, z))
         return OracleTrial(number, signal, noise, amplitude, lam, lam0, *vectors), truth, z
 
-    def measure(self, number: int) -> list[Row]:
+    def measure(self, number: int) -> list[Record]:
         """A flat record for each estimator and loss."""
         design, records = build(self.source), []
         for estimator, solve in ESTIMATORS.items():

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from designs.design import Design, dense
-from designs.experiments.signals import Signal
+from designs.simulation.signals import Signal
 from designs.solvers.dantzig import dantzig
 from designs.solvers.fit import Fit
 from designs.solvers.lasso import lasso
-from expanders.arguments import real
+from expanders._support.arguments import real
 from expanders.graph import Floats
 
 # The Lasso's gap is relative to ‖y‖², which for a strong signal dwarfs the error.

@@ -6,7 +6,7 @@ from scipy import sparse
 from designs.files import alist, delimited, matrix_market
 from designs.files.contents import Contents, Source
 from designs.files.text import open_text
-from expanders.machine import require_memory
+from expanders._support.memory import require_memory
 
 _BYTES_PER_CHARACTER = 20
 
@@ -33,7 +33,7 @@ def read(source: Source) -> Contents:
         contents = delimited.parse(lines, source)
     if sparse.issparse(contents.matrix) and lines[-1][-1] not in "\r\n":
         # Lists may have any length, so only this shows that the last one is incomplete.
-        weights = np.diff(contents.matrix.tocsc().indptr)
+        weights = np.diff(sparse.csc_array(contents.matrix).indptr)
         if len(weights) > 2 and weights[-1] < weights[0] and (weights[:-1] == weights[0]).all():
             raise ValueError(
                 f"line {len(lines)}: is cut short; if it is not, end it with a line break"

@@ -5,8 +5,8 @@ from zipfile import ZipFile
 import numpy as np
 from scipy import sparse
 
-from designs.design import Matrix, real_array
-from expanders.machine import require_memory
+from designs.design import Matrix, SparseLike, real_array
+from expanders._support.memory import require_memory
 
 MAX_SIDE = 2**31 - 1
 # Empty rows and columns cost a file nothing, so without this a few bytes could claim gigabytes.
@@ -42,7 +42,7 @@ def require_room(entries: int, room: int) -> None:
     require_memory(_LOADING_BYTES_PER_ENTRY * entries, f"loading {entries:,} entries")
 
 
-def require_valid_indices(matrix: Matrix) -> None:
+def require_valid_indices(matrix: sparse.sparray) -> None:
     """SciPy's compiled code trusts the indices of a compressed matrix."""
     if hasattr(matrix, "check_format"):
         if (np.diff(matrix.indptr) < 0).any():
@@ -59,7 +59,7 @@ def require_unpackable(archive: ZipFile, file_size: int) -> None:
 
 def checked_matrix(matrix: Matrix) -> Matrix:
     """Finite float64 values: an array, or a `csc_array` with sorted indices and no zeros."""
-    if not sparse.issparse(matrix):
+    if not isinstance(matrix, SparseLike):
         values = real_array("the matrix", matrix)
         require_storable(values.shape, values.size)
         _require_finite(values)

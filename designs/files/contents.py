@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from designs.design import Design, Matrix
-from expanders.arguments import integer
+from expanders._support.arguments import integer
 
 FORMAT_VERSION = 1
 METADATA_KEY = "expander_designs"

@@ -9,7 +9,7 @@ from designs.files import table
 from designs.files.cells import Row, is_value, tidy
 from designs.files.checks import require_unpackable
 from designs.files.contents import Contents, Source, parsed_as
-from expanders.machine import require_memory
+from expanders._support.memory import require_memory
 
 _KIND = "an .xlsx workbook"
 _MAX_ROWS = 2**20

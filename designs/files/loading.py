@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from designs.design import Design, Matrix, from_matrix
+from designs.design import Design, from_matrix
 from designs.files import formats
 from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, opened
@@ -25,13 +25,12 @@ def load(path: str | PathLike[str], transpose: bool | None = None) -> Design:
         contents = formats.read(source)
         if contents.matrix is not None:
             contents = _oriented(contents, transpose)
-            design = _stored_design(contents)
+            design, remarks = _stored_design(contents)
         elif transpose:
             raise ValueError("holds a recipe, which cannot be transposed")
         else:
-            design = from_recipe(contents.recipe)
-        notes = [f"{path}: {note}" for note in (*contents.notes, *design.notes)]
-        design.notes = ()
+            design, remarks = from_recipe(contents.recipe), []
+        notes = [f"{path}: {note}" for note in (*contents.notes, *remarks)]
         return design.annotated(
             row_labels=contents.row_labels, column_labels=contents.column_labels, notes=notes
         )
@@ -56,17 +55,17 @@ def _oriented(contents: Contents, transpose: bool | None) -> Contents:
     return contents
 
 
-def _stored_design(contents: Contents) -> Design:
+def _stored_design(contents: Contents) -> tuple[Design, list[str]]:
     if contents.recipe is None:
-        return from_matrix(contents.matrix)
+        return from_matrix(contents.matrix), []
     try:
-        return _borne_out(contents.recipe, sparse.csc_array(contents.matrix))
+        return _borne_out(contents.recipe, sparse.csc_array(contents.matrix)), []
     except ValueError as error:
         note = f"the matrix does not match its recipe, and was loaded without it ({error})"
-        return from_matrix(contents.matrix).annotated(notes=[note])
+        return from_matrix(contents.matrix), [note]
 
 
-def _borne_out(recipe: Any, matrix: Matrix) -> Design:
+def _borne_out(recipe: Any, matrix: sparse.csc_array) -> Design:
     _require_same_size(recipe, matrix)
     design = from_recipe(recipe)
     if (design.shape, design.nnz) != (matrix.shape, matrix.nnz):
@@ -80,7 +79,7 @@ def _borne_out(recipe: Any, matrix: Matrix) -> Design:
     return design
 
 
-def _require_same_size(recipe: Any, matrix: Matrix) -> None:
+def _require_same_size(recipe: Any, matrix: sparse.csc_array) -> None:
     """Families that store their entries state their size, so a lie shows before they are built."""
     if not isinstance(recipe, Mapping):
         raise ValueError("a recipe must be a JSON object")

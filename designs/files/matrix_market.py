@@ -26,7 +26,7 @@ from designs.files.contents import (
     parse_metadata,
 )
 from designs.files.text import open_text
-from expanders.arguments import choice
+from expanders._support.arguments import choice
 
 BANNER = "%%matrixmarket"
 _METADATA = f"%{METADATA_KEY} "

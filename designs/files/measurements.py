@@ -13,8 +13,8 @@ from designs.files import formats
 from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, Labels, opened
 from designs.files.names import counts
+from expanders._support.memory import require_memory
 from expanders.graph import Floats, Ints
-from expanders.machine import require_memory
 
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,18})")
 

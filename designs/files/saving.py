@@ -11,9 +11,9 @@ from designs.files.atomic import replacing, writable_target
 from designs.files.checks import require_storable
 from designs.files.contents import Progress
 from designs.files.formats import FORMATS, Format, extension
-from expanders.arguments import choice
+from expanders._support.arguments import choice
+from expanders._support.memory import format_bytes, require_memory
 from expanders.graph import Graph, Ints
-from expanders.machine import format_bytes, require_memory
 
 
 def check_output(path: str | PathLike[str], design: Design | None = None) -> int | None:

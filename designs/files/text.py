@@ -9,7 +9,7 @@ from typing import TextIO
 from charset_normalizer import from_bytes
 
 from designs.files.contents import parsed_as
-from expanders.machine import require_memory
+from expanders._support.memory import require_memory
 
 # In order of preference: a table of numbers has too few letters to rank encodings by language.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]

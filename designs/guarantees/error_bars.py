@@ -10,7 +10,7 @@ from designs.constants.rounding import CLAIMING
 from designs.design import DesignLike, as_design, real_array
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
 from designs.solvers.problem import Problem
-from expanders.arguments import integer, real
+from expanders._support.arguments import integer, real
 from expanders.graph import Graph, column_indices
 
 # Many measurement vectors share one design.

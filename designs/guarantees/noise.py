@@ -5,7 +5,7 @@ from math import log, pi, sqrt
 from statistics import NormalDist
 
 from designs.design import DesignLike, as_design
-from expanders.arguments import real
+from expanders._support.arguments import real
 
 DEFAULT_ETA = 0.01
 

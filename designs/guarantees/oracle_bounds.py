@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from designs.constants.udp_pairs import UdpPair
 from designs.design import real_array
-from expanders.arguments import choice, integer, real
+from expanders._support.arguments import choice, integer, real
 from expanders.graph import Floats
 
 ESTIMATORS = ("lasso", "dantzig", "basis-pursuit")

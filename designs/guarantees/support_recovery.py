@@ -14,7 +14,7 @@ from scipy import special
 from scipy.linalg import lapack, solve_triangular
 
 from designs.design import DesignLike, Matrix, as_design, dense, real_array
-from expanders.arguments import integer, real
+from expanders._support.arguments import integer, real
 from expanders.graph import BLOCK_EDGES, Floats
 
 SIGNAL_OVER_GAMMA = 5.5

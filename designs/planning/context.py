@@ -4,8 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from math import ceil, comb, erfc, floor, lgamma, log, log2, sqrt
-from statistics import NormalDist
+from math import ceil, comb, floor, lgamma, log, log2
 
 import numpy as np
 
@@ -16,9 +15,9 @@ from designs.planning.guarantees import (
     degree_by_overlap,
     set_size,
 )
-from expanders.arguments import MAX_INDEX
+from expanders._support.arguments import MAX_INDEX
+from expanders._support.primes import digit_count
 from expanders.constructions.blueprint import ceil_root, least_field
-from expanders.primes import digit_count
 
 FAILURE_PROBABILITY = 0.01
 # The best degree is near 15·log(p/s), which is below this for any p.
@@ -107,20 +106,6 @@ def union_bound(p: int, size: int) -> Callable[[int, int], float]:
         return min(1.0, float(np.exp(log_terms.clip(-700, 0)).sum()))
 
     return failure
-
-
-def gaussian_transition(p: float, s: float) -> float:
-    """The rows near which basis pursuit on a Gaussian matrix starts to succeed (Donoho–Tanner)."""
-    density = s / p
-
-    def share(tau: float) -> float:
-        tail = (1 + tau**2) * erfc(tau / sqrt(2)) / 2 - tau * NormalDist().pdf(tau)
-        return density * (1 + tau**2) + 2 * (1 - density) * tail
-
-    # The function is convex, and its minimum lies below √(2·log p) < 10.
-    step = 1e-6
-    tau = step * _least(0, round(10 / step), lambda i: share((i + 1) * step) >= share(i * step))
-    return min(p, p * share(tau))
 
 
 def packing_bound(p: int, degree: int, overlap: int, most: int = MAX_INDEX) -> int:

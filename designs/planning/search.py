@@ -13,7 +13,7 @@ from designs.planning.guarantees import (
     set_size,
 )
 from designs.planning.plans import Plan
-from expanders.arguments import MAX_INDEX, choice, integer
+from expanders._support.arguments import MAX_INDEX, choice, integer
 from expanders.constructions import guv, packing, reed_solomon, shortened, subsets
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
 

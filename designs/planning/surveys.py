@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
+from designs.guarantees.transition import gaussian_transition
 from designs.planning import context
 from designs.planning.context import GuvSize, RandomSize
 from designs.planning.guarantees import GUARANTEES
@@ -65,7 +66,7 @@ def survey(
         context.guv_by_theorem(p, s),
         context.de_castro_recipe(p, s),
         context.random_by_union_bound(p, s),
-        ceil(context.gaussian_transition(p, s)),
+        ceil(gaussian_transition(p, s)),
     )
     return Survey(options, refusals, others)
 

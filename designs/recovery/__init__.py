@@ -1,5 +1,5 @@
-"""Decode real measurements: choose the columns, refit them, and say how far to trust them."""
+"""Decode real measurements: propose columns, refit them, and check the answer."""
 
-from designs.recovery.decoder import Recovery, recover
+import lazy_loader
 
-__all__ = ["Recovery", "recover"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -18,9 +18,9 @@ from designs.recovery.selection import Model
 from designs.solvers.basis_pursuit import NoisyDataError
 from designs.solvers.fit import dense_vector
 from designs.solvers.problem import Problem
-from expanders.arguments import choice, integer, real
+from expanders._support.arguments import choice, integer, real
+from expanders._support.threads import one_blas_thread
 from expanders.graph import Floats, Ints
-from expanders.machine import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)

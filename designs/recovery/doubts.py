@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from designs.design import Design, dense
 from designs.guarantees.error_bars import separation
-from designs.planning.context import gaussian_transition
+from designs.guarantees.transition import gaussian_transition
 from designs.recovery.search import Outcome, Settings
 from designs.recovery.selection import PRECISION, Model
 from designs.recovery.views import View, evened

@@ -29,10 +29,15 @@ class View(Design):
     def __init__(
         self, design: Design, centred: bool, shrunk: Mapping[int, float] | None = None
     ) -> None:
-        super().__init__(design.shape, design.normalization, None)
+        super().__init__(design.shape, design.normalization, nbytes=design.nbytes)
         self._design, self._centred, self._shrunk = design, centred, shrunk or {}
-        self.nnz = design.shape[0] * design.shape[1] if centred and design.nnz else design.nnz
-        self.nbytes = design.nbytes
+
+    @property
+    def nnz(self) -> int:
+        return self.shape[0] * self.shape[1] if self._centred else self._design.nnz
+
+    def _submatrix(self, rows: Any, columns: Any) -> Design:
+        raise NotImplementedError
 
     @property
     def max_column_norm(self) -> float:

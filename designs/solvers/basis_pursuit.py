@@ -12,9 +12,9 @@ from designs.solvers.l1_program import L1Program
 from designs.solvers.lasso import LassoPath
 from designs.solvers.least_squares import shortest_solution
 from designs.solvers.problem import Problem
-from expanders.arguments import real
+from expanders._support.arguments import real
+from expanders._support.threads import one_blas_thread
 from expanders.graph import Floats, Ints
-from expanders.machine import one_blas_thread
 
 _LAMBDA_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-9)
 

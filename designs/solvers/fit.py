@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from expanders._support.memory import require_memory
 from expanders.graph import Floats, Ints
-from expanders.machine import require_memory
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg import lu_factor, lu_solve, qr
 
 from designs.design import Matrix, dense
+from expanders._support.memory import require_memory
 from expanders.graph import Floats
-from expanders.machine import require_memory
 
 _MAX_STEPS = 60
 _FINAL_GAP = 1e-9

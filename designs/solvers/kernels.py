@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expanders._support.jit import inlined, kernel
 from expanders.graph import Floats, Ints
-from expanders.jit import inlined, kernel
 
 # Sums vectorise only if they may be reordered.
 summing_kernel = partial(kernel, fastmath={"reassoc", "contract", "nsz"})

@@ -8,9 +8,9 @@ from designs.solvers.fit import Fit, nonzeros
 from designs.solvers.kernels import lasso_gap
 from designs.solvers.problem import Problem
 from designs.solvers.restricted_lasso import RestrictedLasso
-from expanders.arguments import real
+from expanders._support.arguments import real
+from expanders._support.threads import one_blas_thread
 from expanders.graph import Floats, Ints
-from expanders.machine import one_blas_thread
 
 _MAX_SCANS = 300
 _MAX_STALLS = 5

@@ -9,9 +9,7 @@ from designs.design import Design, DesignLike, moderately_scaled, real_array
 from designs.solvers.kernels import positions_above
 from expanders.graph import Floats, Ints
 
-_SCAN_COLUMNS = 2**20
 _SAMPLE_STEP = 67
-MAX_COLUMNS = 10**11
 
 
 @dataclass(frozen=True)
@@ -38,10 +36,6 @@ class Problem:
         self.n, self.p = self.design.shape
         self.y = measurements(y, self.n)
         self.nonnegative = bool(nonnegative)
-        if self.p > MAX_COLUMNS:
-            raise ValueError(
-                f"decoding reads every column, so p must be at most 10^11, got {self.p:,}"
-            )
 
     def scan(self, r: Floats, count: int) -> Scan:
         """About the `count` largest positive entries of |Xᵀr|, or of Xᵀr if β is non-negative.
@@ -49,11 +43,10 @@ class Problem:
         The very largest is always among them.
         """
         columns, sizes = np.empty(0, np.int64), np.empty(0)
-        for start in range(0, self.p, _SCAN_COLUMNS):
-            block = self.design.correlate(r, start, min(start + _SCAN_COLUMNS, self.p))
+        for block, columns_at in self.design.scan(r):
             level = sizes.min() if sizes.size == count else self._rough_level(block, count)
             found = positions_above(block, level, self.nonnegative)
-            columns = np.concatenate([columns, start + found])
+            columns = np.concatenate([columns, columns_at(found)])
             sizes = np.concatenate([sizes, abs(block[found])])
             if sizes.size > count:
                 kept = np.argpartition(-sizes, count - 1)[:count]

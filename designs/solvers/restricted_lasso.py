@@ -5,7 +5,6 @@ A Newton step on those signs is exact, but cubic in the support. They take turns
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import cholesky
 
 from designs.design import Matrix, dense
@@ -76,7 +75,7 @@ class RestrictedLasso:
 
 
 def _packed(matrix: Matrix) -> kernels.Columns:
-    if sparse.issparse(matrix):
+    if not isinstance(matrix, np.ndarray):
         return kernels.Columns(
             matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
         )

@@ -13,7 +13,7 @@ from designs.files.atomic import replacing
 from designs.strict_json import plain
 from designs.verification.claims import Claim
 from designs.verification.conclusions import Conclusions
-from expanders.arguments import integer
+from expanders._support.arguments import integer
 
 FORMAT = "expander-designs certificate"
 VERSION = 1

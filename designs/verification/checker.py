@@ -22,10 +22,10 @@ from designs.design import Design, DesignLike, as_design, from_matrix
 from designs.recipes import from_recipe
 from designs.verification.certificate import digest, read
 from designs.verification.conclusions import draw_conclusions, proved_pairs
-from expanders.arguments import integer, rational
+from expanders._support.arguments import integer, rational
+from expanders._support.budget import Budget
+from expanders._support.threads import one_blas_thread
 from expanders.bound import Bound, Verdict
-from expanders.budget import Budget
-from expanders.machine import one_blas_thread
 
 Content = Mapping[str, Any]
 

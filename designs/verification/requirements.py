@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from expanders.arguments import rational
+from expanders._support.arguments import rational
 from expanders.bound import Bound, Verdict
 
 _RELATIONS: dict[str, Callable[[Bound[Any], Fraction], Verdict]] = {

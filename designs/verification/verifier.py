@@ -19,10 +19,10 @@ from designs.verification import certificate
 from designs.verification.claims import Claim
 from designs.verification.conclusions import Conclusions, draw_conclusions
 from designs.verification.requirements import Requirement
-from expanders.arguments import integer, rational
+from expanders._support.arguments import integer, rational
+from expanders._support.budget import DEFAULT_WORK, Budget
+from expanders._support.threads import one_blas_thread
 from expanders.bound import Number, Verdict
-from expanders.budget import DEFAULT_WORK, Budget
-from expanders.machine import one_blas_thread
 
 _TIMED_PASSES = 3
 # The conclusions enumerate only where that has a chance within a few seconds.

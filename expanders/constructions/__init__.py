@@ -1,10 +1,11 @@
 """The families of graphs, one module each."""
 
 from collections.abc import Callable, Mapping
+from functools import reduce
 from inspect import signature
 from typing import Any, TypeVar
 
-from expanders.arguments import choice
+from expanders._support.arguments import choice
 from expanders.constructions import (
     greedy,
     guv,
@@ -14,9 +15,11 @@ from expanders.constructions import (
     shortened,
     subsets,
 )
+from expanders.constructions.shuffled import ShuffledGraph
 from expanders.graph import Graph
 
 Built = TypeVar("Built")
+_MAX_SHUFFLES = 64
 
 FAMILIES: dict[str, Callable[..., Graph]] = {
     "reed-solomon": reed_solomon.reed_solomon,
@@ -31,12 +34,21 @@ FAMILIES: dict[str, Callable[..., Graph]] = {
 
 def from_recipe(recipe: Mapping[str, Any]) -> Graph:
     """Build the graph that a `Graph.recipe` describes."""
-    return call_family(FAMILIES[choice("family", recipe.get("family"), FAMILIES)], recipe)
+    graph = call_family(FAMILIES[choice("family", recipe.get("family"), FAMILIES)], recipe)
+    return reduce(ShuffledGraph, shuffle_seeds(recipe), graph)
+
+
+def shuffle_seeds(recipe: Mapping[str, Any]) -> list[int]:
+    """The seeds of the shuffles that a recipe applies, in turn."""
+    seeds = recipe.get("shuffle", [])
+    if not isinstance(seeds, list) or len(seeds) > _MAX_SHUFFLES:
+        raise ValueError(f"shuffle must be a list of at most {_MAX_SHUFFLES} seeds, got {seeds!r}")
+    return seeds
 
 
 def call_family(build: Callable[..., Built], recipe: Mapping[str, Any]) -> Built:
     """Call `build` with a recipe's parameters, naming any that is missing or foreign."""
-    given = {name: value for name, value in recipe.items() if name != "family"}
+    given = {name: value for name, value in recipe.items() if name not in ("family", "shuffle")}
     known = signature(build).parameters
     needed = [name for name, parameter in known.items() if parameter.default is parameter.empty]
     if missing := [name for name in needed if name not in given]:

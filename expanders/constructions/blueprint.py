@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from math import log2
 
-from expanders.arguments import MAX_INDEX
+from expanders._support.arguments import MAX_INDEX
+from expanders._support.primes import MAX_FIELD_ORDER, prime_power
 from expanders.graph import Recipe
-from expanders.primes import MAX_FIELD_ORDER, prime_power
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.memory import require_memory
 from expanders.constructions.blueprint import ceil_div
-from expanders.graph import Graph, Ints, StoredGraph
-from expanders.machine import require_memory
+from expanders.constructions.greedy_growth import Growth
+from expanders.graph import Graph, StoredGraph
 
 MAX_ROWS = 2**16
 MAX_WORK = 2**37
@@ -17,23 +18,6 @@ _RESERVE = 2**23
 _RETRIES_A_COLUMN = 8
 _MOST_SAVED = 2**28
 _MOST_ATTEMPTS = 32
-
-
-class Growth(NamedTuple):
-    """A graph under construction. Sets of rows are bitsets of int64 words."""
-
-    table: Ints
-    members: Ints
-    """members[row, :weights[row]] are the columns of a row."""
-    weights: Ints
-    by_weight: Ints
-    """The set of rows of each weight, up to the largest allowed."""
-    mates: Ints
-    """For each row, the set of rows that share a column with it."""
-    hits: Ints
-    """How many rows each column shares with the one being placed."""
-    attempt: int
-    """Varies the choice among equal rows."""
 
 
 def greedy(n: int, p: int, degree: int) -> Graph:

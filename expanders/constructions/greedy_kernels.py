@@ -4,15 +4,11 @@ A `rule` of 1 or more is the overlap allowed. At 0 there may also be no cycle of
 none of length 8, and so on.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from expanders._support.jit import inlined, kernel
+from expanders.constructions.greedy_growth import Growth
 from expanders.graph import Ints
-from expanders.jit import inlined, kernel
-
-if TYPE_CHECKING:
-    from expanders.constructions.greedy import Growth
 
 # A call returns after this much work, so that Ctrl-C is heard. It does not affect the graph.
 _WORK_A_CALL = 2**27
@@ -44,7 +40,7 @@ def _lightest(classes: Ints, rows: Ints, start: int) -> int:
 
 
 @kernel
-def _remove_ball(growth: "Growth", centre: int, radius: int, rows: Ints, queue: Ints) -> int:
+def _remove_ball(growth: Growth, centre: int, radius: int, rows: Ints, queue: Ints) -> int:
     """Remove the rows within `radius` columns of `centre`, and return the work."""
     table, members, weights = growth.table, growth.members, growth.weights
     reached = np.zeros_like(rows)
@@ -65,7 +61,7 @@ def _remove_ball(growth: "Growth", centre: int, radius: int, rows: Ints, queue: 
 
 
 @kernel
-def _count_hits(growth: "Growth", row: int, step: int, overlap: int, rows: Ints) -> int:
+def _count_hits(growth: Growth, row: int, step: int, overlap: int, rows: Ints) -> int:
     """Take `row` (step 1) and remove the rows of columns now at `overlap`, or give it back (−1).
 
     Return the work.
@@ -81,7 +77,7 @@ def _count_hits(growth: "Growth", row: int, step: int, overlap: int, rows: Ints)
 
 
 @kernel
-def _can_finish(growth: "Growth", column: int) -> bool:
+def _can_finish(growth: Growth, column: int) -> bool:
     """Whether, after this column, those left can bring every weight into range (Gale–Ryser)."""
     (p, degree), heaviest = growth.table.shape, len(growth.by_weight) - 1
     left = p - column - 1
@@ -93,7 +89,7 @@ def _can_finish(growth: "Growth", column: int) -> bool:
 
 
 @kernel
-def _search(growth: "Growth", column: int, rule: int, spare: int, credit: int) -> int:
+def _search(growth: Growth, column: int, rule: int, spare: int, credit: int) -> int:
     """Fill table[column] depth first, and return the credit left, which is negative on failure.
 
     Only `spare` more edges may go to rows that have reached the least weight allowed.
@@ -144,7 +140,7 @@ def _search(growth: "Growth", column: int, rule: int, spare: int, credit: int) -
 
 @kernel
 def grow(
-    growth: "Growth", column: int, rule: int, credit: int, income: int, most_saved: int
+    growth: Growth, column: int, rule: int, credit: int, income: int, most_saved: int
 ) -> tuple[int, int]:
     """Add some columns. Return the next one, and the credit, which is negative if it failed."""
     table, members, weights, by_weight, mates = growth[:5]

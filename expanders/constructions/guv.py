@@ -7,7 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from expanders.arguments import MAX_INDEX, integer
+from expanders._support.arguments import MAX_INDEX, integer
+from expanders._support.primes import digit_count, field_order
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_div, ceil_root, least_field
 from expanders.constructions.polynomials import (
     MAX_COEFFICIENTS,
@@ -18,7 +19,6 @@ from expanders.constructions.polynomials import (
 from expanders.constructions.reed_solomon import ReedSolomonGraph
 from expanders.field import finite_field
 from expanders.graph import Graph, Ints, Recipe
-from expanders.primes import digit_count, field_order
 
 
 class GuvGraph(Graph):
@@ -46,7 +46,7 @@ class GuvGraph(Graph):
         return seed_powers(self.q, self.k, self.degree)
 
     def _fill(self, columns: Ints, rows: Ints) -> None:
-        from expanders.field_kernels import parvaresh_vardy_rows
+        from expanders._support.field_kernels import parvaresh_vardy_rows
 
         field = finite_field(self.q)
         parvaresh_vardy_rows(field, self._powers, self._modulus, self.m, self.h, columns, rows)
@@ -116,7 +116,7 @@ def default_modulus(q: int, k: int) -> list[int]:
 
 
 def _is_irreducible(q: int, modulus: list[int]) -> bool:
-    from expanders.field_kernels import is_irreducible
+    from expanders._support.field_kernels import is_irreducible
 
     return is_irreducible(finite_field(q), np.array(modulus, np.int64))
 

@@ -12,7 +12,7 @@ from expanders.field import finite_field
 from expanders.graph import Floats, Graph, Ints, Recipe
 
 if TYPE_CHECKING:
-    from expanders.run_product import RunProduct
+    from expanders.constructions.run_product import RunProduct
 
 _HINTS = 8
 
@@ -49,7 +49,7 @@ class LinearCodeGraph(Graph):
 
     def columns_near_first(self) -> list[int]:
         """Codewords that vanish, as column 0 does, at as many seeds as the overlap allows."""
-        from expanders.field_kernels import multiply, vanishing_message
+        from expanders._support.field_kernels import multiply, vanishing_message
 
         field, radices = finite_field(self.q), self.radices.tolist()
         places = [place for place in accumulate(radices, mul, initial=1) if place < self.p]
@@ -64,13 +64,13 @@ class LinearCodeGraph(Graph):
         return sorted(column for column in found if 0 < column < self.p)
 
     def _fill(self, columns: Ints, rows: Ints) -> None:
-        from expanders.field_kernels import linear_code_rows
+        from expanders._support.field_kernels import linear_code_rows
 
         field = finite_field(self.q)
         linear_code_rows(field, self.generator, self.radices, self.offsets, columns, rows)
 
     def _correlate(self, r: Floats, start: int, sums: Floats) -> None:
-        from expanders.run_product import RunProduct
+        from expanders.constructions.run_product import RunProduct
 
         if RunProduct.pays(finite_field(self.q), self.degree, int(self.radices[0]), sums.size):
             self._product.correlate(r, start, sums)
@@ -79,6 +79,6 @@ class LinearCodeGraph(Graph):
 
     @cached_property
     def _product(self) -> "RunProduct":
-        from expanders.run_product import RunProduct
+        from expanders.constructions.run_product import RunProduct
 
         return RunProduct(finite_field(self.q), self.generator, self.radices, self.offsets)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
 from expanders.constructions.blueprint import Blueprint, Demand
 from expanders.graph import Graph, Ints, Recipe, StoredGraph
 

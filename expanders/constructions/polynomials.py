@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from expanders.arguments import MAX_INDEX, integer
+from expanders._support.arguments import MAX_INDEX, integer
+from expanders._support.memory import require_memory
+from expanders._support.primes import characteristic, digit_count
 from expanders.field import finite_field
 from expanders.graph import Ints
-from expanders.machine import require_memory
-from expanders.primes import characteristic, digit_count
 
 MAX_COEFFICIENTS = 256
 
@@ -31,7 +31,7 @@ def closed_under_addition(q: int, p: int) -> bool:
 
 def seed_powers(q: int, k: int, seeds: int) -> Ints:
     """powers[i, y] = y**i in GF(q), for i < k and y < seeds."""
-    from expanders.field_kernels import multiply
+    from expanders._support.field_kernels import multiply
 
     require_memory(16 * k * seeds, f"the powers of {seeds:,} seeds", "lower the degree")
     powers = np.ones((k, seeds), np.int64)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.memory import require_memory
 from expanders.graph import BLOCK_EDGES, Graph, StoredGraph, index_dtype
-from expanders.machine import require_memory
 
 
 def random_left_regular(n: int, p: int, degree: int, seed: int = 0) -> Graph:
@@ -13,7 +13,7 @@ def random_left_regular(n: int, p: int, degree: int, seed: int = 0) -> Graph:
     Only PCG64's raw stream is used, so a seed gives the same graph on every platform and numpy
     version. Nothing is proved of a draw until it is measured.
     """
-    from expanders.table_kernels import draw_distinct_rows
+    from expanders._support.table_kernels import draw_distinct_rows
 
     n, p, seed = integer("n", n), integer("p", p), integer("seed", seed, 0, 2**128 - 1)
     degree = integer(f"degree, with n = {n},", degree, 1, n)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.primes import digit_count, field_order
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_div, ceil_root, least_field
 from expanders.constructions.linear_code import LinearCodeGraph
 from expanders.constructions.polynomials import (
@@ -12,7 +13,6 @@ from expanders.constructions.polynomials import (
     seed_powers,
 )
 from expanders.graph import Graph, Ints, Recipe
-from expanders.primes import digit_count, field_order
 
 
 class ReedSolomonGraph(LinearCodeGraph):

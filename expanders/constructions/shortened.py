@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.field_tables import Field
+from expanders._support.memory import require_memory
+from expanders._support.primes import MAX_FIELD_ORDER, field_order
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root, least_field
 from expanders.constructions.linear_code import LinearCodeGraph
 from expanders.constructions.polynomials import MAX_COEFFICIENTS, column_count
-from expanders.field import Field, finite_field
+from expanders.field import finite_field
 from expanders.graph import Graph, Ints, Recipe
-from expanders.machine import require_memory
-from expanders.primes import MAX_FIELD_ORDER, field_order
 
 
 class ShortenedGraph(LinearCodeGraph):
@@ -20,7 +21,7 @@ class ShortenedGraph(LinearCodeGraph):
         return self.radices.size - 1
 
     def _make_generator(self) -> Ints:
-        from expanders.field_kernels import add_multiple
+        from expanders._support.field_kernels import add_multiple
 
         field, k = finite_field(self.q), self.radices.size
         require_memory(8 * (k + 4) * self.degree, f"{self.degree:,} seeds", "lower the degree")
@@ -83,7 +84,7 @@ def _radices(p: int, k: int) -> list[int]:
 
 
 def _inverses(field: Field, elements: Ints) -> Ints:
-    from expanders.field_kernels import multiply
+    from expanders._support.field_kernels import multiply
 
     power = np.ones_like(elements)
     for bit in f"{field.order - 2:b}":

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from expanders._support.jit import kernel
 from expanders.graph import Floats, Ints
-from expanders.jit import kernel
 
 
 @kernel

@@ -6,10 +6,11 @@ from math import comb
 
 import numpy as np
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.memory import require_memory
+from expanders._support.threads import split_range
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
 from expanders.graph import Floats, Graph, Ints, Recipe
-from expanders.machine import require_memory, split_range
 
 MAX_DEGREE = 64
 

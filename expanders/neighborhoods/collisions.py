@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.budget import Budget
+from expanders._support.threads import in_threads
 from expanders.bound import Bound
-from expanders.budget import Budget
 from expanders.graph import Graph, Ints
-from expanders.machine import in_threads
 from expanders.neighborhoods import kernels
 from expanders.neighborhoods.closed_form import collision_limits
 from expanders.neighborhoods.exact_search import MAX_SEARCH_SIZE, ExactSearch

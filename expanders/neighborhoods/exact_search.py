@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from expanders.budget import Budget
+from expanders._support.budget import Budget
+from expanders._support.threads import in_threads
 from expanders.graph import Ints
-from expanders.machine import in_threads
 from expanders.neighborhoods import kernels
 from expanders.neighborhoods.incidence import Incidence
 

@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
+from expanders._support.budget import Budget
 from expanders.bound import Bound
-from expanders.budget import Budget
 from expanders.graph import Graph, checked_graph
 from expanders.neighborhoods.collisions import Collisions
 from expanders.neighborhoods.overlap import bound_overlap

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from expanders.budget import Budget
+from expanders._support.budget import Budget
 from expanders.graph import Graph
 from expanders.neighborhoods.kernels import Lists, row_lists
 

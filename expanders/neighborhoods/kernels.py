@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expanders._support.jit import inlined, kernel
 from expanders.graph import Ints
-from expanders.jit import inlined, kernel
 
 # A column's gain is the number of its rows that the current set covers. Members are offset by
 # -MEMBER, so they are never candidates, and gains fit 16 bits for any degree below it.

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from expanders._support.budget import Budget
+from expanders._support.threads import in_threads
 from expanders.bound import Bound
-from expanders.budget import Budget
 from expanders.graph import Graph, checked_graph, column_indices
-from expanders.machine import in_threads
 from expanders.neighborhoods.incidence import Incidence
 from expanders.neighborhoods.kernels import closest_later
 

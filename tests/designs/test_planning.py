@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import designs
 import expanders
 from designs.planning import FAMILIES, GUARANTEES, NoPlanError
+from expanders._support.primes import prime_power
 from expanders.constructions import packing
-from expanders.primes import prime_power
 
 FIELDS = [q for q in range(2, 1300) if prime_power(q)]
 guarantees = st.sampled_from(GUARANTEES)

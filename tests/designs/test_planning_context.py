@@ -2,6 +2,7 @@ from math import comb, exp, log
 
 import pytest
 
+from designs.guarantees.transition import gaussian_transition
 from designs.planning import GUARANTEES, context, plan
 
 
@@ -53,7 +54,7 @@ def test_the_union_bound_against_the_whole_sum(p, s):
 
 @pytest.mark.parametrize(("share", "ratio"), [(0.1, 0.1894), (0.25, 0.2674), (0.5, 0.3857), (1, 1)])
 def test_the_donoho_tanner_curve(share, ratio):
-    assert context.gaussian_transition(1e6, 1e6 * share * ratio) == pytest.approx(1e6 * share, 3e-4)
+    assert gaussian_transition(1e6, 1e6 * share * ratio) == pytest.approx(1e6 * share, 3e-4)
 
 
 @pytest.mark.parametrize(("p", "degree", "overlap", "n"), [(7, 3, 1, 7), (759, 8, 4, 24)])

@@ -5,8 +5,8 @@ from math import inf
 import pytest
 
 from expanders import Bound, Verdict
+from expanders._support.budget import Budget
 from expanders.bound import rounded
-from expanders.budget import Budget
 
 TWELFTH = Fraction(1, 12)
 
@@ -45,7 +45,7 @@ def test_an_empty_interval_is_refused(lower):
 
 
 def test_a_work_budget_is_shared_and_never_reads_the_clock(monkeypatch):
-    monkeypatch.setattr("expanders.budget.monotonic", pytest.fail)
+    monkeypatch.setattr("expanders._support.budget.monotonic", pytest.fail)
     budget = Budget(work=100)
     part = budget.share(0.5)
     assert part.take(30)

@@ -2,8 +2,8 @@ import galois
 import numpy as np
 import pytest
 
+from expanders._support.field_kernels import add_multiple, is_irreducible, multiply
 from expanders.field import finite_field
-from expanders.field_kernels import add_multiple, is_irreducible, multiply
 
 # Each way to add and to multiply: with and without tables, in odd and even characteristic.
 ORDERS = [2, 3, 4, 9, 101, 125, 256, 3**7, 2**16, 2**17, 3**20, 251**4, 2**32 - 5, 2**32]

@@ -5,7 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from expanders.primes import characteristic, digit_count, field_order, prime_power, prime_powers
+from expanders._support.primes import (
+    characteristic,
+    digit_count,
+    field_order,
+    prime_power,
+    prime_powers,
+)
 
 
 @pytest.mark.parametrize("numbers", [range(2, 1200), range(2**32 - 60, 2**32 + 1), [65521**2]])

@@ -10,7 +10,7 @@ from designs.experiments.comparison.results import ERRORS, MEASURE_NAMES, RATES,
 from designs.experiments.report.page import Page, Section, Table
 from designs.experiments.report.plots import Plot, Series, Shading
 from designs.experiments.trials import ESTIMATOR_NAMES
-from expanders.machine import format_bytes
+from expanders._support.memory import format_bytes
 
 _AXES = {"s": "non-zeros s", "sigma": "noise σ"}
 _PICTURE_SIDE = 400

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from designs.experiments import intervals
-from designs.experiments.folder import Row
-from designs.experiments.intervals import RISK, Estimate
 from designs.experiments.oracle_checks import OracleResult
 from designs.experiments.trials import LOSSES
+from designs.simulation import intervals
+from designs.simulation.folder import Record
+from designs.simulation.intervals import RISK, Estimate
 from expanders.bound import Verdict
 from expanders.graph import Recipe
 
@@ -98,7 +98,7 @@ class Comparison:
     contrasts: tuple[Contrast, ...]
     overall: tuple[Contrast, ...]
     """Of the ℓ₁ error over all sparsities at once. Their `s` is the largest."""
-    rows: tuple[Row, ...] = field(repr=False)
+    rows: tuple[Record, ...] = field(repr=False)
     """The lines of trials.csv."""
     answer: tuple[str, ...] = ()
     normalization: str = "l2"
@@ -133,10 +133,10 @@ class Comparison:
         return cell
 
 
-Groups = dict[tuple[str, str, int, float], list[Row]]
+Groups = dict[tuple[str, str, int, float], list[Record]]
 
 
-def grouped(rows: Iterable[Row]) -> Groups:
+def grouped(rows: Iterable[Record]) -> Groups:
     """The rows of each design, estimator and point, which keep their order by trial."""
     groups = defaultdict(list)
     for row in rows:
@@ -151,7 +151,7 @@ def cells(groups: Groups) -> tuple[Cell, ...]:
     )
 
 
-def _measures(rows: list[Row]) -> dict[str, Estimate]:
+def _measures(rows: list[Record]) -> dict[str, Estimate]:
     errors = (*ERRORS, *(f"least_squares_{name}" for name in ERRORS))
     return {
         **{name: intervals.mean(_column(rows, name), least=0) for name in errors},
@@ -193,5 +193,5 @@ def overall(groups: Groups, sigma: float) -> tuple[Contrast, ...]:
     )
 
 
-def _column(rows: list[Row], name: str) -> list[Any]:
+def _column(rows: list[Record], name: str) -> list[Any]:
     return [row[name] for row in rows]

@@ -20,19 +20,19 @@ from designs.experiments.comparison.trials import (
     common_lam,
     ladder,
 )
-from designs.experiments.folder import SUMMARY, Folder, Row
 from designs.experiments.oracle_trials import Inequalities
 from designs.experiments.report.page import write_page
-from designs.experiments.runner import Progress, Runner
-from designs.experiments.sources import source_of
 from designs.experiments.trials import MAX_TRIALS, noise_scale, numerical_rank, warm_up
 from designs.files import save
 from designs.planning import plan
 from designs.recipes import gaussian
+from designs.simulation.folder import SUMMARY, Folder, Record
+from designs.simulation.portable import portable
+from designs.simulation.runner import Progress, Runner
 from designs.verification import Conclusions, conclude
 from expanders import random_left_regular
-from expanders.arguments import integer
-from expanders.machine import require_memory
+from expanders._support.arguments import integer
+from expanders._support.memory import require_memory
 
 BUILT_IN = (DETERMINISTIC, *REDRAWN)
 TRIALS_CSV = "trials.csv"
@@ -148,7 +148,7 @@ def _entrants(
     folder: Folder | None,
 ) -> tuple[Entrant, ...]:
     tests = {
-        name: Inequalities(source_of(designs[name]), found.udp, sigma, "corrected", seed)
+        name: Inequalities(portable(designs[name]), found.udp, sigma, "corrected", seed)
         for name, found in conclusions.items()
         if found.udp
     }
@@ -189,10 +189,10 @@ def _run_trials(
     seed: int,
     runner: Runner,
     folder: Folder | None,
-) -> list[Row]:
-    work = Trials({name: source_of(design) for name, design in designs.items()}, seed)
+) -> list[Record]:
+    work = Trials({name: portable(design) for name, design in designs.items()}, seed)
 
-    def run(sparsities: Sequence[int], factors: Sequence[float] = ()) -> list[Row]:
+    def run(sparsities: Sequence[int], factors: Sequence[float] = ()) -> list[Record]:
         # Trial by trial, so that one draw serves all of its points and the pace is even.
         # Other noise levels number their trials on from the last, and so have their own.
         tasks = [
@@ -222,6 +222,6 @@ def _run_trials(
     )
 
 
-def _best_rate(rows: list[Row], s: int, sigma: float) -> float:
+def _best_rate(rows: list[Record], s: int, sigma: float) -> float:
     groups = results.grouped(row for row in rows if (row["s"], row["sigma"]) == (s, sigma))
     return max(sum(row["ranked_support"] for row in own) / len(own) for own in groups.values())

@@ -6,11 +6,12 @@ from math import ceil
 from time import perf_counter
 from typing import NamedTuple
 
-from designs.experiments import signals, trials
-from designs.experiments.folder import Row
-from designs.experiments.sources import Source, build
-from designs.experiments.transition import gaussian_sparsity
+from designs.experiments import trials
 from designs.guarantees.noise import union_quantile
+from designs.guarantees.transition import gaussian_sparsity
+from designs.simulation import noises, seeds, signals
+from designs.simulation.folder import Record
+from designs.simulation.portable import PortableDesign, build
 
 # A user's matrix is never redrawn, even if it came from a seed: it is the one that they have.
 REDRAWN = ("random", "gaussian")
@@ -38,17 +39,17 @@ def ladder(s: int, n: int, p: int) -> list[int]:
 
 @dataclass(frozen=True)
 class Trials:
-    sources: Mapping[str, Source]
+    sources: Mapping[str, PortableDesign]
     seed: int
 
-    def __call__(self, trial: Trial) -> list[Row]:
+    def __call__(self, trial: Trial) -> list[Record]:
         """A row for each estimator. The signal and the noise do not depend on the design."""
-        draw = signals.seed_of(self.seed, "draw", trial.design, trial.number)
+        draw = seeds.seed_of(self.seed, "draw", trial.design, trial.number)
         design = build(self.sources[trial.design], draw if trial.design in REDRAWN else None)
         n, p = design.shape
-        rng = signals.stream(self.seed, "compare", trial.s, trial.number)
+        rng = seeds.stream(self.seed, "compare", trial.s, trial.number)
         truth = signals.sparse_signal(rng, p, trial.s)
-        y = truth.image(design) + signals.independent_noise(rng, n, trial.sigma)
+        y = truth.image(design) + noises.independent_noise(rng, n, trial.sigma)
         ideal = trials.errors(design, trials.least_squares(design, y, truth), truth)
         lam, rows = common_lam(p, trial.sigma), []
         for estimator, solve in trials.ESTIMATORS.items():

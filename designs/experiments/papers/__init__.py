@@ -5,11 +5,11 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from designs.experiments.folder import REPORT, SUMMARY, Folder, Row
 from designs.experiments.papers import de_castro, dossal, phase_transition
 from designs.experiments.report.page import write_page
-from designs.experiments.runner import Progress, Runner
-from expanders.arguments import choice, integer
+from designs.simulation.folder import REPORT, SUMMARY, Folder, Record
+from designs.simulation.runner import Progress, Runner
+from expanders._support.arguments import choice, integer
 
 PAPERS = {
     "de-castro": de_castro.run,
@@ -24,7 +24,7 @@ class Reproduction:
     paper: str
     answer: tuple[str, ...]
     """What the results say, in a few sentences."""
-    curves: tuple[Row, ...]
+    curves: tuple[Record, ...]
     """The rows of curves.csv."""
     violations: int
     """Of bounds that this package proves, so any is a bug. Printed bounds do not count."""

@@ -7,18 +7,19 @@ from itertools import product
 
 import expanders
 from designs.design import Design, from_graph
-from designs.experiments import intervals, oracle_checks
-from designs.experiments.folder import Folder, Row
+from designs.experiments import oracle_checks
 from designs.experiments.oracle_trials import AMPLITUDES, BOUNDED_LOSSES, BOUNDS, Inequalities
 from designs.experiments.papers.findings import Findings, where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
-from designs.experiments.runner import Runner
-from designs.experiments.sources import source_of
 from designs.experiments.trials import ESTIMATOR_NAMES, warm_up
+from designs.simulation import intervals
+from designs.simulation.folder import Folder, Record
+from designs.simulation.portable import portable
+from designs.simulation.runner import Runner
 from designs.verification import conclude
+from expanders._support.primes import prime_powers
 from expanders.bound import rounded
-from expanders.primes import prime_powers
 
 _LOSS_NAMES = {"l1": "ℓ₁ error", "prediction": "prediction error"}
 # The degrees of the Reed–Solomon graphs with k = 3, for each s.
@@ -49,7 +50,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
             raise RuntimeError(f"{design.recipe} should be an expander, but {unmet}")
         for bounds in BOUNDS:
             name = f"{bounds} {s} {design.recipe}"
-            tests[name] = Inequalities(source_of(design), conclusions.udp, _SIGMA, bounds, seed)
+            tests[name] = Inequalities(portable(design), conclusions.udp, _SIGMA, bounds, seed)
             designs[name] = design
     trials = 40 if quick else 400
     records = oracle_checks.measure(tests, trials, runner, folder)
@@ -62,7 +63,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     )
 
 
-def _rows(design: Design, test: Inequalities, records: list[Row]) -> Iterator[Row]:
+def _rows(design: Design, test: Inequalities, records: list[Record]) -> Iterator[Record]:
     recipe, (n, p) = design.recipe or {}, design.shape
     for check in oracle_checks.judge(design, test, records).checks:
         own = where(records, estimator=check.estimator, loss=check.loss, signal="sparse")
@@ -87,7 +88,7 @@ def _rows(design: Design, test: Inequalities, records: list[Row]) -> Iterator[Ro
         }
 
 
-def _page(curves: list[Row], trials: int) -> Page:
+def _page(curves: list[Record], trials: int) -> Page:
     pairs = list(product(ESTIMATOR_NAMES, BOUNDED_LOSSES))
     groups = [where(curves, estimator=estimator, loss=loss) for estimator, loss in pairs]
     corrected = where(curves, bounds="corrected")
@@ -144,11 +145,11 @@ def _page(curves: list[Row], trials: int) -> Page:
     )
 
 
-def _title(row: Row) -> str:
+def _title(row: Record) -> str:
     return f"{ESTIMATOR_NAMES[row['estimator']]}'s {_LOSS_NAMES[row['loss']]}"
 
 
-def _where_printed_fails(rows: list[Row]) -> str:
+def _where_printed_fails(rows: list[Record]) -> str:
     subject = f"As printed, the bound on the {_title(rows[0])}"
     failed = [row for row in rows if row["violations"]]
     if not failed:
@@ -160,7 +161,7 @@ def _where_printed_fails(rows: list[Row]) -> str:
     )
 
 
-def _errors_plot(rows: list[Row]) -> Plot:
+def _errors_plot(rows: list[Record]) -> Plot:
     main, guv = where(rows, family="reed-solomon"), where(rows, family="guv")
     degrees = [row["degree"] for row in main]
     errors = [
@@ -181,7 +182,7 @@ def _errors_plot(rows: list[Row]) -> Plot:
     return Plot(name, _title(row), "degree d", ylabel, series, log="xy")
 
 
-def _ratio_plot(rows: list[Row]) -> Plot:
+def _ratio_plot(rows: list[Record]) -> Plot:
     series = []
     for bounds, colour in (("printed", 4), ("corrected", 2)):
         for family, s, line, marker in (
@@ -197,7 +198,7 @@ def _ratio_plot(rows: list[Row]) -> Plot:
     return Plot(name, _title(rows[0]), "degree d", "worst error / bound", series, "xy", level=1)
 
 
-def _ratio_table(curves: list[Row]) -> Table:
+def _ratio_table(curves: list[Record]) -> Table:
     keys = ("family", "degree", "s", "bounds", "estimator", "loss", "trials", "violations")
     rows = [[*(str(row[key]) for key in keys), f"{row['worst_ratio'] or 0:.3g}"] for row in curves]
     return Table([*keys, "worst error / bound"], rows, "Every check")

@@ -14,13 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from designs.design import Matrix, from_graph
-from designs.experiments.folder import Folder, Row
-from designs.experiments.intervals import rate
+from designs.experiments.algebraic import algebraic_graph
 from designs.experiments.papers import dossal_page
 from designs.experiments.papers.findings import Findings
-from designs.experiments.runner import Runner
-from designs.experiments.signals import independent_noise, seed_of, sparse_signal, stream
-from designs.experiments.sources import algebraic_graph
 from designs.guarantees.support_recovery import (
     C2,
     SIGNAL_OVER_GAMMA,
@@ -29,9 +25,15 @@ from designs.guarantees.support_recovery import (
     candidates,
     thresholds,
 )
+from designs.simulation.folder import Folder, Record
+from designs.simulation.intervals import rate
+from designs.simulation.noises import independent_noise
+from designs.simulation.runner import Runner
+from designs.simulation.seeds import seed_of, stream
+from designs.simulation.signals import sparse_signal
 from expanders import random_left_regular
+from expanders._support.memory import require_memory
 from expanders.graph import Floats, Graph, Ints
-from expanders.machine import require_memory
 
 DESIGNS = ("deterministic", "random", "gaussian")
 SIZES = ((8000, 32000), (3000, 36000))
@@ -210,7 +212,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     return Findings(curves, dossal_page.page(curves, sizes, ALPHA, BETA))
 
 
-def _row(design: str, n: int, p: int, point: Point, total: Counter[str], trials: int) -> Row:
+def _row(design: str, n: int, p: int, point: Point, total: Counter[str], trials: int) -> Record:
     graph = None if design == "gaussian" else algebraic_graph(n, p)
     # The paper's text exchanges the conditions of Figures 2 and 3.
     successes = total[{1: "both", 2: "c2", 3: "c1"}[point.figure]]

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from math import isclose
 
-from designs.experiments.folder import Row
-from designs.experiments.intervals import RISK, Estimate, rate
 from designs.experiments.papers.findings import where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
 from designs.guarantees.support_recovery import Thresholds, thresholds
+from designs.simulation.folder import Record
+from designs.simulation.intervals import RISK, Estimate, rate
 
 
-def page(curves: list[Row], sizes: Sequence[tuple[int, int]], alpha: float, beta: float) -> Page:
+def page(curves: list[Record], sizes: Sequence[tuple[int, int]], alpha: float, beta: float) -> Page:
     answer, sections = [_agreement_with_the_law(curves)], []
     for n, p in sizes:
         rows, limits = where(curves, p=p), thresholds(1, n, p, alpha, beta)
@@ -46,7 +46,7 @@ def page(curves: list[Row], sizes: Sequence[tuple[int, int]], alpha: float, beta
     return Page("Support recovery by the Lasso, after Dossal et al.", answer, sections, method)
 
 
-def _agreement_with_the_law(curves: list[Row]) -> str:
+def _agreement_with_the_law(curves: list[Record]) -> str:
     rows = [row for row in curves if row["law"] is not None]
     intervals = [rate(row["c2"], row["trials"], RISK / len(rows)) for row in rows]
     pairs = list(zip(intervals, (row["law"] for row in rows), strict=True))
@@ -58,7 +58,7 @@ def _agreement_with_the_law(curves: list[Row]) -> str:
     )
 
 
-def _who_wins(rows: list[Row], k: int) -> str:
+def _who_wins(rows: list[Record], k: int) -> str:
     rates = {row["design"]: _rate(row) for row in where(rows, k=k)}
     shown = listed([f"{estimate} for {design}" for design, estimate in rates.items()])
     ours = where(rows, design="deterministic")
@@ -78,7 +78,7 @@ def _who_wins(rows: list[Row], k: int) -> str:
     )
 
 
-def _behind(one: list[Row], other: list[Row]) -> list[int]:
+def _behind(one: list[Record], other: list[Record]) -> list[int]:
     """Where the simultaneous intervals are apart, which holds however the trials are paired."""
     lower, higher = (
         [rate(row["successes"], row["trials"], RISK / (2 * len(one))) for row in rows]
@@ -87,11 +87,11 @@ def _behind(one: list[Row], other: list[Row]) -> list[int]:
     return [row["k"] for row, a, b in zip(one, lower, higher, strict=True) if a.high < b.low]
 
 
-def _rate(row: Row) -> Estimate:
+def _rate(row: Record) -> Estimate:
     return Estimate(row["successes"] / row["trials"], row["low"], row["high"])
 
 
-def _table(rows: list[Row]) -> Table:
+def _table(rows: list[Record]) -> Table:
     designs = list(dict.fromkeys(row["design"] for row in rows))
     lines = [
         [str(row["k"]), *(str(_rate(r)) for r in where(rows, k=row["k"])), f"{row['law']:.3f}"]
@@ -100,7 +100,7 @@ def _table(rows: list[Row]) -> Table:
     return Table(["k", *designs, "exact law"], lines, "Figure 1 at γ = γ₀, in numbers")
 
 
-def _curves(rows: list[Row], x: Callable[[Row], float]) -> list[Series]:
+def _curves(rows: list[Record], x: Callable[[Record], float]) -> list[Series]:
     series = []
     for colour, design in enumerate(dict.fromkeys(row["design"] for row in rows)):
         own = where(rows, design=design)
@@ -110,7 +110,7 @@ def _curves(rows: list[Row], x: Callable[[Row], float]) -> list[Series]:
     return series
 
 
-def _plots(rows: list[Row], limits: Thresholds, beta: float, n: int, p: int) -> list[Plot]:
+def _plots(rows: list[Record], limits: Thresholds, beta: float, n: int, p: int) -> list[Plot]:
     size, shape = f"{n}x{p}", f"{n:,} × {p:,}"
     first = [
         Plot(

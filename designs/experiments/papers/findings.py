@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from designs.experiments.folder import Row
 from designs.experiments.report.page import Page
+from designs.simulation.folder import Record
 
 
 @dataclass(frozen=True)
 class Findings:
-    curves: list[Row]
+    curves: list[Record]
     page: Page
     violations: int = 0
     unconverged: int = 0
 
 
-def where(rows: Iterable[Row], **wanted: object) -> list[Row]:
+def where(rows: Iterable[Record], **wanted: object) -> list[Record]:
     return [row for row in rows if all(row[key] == value for key, value in wanted.items())]

@@ -12,18 +12,20 @@ import numpy as np
 
 import expanders
 from designs.design import Design, from_graph
-from designs.experiments import intervals
-from designs.experiments.folder import Folder, Row
-from designs.experiments.intervals import RISK, Estimate
+from designs.experiments.algebraic import algebraic_graph
 from designs.experiments.papers.findings import Findings, where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series, Shading
-from designs.experiments.runner import Runner
-from designs.experiments.signals import Signal, seed_of, sparse_signal, stream
-from designs.experiments.sources import Source, algebraic_graph, build, source_of
-from designs.experiments.transition import gaussian_sparsity
 from designs.experiments.trials import errors, numerical_rank, warm_up
+from designs.guarantees.transition import gaussian_sparsity
 from designs.recipes import gaussian
+from designs.simulation import intervals
+from designs.simulation.folder import Folder, Record
+from designs.simulation.intervals import RISK, Estimate
+from designs.simulation.portable import PortableDesign, build, portable
+from designs.simulation.runner import Runner
+from designs.simulation.seeds import seed_of, stream
+from designs.simulation.signals import Signal, sparse_signal
 from designs.solvers.basis_pursuit import basis_pursuit
 from designs.verification import conclude
 
@@ -73,7 +75,7 @@ def critical_sparsity(design: Design, signal: Signal) -> tuple[int, int]:
 
 
 def _run_trial(
-    sources: Mapping[tuple[str, int], Source], seed: int, trial: Trial
+    sources: Mapping[tuple[str, int], PortableDesign], seed: int, trial: Trial
 ) -> tuple[int, int]:
     draw = seed_of(seed, "draw", *trial) if trial.family in _REDRAWN else None
     design = build(sources[trial.family, trial.rows], draw)
@@ -88,7 +90,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
         for family in FAMILIES
         for tenth in tenths
     }
-    sources = {key: source_of(design) for key, design in designs.items()}
+    sources = {key: portable(design) for key, design in designs.items()}
     tasks = [Trial(*key, number) for number in range(trials) for key in designs]
     with runner.meanwhile(conclude, [(design, 1) for design in designs.values()]) as proofs:
         warm_up(designs.values())
@@ -119,11 +121,11 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     return Findings(curves, _page(lines, trials, unconverged), unconverged=unconverged)
 
 
-def _half(line: Row) -> Estimate:
+def _half(line: Record) -> Estimate:
     return Estimate(line["s_half"], line["s_half_low"], line["s_half_high"])
 
 
-def _page(lines: list[Row], trials: int, unconverged: int) -> Page:
+def _page(lines: list[Record], trials: int, unconverged: int) -> Page:
     p = lines[0]["p"]
     answer = [
         f"With p = {p}, basis pursuit recovers half of all signals up to these multiples of the "
@@ -184,12 +186,12 @@ def _page(lines: list[Row], trials: int, unconverged: int) -> Page:
     return Page("The phase transition of basis pursuit", answer, sections, method)
 
 
-def _span(lines: list[Row]) -> str:
+def _span(lines: list[Record]) -> str:
     shares = [line["s_half"] / line["s_donoho_tanner"] for line in lines]
     return f"{min(shares):.2f} to {max(shares):.2f}"
 
 
-def _verdict(lines: list[Row], comparisons: int) -> str:
+def _verdict(lines: list[Record], comparisons: int) -> str:
     """Where the simultaneous interval is clear of the curve, by more than rounding to a whole s."""
     sides: dict[str, list[int]] = {"below": [], "above": []}
     for line in lines:
@@ -202,18 +204,18 @@ def _verdict(lines: list[Row], comparisons: int) -> str:
     return f"The {lines[0]['design']} family is {', and '.join(found)}." if found else ""
 
 
-def _donoho_tanner(lines: list[Row]) -> Series:
+def _donoho_tanner(lines: list[Record]) -> Series:
     shares = [line["n"] / line["p"] for line in lines]
     grid = np.linspace(min(shares), max(shares), 30).tolist()
     return Series("Donoho–Tanner", grid, [gaussian_sparsity(x, 1) / x for x in grid])
 
 
-def _half_line(lines: list[Row], colour: int) -> Series:
+def _half_line(lines: list[Record], colour: int) -> Series:
     shares = [line["n"] / line["p"] for line in lines]
     return Series(lines[0]["design"], shares, [_half(x).times(1 / x["n"]) for x in lines], colour)
 
 
-def _family_plot(lines: list[Row], half: Series, curve: Series) -> Plot:
+def _family_plot(lines: list[Record], half: Series, curve: Series) -> Plot:
     shares = np.array(half.x)
     middles = (shares[1:] + shares[:-1]) / 2
     edges = np.concatenate([[2 * shares[0] - middles[0]], middles, [2 * shares[-1] - middles[-1]]])

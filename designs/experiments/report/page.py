@@ -8,8 +8,8 @@ from importlib.metadata import version
 
 import joblib
 
-from designs.experiments.folder import FIGURES, REPORT, Folder
 from designs.experiments.report.plots import Plot, render
+from designs.simulation.folder import FIGURES, REPORT, Folder
 
 _PACKAGES = ("expander-designs", "numpy", "scipy", "numba", "highspy", "matplotlib")
 

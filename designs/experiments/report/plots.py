@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from designs.experiments.intervals import Estimate
+from designs.simulation.intervals import Estimate
 from expanders.graph import Floats
 
 if TYPE_CHECKING:

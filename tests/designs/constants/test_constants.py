@@ -15,7 +15,7 @@ import designs
 import expanders
 from designs.constants.study import Study
 from designs.testing import cone_vectors, design_matrices, sparse_signals
-from expanders.budget import Budget
+from expanders._support.budget import Budget
 
 
 def patterns(p, s):

@@ -8,11 +8,11 @@ from sklearn.linear_model import Lasso
 
 import designs
 import expanders
-from designs.experiments import signals
 from designs.experiments.comparison.answer import answer
 from designs.experiments.comparison.trials import Trial, Trials
-from designs.experiments.intervals import Estimate
 from designs.experiments.trials import numerical_rank
+from designs.simulation import seeds, signals
+from designs.simulation.intervals import Estimate
 
 SMALL = {"p": 100, "s": 1, "trials": 6}
 SHORT = np.random.default_rng(0).normal(0, 50, (4, 100))
@@ -26,7 +26,7 @@ def result():
 def test_a_row_is_what_an_independent_solver_finds(result):
     matrix = SHORT / np.linalg.norm(SHORT, axis=0)
     row = next(row for row in result.rows if row["design"] == "short")
-    rng, beta = signals.stream(0, "compare", row["s"], row["trial"]), np.zeros(100)
+    rng, beta = seeds.stream(0, "compare", row["s"], row["trial"]), np.zeros(100)
     truth = signals.sparse_signal(rng, 100, row["s"])
     beta[truth.support] = truth.values
     y = matrix @ beta + row["sigma"] * rng.standard_normal(4)

@@ -8,8 +8,8 @@ import designs
 import expanders
 from designs.experiments import oracle_checks, trials
 from designs.experiments.oracle_trials import Inequalities
-from designs.experiments.runner import Runner
-from designs.experiments.sources import source_of
+from designs.simulation.portable import portable
+from designs.simulation.runner import Runner
 from designs.solvers.fit import Fit, nonzeros
 
 DESIGN = designs.from_graph(expanders.reed_solomon(7, 2, degree=6))
@@ -21,7 +21,7 @@ def result():
 
 
 def judged(udp, count=20):
-    test = Inequalities(source_of(DESIGN), udp, 1.0, "corrected", 0)
+    test = Inequalities(portable(DESIGN), udp, 1.0, "corrected", 0)
     records = oracle_checks.measure({"test": test}, count, Runner(1))["test"]
     return oracle_checks.judge(DESIGN, test, records), records
 
@@ -46,7 +46,7 @@ def test_the_worst_trial_can_be_repeated_by_hand(result):
 
 
 def test_trials_span_signals_noises_and_amplitudes(result):
-    test = Inequalities(source_of(DESIGN), result.certificate, 1.0, "corrected", 0)
+    test = Inequalities(portable(DESIGN), result.certificate, 1.0, "corrected", 0)
     drawn = [test.draw(number, "lasso")[0] for number in range(20)]
     assert len({(trial.signal, trial.noise, trial.amplitude) for trial in drawn}) == 20
     assert min(trial.amplitude for trial in drawn) * DESIGN.max_column_norm < 1

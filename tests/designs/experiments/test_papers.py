@@ -8,8 +8,8 @@ import designs
 import expanders
 from designs.experiments.papers.dossal import Point, SinglePrecision, count_outcomes, points
 from designs.experiments.papers.phase_transition import critical_sparsity
-from designs.experiments.signals import sparse_signal
 from designs.guarantees.support_recovery import C2, c2_probability, conditions
+from designs.simulation.signals import sparse_signal
 
 
 def outcomes_one_by_one(matrix, grid, trials):

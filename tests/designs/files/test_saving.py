@@ -122,7 +122,7 @@ def test_the_same_design_gives_the_same_bytes(extension, code, folder, monkeypat
     ],
 )
 def test_scipy_alone_opens_a_file_written_in_blocks(extension, read, code, monkeypatch):
-    monkeypatch.setattr("designs.design.BLOCK_EDGES", 12)
+    monkeypatch.setattr("designs.design.base.BLOCK_EDGES", 12)
     monkeypatch.setattr("designs.files.npy.BLOCK_EDGES", 40)
     monkeypatch.setattr("designs.files.matrix_market._LINES_AT_ONCE", 5)
     reports = []
@@ -134,7 +134,7 @@ def test_scipy_alone_opens_a_file_written_in_blocks(extension, read, code, monke
 
 @pytest.mark.parametrize("extension", ["npz", "mtx"])
 def test_writing_holds_only_a_block(extension, folder, monkeypatch):
-    monkeypatch.setattr("designs.design.BLOCK_EDGES", 2**13)
+    monkeypatch.setattr("designs.design.base.BLOCK_EDGES", 2**13)
     graph = expanders.reed_solomon(q=31, k=3)
     designs.save(expanders.reed_solomon(q=31, k=1), f"x.{extension}")  # Imports take memory too.
     tracemalloc.start()

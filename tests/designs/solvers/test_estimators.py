@@ -11,7 +11,6 @@ import designs
 import expanders
 from designs.design import Design
 from designs.solvers import dantzig as dantzig_module
-from designs.solvers import problem
 from designs.testing import design_matrices, sparse_signals
 
 GAUSSIAN = designs.gaussian(30, 90).toarray()
@@ -138,7 +137,7 @@ def test_blocks_of_a_design_that_is_never_formed(solve, monkeypatch):
     design = designs.from_graph(expanders.reed_solomon(17, 4, 15))
     for whole in ("tocsc", "toarray"):
         monkeypatch.setattr(Design, whole, pytest.fail)
-    monkeypatch.setattr(problem, "_SCAN_COLUMNS", 10_000)
+    monkeypatch.setattr("designs.design.base._SCAN_COLUMNS", 10_000)
     support = [5, 40_000, 83_520]
     fit = solve(design, design.columns(support) @ [1, -2, 3], 1e-5)
     assert fit.converged

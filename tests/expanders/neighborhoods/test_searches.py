@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 import expanders
 from designs.testing import graphs
-from expanders.budget import Budget
+from expanders._support.budget import Budget
 from expanders.neighborhoods.collisions import Collisions
 from expanders.neighborhoods.exact_search import ExactSearch
 from expanders.neighborhoods.incidence import Incidence

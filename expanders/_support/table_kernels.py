@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from expanders.jit import kernel
+from expanders._support.jit import kernel
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from designs.experiments import intervals
+from designs.simulation import intervals
 
 
 @pytest.mark.parametrize("successes", [0, 7, 20])

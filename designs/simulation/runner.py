@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 
 import joblib
 
-from designs.experiments.folder import Folder
+from designs.simulation.folder import Folder
 from designs.strict_json import dumps, plain
-from expanders.arguments import integer
-from expanders.machine import one_blas_thread
+from expanders._support.arguments import integer
+from expanders._support.threads import one_blas_thread
 
 Task = TypeVar("Task", bound=tuple[Any, ...])
 Result = TypeVar("Result")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from expanders.field import Field
-from expanders.jit import inlined, kernel
+from expanders._support.field_tables import Field
+from expanders._support.jit import inlined, kernel
 
 Ints = NDArray[Any]
 

@@ -3,8 +3,8 @@ import os
 import pytest
 from threadpoolctl import threadpool_info
 
-from designs.experiments.folder import JOURNAL, SETTINGS, Folder
-from designs.experiments.runner import Runner
+from designs.simulation.folder import JOURNAL, SETTINGS, Folder
+from designs.simulation.runner import Runner
 
 TASKS = [(number,) for number in range(8)]
 SQUARES = [number**2 for number in range(8)]

@@ -4,7 +4,7 @@ from copy import copy
 from math import inf
 from time import monotonic
 
-from expanders.arguments import real
+from expanders._support.arguments import real
 
 # A unit of work is counted from sizes and iterations, and takes roughly a nanosecond of one core.
 WORK_PER_SECOND = 1e9

@@ -1,4 +1,4 @@
-"""The machine's memory and cores."""
+"""Share work between the cores, and keep BLAS's own threads out of the way."""
 
 import os
 from collections import deque
@@ -13,35 +13,11 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Below this many bytes, asking the system costs more than the allocation.
-_ALWAYS_FITS = 2**26
 # Below this many simple operations, waking a thread costs more than it saves.
 _WORTH_A_THREAD = 400_000
 _SLICES_PER_THREAD = 4
 _blas_lock = Lock()
 _blas_limits: list[Any] = []
-
-
-def format_bytes(count: float) -> str:
-    for unit in ("B", "kB", "MB", "GB", "TB", "PB"):
-        if count < 999.5:
-            return f"{count:.3g} {unit}"
-        count /= 1000
-    return f"{count:.3g} EB"
-
-
-def require_memory(nbytes: int, what: str, advice: str = "") -> None:
-    """Refuse an allocation that would not fit, before it is made."""
-    if nbytes <= _ALWAYS_FITS:
-        return
-    import psutil
-
-    available = psutil.virtual_memory().available
-    if nbytes > 0.8 * available:
-        raise ValueError(
-            f"{what} would take {format_bytes(nbytes)} of memory, and "
-            f"{format_bytes(available)} is free{'; ' if advice else ''}{advice}"
-        )
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from designs.files.atomic import replacing
 from designs.files.spreadsheet import write_csv
 from designs.strict_json import dumps, plain
 
-Row = dict[str, Any]
+Record = dict[str, Any]
 """One flat measurement, as a line of a CSV file holds it."""
 
 SETTINGS = "experiment.json"
@@ -83,7 +83,7 @@ class Folder:
         with replacing(self.path / name) as file:
             file.write(content)
 
-    def write_csv(self, name: str, rows: Sequence[Row]) -> None:
+    def write_csv(self, name: str, rows: Sequence[Record]) -> None:
         write_csv(self.path / name, list(rows[0]), (list(row.values()) for row in rows))
 
     def write_json(self, name: str, value: Any) -> None:

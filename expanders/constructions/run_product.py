@@ -13,11 +13,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from expanders.field import Field
-from expanders.field_kernels import run_codewords
+from expanders._support.field_kernels import run_codewords
+from expanders._support.field_tables import Field
+from expanders._support.jit import kernel
+from expanders._support.threads import split_range
 from expanders.graph import Floats, Ints
-from expanders.jit import kernel
-from expanders.machine import split_range
 
 _LANES = 4
 _CHUNK = 16

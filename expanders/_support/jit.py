@@ -15,8 +15,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function, **options: Any) -> Function:
     """Compile serial code that releases the GIL. Numba's own threads would not survive a fork."""
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        compiled.enable_caching()
+    if not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # No folder is writable: compile in every process.
+            compiled.enable_caching()
     return cast(Function, compiled)
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import count
 from math import isqrt
 
-from expanders.arguments import integer
+from expanders._support.arguments import integer
 
 # Conway polynomials are known this far, and a product of two elements still fits 64 bits.
 MAX_FIELD_ORDER = 2**32

@@ -1,0 +1,5 @@
+"""The interval and verdict types, which belong to both packages."""
+
+from expanders.bound import Bound, Verdict
+
+__all__ = ["Bound", "Verdict"]

@@ -1,0 +1,243 @@
+"""Designs that can write down any column at once: graphs, and stored matrices."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from designs.design.arrays import Matrix, SparseLike, own_copy
+from designs.design.base import AS_GIVEN, Design, ScannedBlock
+from designs.design.graph_rows import GraphRows
+from expanders._support.arguments import choice
+from expanders._support.memory import require_memory
+from expanders._support.threads import in_threads, one_blas_thread
+from expanders.constructions.shuffled import Shuffle, ShuffledGraph
+from expanders.graph import (
+    BLOCK_EDGES,
+    Floats,
+    Graph,
+    Ints,
+    Recipe,
+    StoredGraph,
+    checked_graph,
+    column_indices,
+    index_dtype,
+)
+
+NORMALIZATIONS = ("l1", "l2", "binary")
+# Some rows of a graph with more edges than this are read through the graph, and not copied.
+_MAX_COPIED_EDGES = 2**25
+
+
+class _GraphDesign(Design):
+    graph: Graph
+
+    def __init__(self, graph: Graph, scale: float, normalization: str) -> None:
+        recipe = graph.recipe and {**graph.recipe, "normalize": normalization}
+        shape = graph.n, graph.p
+        super().__init__(
+            shape, normalization, recipe, nbytes=graph.nbytes, graph=graph, scale=scale
+        )
+
+    @property
+    def nnz(self) -> int:
+        return self.graph.p * self.graph.degree
+
+    @property
+    def max_column_norm(self) -> float:
+        return abs(self.scale) * sqrt(self.graph.degree)
+
+    @property
+    def max_column_sum(self) -> float:
+        return abs(self.scale) * self.graph.degree
+
+    def columns(self, indices: ArrayLike) -> Matrix:
+        chosen = column_indices(indices, self.graph.p)
+        require_memory(16 * chosen.size * self.graph.degree, f"{chosen.size:,} columns")
+        return self._from_table(self.graph.neighbors(chosen))
+
+    def _from_table(self, table: Ints) -> sparse.csc_array:
+        dtype = index_dtype(max(table.size, self.graph.n))
+        starts = np.arange(0, table.size + 1, self.graph.degree, dtype=dtype)
+        entries = np.full(table.size, self.scale), table.ravel().astype(dtype, copy=False), starts
+        return sparse.csc_array(entries, shape=(self.graph.n, len(table)))
+
+    def _correlate(self, r: Floats, start: int, stop: int) -> Floats:
+        if r.ndim == 1:
+            return self.graph.correlate(self.scale * r, start, stop)
+        products, r = np.empty((stop - start, r.shape[1])), np.ascontiguousarray(r)
+        for first, table in self.graph.blocks(start, stop):
+            products[first - start : first - start + len(table)] = self._from_table(table).T @ r
+        return products
+
+    def _scan_block(self, r: Floats, start: int, stop: int) -> ScannedBlock:
+        sums = self.graph.unshuffled.correlate(self.scale * r, start, stop)
+        return ScannedBlock(sums, lambda positions: self.graph.from_unshuffled(start + positions))
+
+    def normalized(self, normalize: str) -> Design:
+        if self.scale > 0:
+            return from_graph(self.graph, normalize)._labelled_like(self)
+        scale = -_graph_scale(self.graph.degree, normalize)
+        return _GraphDesign(self.graph, scale, AS_GIVEN)._labelled_like(self)
+
+    def _submatrix(self, rows: Ints | None, columns: Ints | None) -> Design:
+        if rows is not None and columns is None and self.nnz > _MAX_COPIED_EDGES:
+            return GraphRows(self, rows)
+        return copied_submatrix(self, rows, columns)
+
+    def _shuffled(self, shuffle: Shuffle) -> Design:
+        return _GraphDesign(ShuffledGraph(self.graph, shuffle.seed), self.scale, self.normalization)
+
+
+class MatrixDesign(Design):
+    """A design that takes over a valid matrix. Users' matrices go through `from_matrix`."""
+
+    def __init__(
+        self, matrix: Matrix, normalization: str = AS_GIVEN, recipe: Recipe | None = None
+    ) -> None:
+        if isinstance(matrix, np.ndarray):
+            nbytes = matrix.nbytes
+        else:
+            nbytes = matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes
+        super().__init__(matrix.shape, normalization, recipe, nbytes=nbytes)
+        self._matrix = matrix
+
+    @cached_property
+    def nnz(self) -> int:
+        matrix = self._matrix
+        return int(np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz)
+
+    @cached_property
+    def max_column_norm(self) -> float:
+        return float(self._column_norms(2).max())
+
+    @cached_property
+    def max_column_sum(self) -> float:
+        return float(self._column_norms(1).max())
+
+    def _column_norms(self, order: int) -> Floats:
+        sums = [(abs(self.columns(block)) ** order).sum(axis=0) for block in self.column_blocks()]
+        return np.asarray(np.concatenate(sums) ** (1 / order))
+
+    def columns(self, indices: ArrayLike) -> Matrix:
+        return self._matrix[:, column_indices(indices, self.shape[1])]
+
+    def _correlate(self, r: Floats, start: int, stop: int) -> Floats:
+        n = self.shape[0]
+        if r.ndim == 1 and not sparse.issparse(self._matrix) and n * (stop - start) > BLOCK_EDGES:
+            # The solvers hold BLAS to one thread, so the cores share fixed slices here.
+            width = max(1, BLOCK_EDGES // 4 // n)
+            slices = [self._matrix[:, a : min(stop, a + width)] for a in range(start, stop, width)]
+            with one_blas_thread():
+                return np.concatenate(in_threads(r.dot, slices))
+        # Slicing copies a sparse matrix, so the whole is not sliced.
+        whole = stop - start == self.shape[1]
+        return np.asarray((self._matrix if whole else self._matrix[:, start:stop]).T @ r)
+
+    def normalized(self, normalize: str) -> Design:
+        choice("normalize, for a matrix that is not a graph,", normalize, ("l1", "l2"))
+        if normalize == self.normalization:
+            return self
+        norms = self._column_norms(1 if normalize == "l1" else 2)
+        scaled = own_copy(self._matrix * (1 / np.where(norms > 0, norms, 1)))
+        return (
+            _as_graph_design(scaled, normalize) or MatrixDesign(scaled, normalize)
+        )._labelled_like(self)
+
+    def _submatrix(self, rows: Ints | None, columns: Ints | None) -> Design:
+        return copied_submatrix(self, rows, columns)
+
+    def _shuffled(self, shuffle: Shuffle) -> Design:
+        require_memory(self.nbytes, "the shuffled matrix")
+        matrix = self.columns(shuffle.old_places(np.arange(self.shape[1])))
+        return MatrixDesign(matrix, self.normalization, shuffle.extended(self._recipe))
+
+
+def copied_submatrix(design: Design, rows: Ints | None, columns: Ints | None) -> Design:
+    matrix = design.columns(np.arange(design.shape[1]) if columns is None else columns)
+    return from_matrix(matrix if rows is None else matrix[rows])
+
+
+def _graph_scale(degree: int, normalize: str) -> float:
+    scales = {"l1": 1 / degree, "l2": 1 / sqrt(degree), "binary": 1.0}
+    return scales[choice("normalize", normalize, NORMALIZATIONS)]
+
+
+def from_graph(graph: Graph, normalize: str = "l1") -> Design:
+    """The adjacency matrix Φ of a graph of degree d, as a design.
+
+    Parameters
+    ----------
+    graph : expanders.Graph
+        Its left vertices become the columns.
+    normalize : {"l1", "l2", "binary"}, default "l1"
+        Φ/d, Φ/√d or Φ itself.
+
+    Returns
+    -------
+    Design
+        It stores no more than the graph does.
+
+    Raises
+    ------
+    ValueError
+        If `graph` is not a graph, or the normalisation is unknown.
+
+    Examples
+    --------
+    >>> designs.from_graph(expanders.reed_solomon(5, 2), "binary")
+    <Design 25 × 25, binary>
+    """
+    return _GraphDesign(graph, _graph_scale(checked_graph(graph).degree, normalize), normalize)
+
+
+def from_matrix(
+    matrix: ArrayLike | SparseLike,
+    *,
+    row_labels: Sequence[str] | None = None,
+    column_labels: Sequence[str] | None = None,
+) -> Design:
+    """A design that holds a copy of a matrix, with its values kept.
+
+    Parameters
+    ----------
+    matrix : array_like or SciPy sparse matrix, of shape (n, p)
+        A row for each measurement, and a column for each unknown.
+    row_labels, column_labels : sequence of str, optional
+        The names of the n rows and of the p columns.
+
+    Returns
+    -------
+    Design
+        It has a `graph` if all non-zeros are equal and every column has as many.
+
+    Raises
+    ------
+    ValueError
+        If the matrix is empty or not real and finite, or the labels do not fit it.
+
+    Examples
+    --------
+    >>> X = designs.from_matrix([[1, 1, 0], [0, 1, 1], [1, 0, 1]], column_labels=["a", "b", "c"])
+    >>> X.graph.degree, X[:, 1:].column_labels
+    (2, ('b', 'c'))
+    """
+    held = own_copy(matrix)
+    return (_as_graph_design(held) or MatrixDesign(held)).annotated(
+        row_labels=row_labels, column_labels=column_labels
+    )
+
+
+def _as_graph_design(matrix: Matrix, normalization: str | None = None) -> Design | None:
+    if isinstance(matrix, np.ndarray):
+        return None
+    counts = np.diff(matrix.indptr)
+    if not matrix.nnz or (counts != counts[0]).any() or (matrix.data != matrix.data[0]).any():
+        return None
+    graph = StoredGraph(matrix.indices.reshape(matrix.shape[1], -1), matrix.shape[0])
+    scale = float(matrix.data[0])
+    names = (name for name in NORMALIZATIONS if _graph_scale(graph.degree, name) == scale)
+    return _GraphDesign(graph, scale, normalization or next(names, AS_GIVEN))

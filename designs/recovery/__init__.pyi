@@ -1,0 +1,2 @@
+from .decoder import Recovery as Recovery
+from .decoder import recover as recover

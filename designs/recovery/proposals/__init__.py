@@ -1,0 +1,1 @@
+"""One module a decoder. Each proposes columns, and the refit decides which of them stay."""

@@ -1,0 +1,1 @@
+"""Seeded trials: signals, noises, the runner, and confidence intervals."""
