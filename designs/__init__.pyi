@@ -1,3 +1,5 @@
+from . import estimators as estimators
+from . import pooling as pooling
 from . import testing as testing
 from .bounds import Bound as Bound
 from .bounds import Verdict as Verdict
@@ -9,6 +11,8 @@ from .constants.one_support import fuchs as fuchs
 from .constants.restricted_eigenvalue import restricted_eigenvalue as restricted_eigenvalue
 from .constants.rip1 import rip1 as rip1
 from .constants.rip2 import rip2 as rip2
+from .constants.threshold import failing_signal as failing_signal
+from .constants.threshold import recovery_threshold as recovery_threshold
 from .constants.udp import hs1 as hs1
 from .constants.udp import udp as udp
 from .design import Design as Design
@@ -27,10 +31,14 @@ from .recipes import from_recipe as from_recipe
 from .recipes import gaussian as gaussian
 from .recovery import Recovery as Recovery
 from .recovery import recover as recover
+from .recovery import recover_each as recover_each
+from .simulation.assessment import Assessment as Assessment
+from .simulation.assessment import assess as assess
 from .solvers.basis_pursuit import basis_pursuit as basis_pursuit
 from .solvers.dantzig import dantzig as dantzig
 from .solvers.fit import Fit as Fit
 from .solvers.lasso import lasso as lasso
+from .solvers.lasso import lasso_path as lasso_path
 from .verification import Verification as Verification
 from .verification import check as check
 from .verification import verify as verify

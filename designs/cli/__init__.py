@@ -16,6 +16,8 @@ COMMANDS = (
     "verify",
     "check",
     "recover",
+    "assess",
+    "pool",
     "oracle",
     "compare",
     "reproduce",

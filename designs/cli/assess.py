@@ -1,0 +1,5 @@
+"""Measure how often a design decodes."""
+
+import click
+
+command = click.Command("assess")

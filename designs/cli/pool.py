@@ -1,0 +1,5 @@
+"""Pooled testing."""
+
+import click
+
+command = click.Group("pool")
