@@ -65,6 +65,6 @@ def _command_line() -> str:
         if given[name] is not None:
             words += [f"-{name}" if len(name) == 1 else f"--{name}", given[name]]
     words += ["--no-sweep"] * given["no_sweep"]
-    if given["reading"]["transpose"] is not None:
-        words.append("--transpose" if given["reading"]["transpose"] else "--no-transpose")
+    if given["transpose"] is not None:
+        words.append("--transpose" if given["transpose"] else "--no-transpose")
     return shlex.join(map(str, [*words, "-o", given["out"]]))
