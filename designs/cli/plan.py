@@ -8,6 +8,7 @@ import click
 
 from designs.cli.options import json_option
 from designs.cli.output import print_json, print_table
+from designs.guarantees.table import PROVED_GUARANTEES
 
 if TYPE_CHECKING:
     from designs.planning.context import GuvSize
@@ -35,11 +36,13 @@ def command(p: int, guarantee: str | None, as_json: bool, **request: Any) -> Non
 
     Nothing is built. `build` takes the same options, and writes the design.
     """
-    from designs.planning import GUARANTEES, survey
+    from designs.planning import survey
 
     if (request["s"] is None) == (request["rows"] is None):
         raise ValueError("give either -s, the number of non-zeros, or --rows, the most rows to use")
-    found = survey(p, guarantees=GUARANTEES if guarantee is None else [guarantee], **request)
+    found = survey(
+        p, guarantees=list(PROVED_GUARANTEES) if guarantee is None else [guarantee], **request
+    )
     if as_json:
         plans = {name: _fields(option) for name, option in found.options.items()}
         print_json({"p": p, "plans": plans, "refusals": found.refusals, "context": found.context})

@@ -8,13 +8,9 @@ from math import ceil, comb, floor, lgamma, log, log2
 
 import numpy as np
 
-from designs.planning.guarantees import (
-    EPSILON,
-    MAX_FOLDS,
-    degree_by_guv_theorem,
-    degree_by_overlap,
-    set_size,
-)
+from designs.guarantees.kappa import EXPANDER_EPSILON, set_size
+from designs.guarantees.table import EXPANDER, ProvedGuarantee
+from designs.planning.search import MAX_FOLDS, degree_by_guv_theorem
 from expanders._support.arguments import MAX_INDEX
 from expanders._support.primes import digit_count
 from expanders.constructions.blueprint import ceil_root, least_field
@@ -49,7 +45,7 @@ def guv_by_theorem(p: int, s: int) -> GuvSize | None:
         h = max(2, ceil_root(set_size(p, s), m))
         most = ceil_root(rows + 1, m + 1) - 1
         least, k = min(
-            (max(ceil_root(p, k), degree_by_guv_theorem("expander", m, h, k - 1)), k)
+            (max(ceil_root(p, k), degree_by_guv_theorem(EXPANDER, m, h, k - 1)), k)
             for k in range(2, 64)
         )
         if q := least_field(least, most):
@@ -63,7 +59,7 @@ def de_castro_recipe(p: int, s: int) -> GuvSize | None:
     if s == 1:
         return None
     alpha = 1 / log(s)
-    h = ceil((2 * log2(p) * log2(2 * s) / EPSILON) ** (1 / alpha))
+    h = ceil((2 * log2(p) * log2(2 * s) / EXPANDER_EPSILON) ** (1 / alpha))
     m, q = digit_count(2 * s, h), 2 ** floor((1 + alpha) * log2(h))
     return GuvSize(q ** (m + 1), q, digit_count(p, q), m, h)
 
@@ -101,7 +97,7 @@ def union_bound(p: int, size: int) -> Callable[[int, int], float]:
 
     def failure(n: int, degree: int) -> float:
         mean = degree**2 / (2 * n) * last * (last - 1)
-        threshold = np.maximum(np.floor(degree * first / EPSILON.denominator) + 1, mean)
+        threshold = np.maximum(np.floor(degree * first / EXPANDER_EPSILON.denominator) + 1, mean)
         log_terms = log_sets + threshold * (1 + np.log(mean / threshold)) - mean
         return min(1.0, float(np.exp(log_terms.clip(-700, 0)).sum()))
 
@@ -116,10 +112,10 @@ def packing_bound(p: int, degree: int, overlap: int, most: int = MAX_INDEX) -> i
     return _least(degree, most, lambda n: comb(n, overlap + 1) >= needed)
 
 
-def overlap_floor(p: int, s: int, guarantee: str) -> int:
+def overlap_floor(p: int, s: int, guarantee: ProvedGuarantee) -> int:
     """The packing bound at the degree and overlap that prove `guarantee` with the fewest rows."""
     rows, overlap = p, 1
-    while (degree := degree_by_overlap(guarantee, p, s, overlap)) < rows:
+    while (degree := guarantee.degree_by_overlap(p, s, overlap)) < rows:
         rows, overlap = packing_bound(p, degree, overlap, rows), overlap + 1
     return rows
 

@@ -4,7 +4,13 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from designs.planning.guarantees import proved_epsilon, proved_kappa, set_size
+from designs.guarantees.kappa import (
+    epsilon_by_overlap,
+    kappa_by_expansion,
+    kappa_by_overlap,
+    set_size,
+)
+from designs.guarantees.table import PROVED_GUARANTEES
 from expanders.constructions.blueprint import Blueprint
 from expanders.graph import Recipe, index_dtype
 
@@ -45,8 +51,8 @@ class Plan:
             n=n,
             degree=degree,
             overlap=blueprint.overlap,
-            kappa=proved_kappa(blueprint, p, s),
-            epsilon=proved_epsilon(blueprint, p, s),
+            kappa=_proved_kappa(blueprint, p, s),
+            epsilon=_proved_epsilon(blueprint, p, s),
             max_row_weight=blueprint.max_row_weight,
             nbytes=p * degree * index_dtype(n).itemsize if blueprint.stored else 0,
             recipe=blueprint.recipe,
@@ -70,17 +76,25 @@ class Plan:
     @property
     def statement(self) -> str:
         """One sentence on what is proved."""
-        signal = f"every signal with at most {self.s:,} non-zero{'s' * (self.s > 1)}"
-        return {
-            "recovery": f"Without noise, basis pursuit recovers {signal} exactly "
-            f"(κ = {self.kappa}).",
-            "oracle": f"The Lasso and the Dantzig selector meet the oracle inequalities for "
-            f"{signal} (κ = {self.kappa}).",
-            "expander": f"The graph is a ({set_size(self.p, self.s)}, 1/12)-expander, which is "
-            f"de Castro's hypothesis for {signal} (ε ≤ {self.epsilon}).",
-        }[self.guarantee]
+        guarantee = PROVED_GUARANTEES[self.guarantee]
+        return guarantee.statement(self.p, self.s, self.kappa, self.epsilon)
 
     def build(self, normalize: str = "l1") -> "Design":
         from designs.recipes import from_recipe
 
         return from_recipe({**self.recipe, "normalize": normalize})
+
+
+def _proved_epsilon(blueprint: Blueprint, p: int, s: int) -> Fraction:
+    """An upper bound on ε(2s)."""
+    size, degree = set_size(p, s), blueprint.degree
+    covered, kept = blueprint.expansion_theorem
+    by_theorem = 1 - Fraction(kept if size <= covered else 0, degree)
+    return min(epsilon_by_overlap(size, blueprint.overlap, degree), by_theorem)
+
+
+def _proved_kappa(blueprint: Blueprint, p: int, s: int) -> Fraction:
+    """A κ for which UDP holds at s: the better of the routes by overlap and by expansion."""
+    by_overlap = kappa_by_overlap(s, blueprint.overlap, blueprint.degree)
+    epsilon = _proved_epsilon(blueprint, p, s)
+    return min(by_overlap, kappa_by_expansion(epsilon)) if 2 * epsilon < 1 else by_overlap

@@ -5,13 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from designs.planning.guarantees import (
-    GUARANTEES,
-    MAX_FOLDS,
-    degree_by_guv_theorem,
-    degree_by_overlap,
-    set_size,
-)
+from designs.guarantees.kappa import set_size
+from designs.guarantees.table import PROVED_GUARANTEES, ProvedGuarantee
 from designs.planning.plans import Plan
 from expanders._support.arguments import MAX_INDEX, choice, integer
 from expanders.constructions import guv, packing, reed_solomon, shortened, subsets
@@ -27,6 +22,8 @@ FAMILIES: dict[str, Sizer] = {
     "packing": packing.smallest,
     "guv": guv.smallest,
 }
+# The GUV theorem needs a degree above 6m, so a larger m would pass 2^63 rows.
+MAX_FOLDS = 9
 
 
 class NoPlanError(ValueError):
@@ -53,7 +50,7 @@ def plan(
         raise ValueError("give either s, the number of non-zeros, or rows, the most rows to use")
     search = _Search(
         integer("p", p),
-        choice("guarantee", guarantee, GUARANTEES),
+        PROVED_GUARANTEES[choice("guarantee", guarantee, PROVED_GUARANTEES)],
         None if family is None else choice("family, for a plan,", family, FAMILIES),
         MAX_INDEX if max_degree is None else integer("max_degree", max_degree),
         MAX_INDEX if max_row_weight is None else integer("max_row_weight", max_row_weight),
@@ -61,6 +58,11 @@ def plan(
     if rows is not None:
         s = search.largest_s(integer("rows", rows))
     return search.plan(integer(f"s, with p = {search.p},", s, 1, search.p))
+
+
+def degree_by_guv_theorem(guarantee: ProvedGuarantee, m: int, h: int, overlap: int) -> int:
+    """The least degree at which the GUV theorem proves `guarantee`, for k = overlap + 1."""
+    return guarantee.degree_by_expansion(overlap * (h - 1) * m)
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class _Route:
 @dataclass(frozen=True)
 class _Search:
     p: int
-    guarantee: str
+    guarantee: ProvedGuarantee
     family: str | None
     max_degree: int
     max_row_weight: int
@@ -85,10 +87,10 @@ class _Search:
         best = min(self._fitting(s, MAX_INDEX), key=lambda b: (b.n, b.degree), default=None)
         if best is None:
             raise NoPlanError(
-                f"no {self.family} design within the limits proves {self.guarantee} for "
+                f"no {self.family} design within the limits proves {self.guarantee.name} for "
                 f"p = {self.p} and s = {s}: lower s, relax the limits or allow every family"
             )
-        return Plan.of(best, self.p, s, self.guarantee)
+        return Plan.of(best, self.p, s, self.guarantee.name)
 
     def largest_s(self, rows: int) -> int:
         candidates = range(1, min(rows, self.p) + 1)
@@ -96,7 +98,7 @@ class _Search:
         if s == 0:
             least = self.plan(1).n
             raise NoPlanError(
-                f"rows must be at least {least} for the {self.guarantee} guarantee at "
+                f"rows must be at least {least} for the {self.guarantee.name} guarantee at "
                 f"p = {self.p}, even with s = 1, got {rows}"
             )
         return s
@@ -118,7 +120,7 @@ class _Search:
     def _routes(self, s: int) -> Iterator[_Route]:
         for name, smallest in FAMILIES.items():
             if self.family in (None, name):
-                degree = partial(degree_by_overlap, self.guarantee, self.p, s)
+                degree = partial(self.guarantee.degree_by_overlap, self.p, s)
                 yield _Route(smallest, degree, 1 if name == "packing" else 2)
         for m in range(2, MAX_FOLDS + 1) if self.family in (None, "guv") else ():
             h = max(2, ceil_root(set_size(self.p, s), m))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
+from designs.guarantees.table import PROVED_GUARANTEES
 from designs.guarantees.transition import gaussian_transition
 from designs.planning import context
 from designs.planning.context import GuvSize, RandomSize
-from designs.planning.guarantees import GUARANTEES
 from designs.planning.plans import Plan
 from designs.planning.search import NoPlanError, plan
 
@@ -46,7 +46,7 @@ class Survey:
 def survey(
     p: int,
     s: int | None = None,
-    guarantees: Sequence[str] = GUARANTEES,
+    guarantees: Sequence[str] = tuple(PROVED_GUARANTEES),
     *,
     rows: int | None = None,
     **limits: Any,
@@ -75,7 +75,7 @@ def _option(best: Plan, limits: dict[str, Any]) -> Option:
     return Option(
         best,
         context.packing_bound(best.p, best.degree, best.overlap),
-        context.overlap_floor(best.p, best.s, best.guarantee),
+        context.overlap_floor(best.p, best.s, PROVED_GUARANTEES[best.guarantee]),
         None if best.compresses else _largest_compressing_s(best.p, best.guarantee, limits),
     )
 

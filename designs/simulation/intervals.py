@@ -1,12 +1,15 @@
-"""Estimates from independent trials, each with a two-sided confidence interval."""
+"""Estimates from independent trials, each with a two-sided confidence interval.
+
+scipy.stats takes half a second to import, so each function imports it when it is called.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, sqrt
+from math import inf, isnan, sqrt
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 RISK = 0.05
 
@@ -26,28 +29,33 @@ class Estimate:
 
 def rate(successes: int, trials: int, risk: float = RISK) -> Estimate:
     """Clopper and Pearson's interval, which covers at least as often as it says."""
-    failures = trials - successes
-    low = special.betaincinv(successes, failures + 1, risk / 2) if successes else 0
-    high = special.betaincinv(successes + 1, failures, 1 - risk / 2) if failures else 1
+    from scipy import stats
+
+    low, high = stats.binomtest(successes, trials).proportion_ci(1 - risk, "exact")
     return Estimate(successes / trials, float(low), float(high))
 
 
 def mean(values: ArrayLike, risk: float = RISK, least: float = -inf) -> Estimate:
     """Student's interval, for values of `least` or more. One value says nothing of the spread."""
+    from scipy import stats
+
     sample = np.asarray(values, float)
     centre, count = float(sample.mean()), sample.size
     if count < 2:
         return Estimate(centre, least, inf)
-    half = float(special.stdtrit(count - 1, 1 - risk / 2) * sample.std(ddof=1)) / sqrt(count)
+    half = float(stats.t.isf(risk / 2, count - 1) * stats.sem(sample))
     return Estimate(centre, max(least, centre - half), centre + half)
 
 
 def median(values: Sequence[float], risk: float = RISK, least: float = -inf) -> Estimate:
     """The interval between two order statistics, which assumes nothing of the distribution."""
-    ordered = [least, *sorted(values), inf]
-    count = len(values)
-    depth = int((special.bdtr(np.arange(count), count, 0.5) <= risk / 2).sum())
-    return Estimate(float(np.median(values)), ordered[depth], ordered[-1 - depth])
+    from scipy import stats
+
+    # SciPy gives NaN for an end that so few values cannot bound.
+    low, high = map(float, stats.quantile_test(values).confidence_interval(1 - risk))
+    return Estimate(
+        float(np.median(values)), least if isnan(low) else low, inf if isnan(high) else high
+    )
 
 
 def paired_ratio(ours: ArrayLike, theirs: ArrayLike, risk: float = RISK) -> Estimate:
@@ -62,7 +70,7 @@ def paired_rate_difference(ours: ArrayLike, theirs: ArrayLike, risk: float = RIS
     """Bonett and Price's interval: Wald's, after adding one trial that each side alone wins."""
     lead = np.asarray(ours, int) - np.asarray(theirs, int)
     padded = np.append(lead, [1, -1])
-    half = float(special.ndtri(1 - risk / 2) * padded.std()) / sqrt(padded.size)
+    half = NormalDist().inv_cdf(1 - risk / 2) * float(padded.std()) / sqrt(padded.size)
     value, centre = float(lead.mean()), float(padded.mean())
     low, high = min(value, centre - half), max(value, centre + half)
     return Estimate(value, max(-1.0, low), min(1.0, high))

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 import designs
 import expanders
-from designs.planning import FAMILIES, GUARANTEES, NoPlanError
+from designs.guarantees.table import PROVED_GUARANTEES
+from designs.planning import FAMILIES, NoPlanError
 from expanders._support.primes import prime_power
 from expanders.constructions import packing
 
+GUARANTEES = list(PROVED_GUARANTEES)
 FIELDS = [q for q in range(2, 1300) if prime_power(q)]
 guarantees = st.sampled_from(GUARANTEES)
 limits = st.fixed_dictionaries(

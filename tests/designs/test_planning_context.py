@@ -2,8 +2,9 @@ from math import comb, exp, log
 
 import pytest
 
+from designs.guarantees.table import PROVED_GUARANTEES, RECOVERY
 from designs.guarantees.transition import gaussian_transition
-from designs.planning import GUARANTEES, context, plan
+from designs.planning import context, plan
 
 
 @pytest.mark.parametrize(
@@ -68,12 +69,12 @@ def test_the_floor_is_the_least_packing_bound_of_any_degree_and_overlap():
         shapes = ((d, w) for d in range(1, n + 1) for w in range(d) if d > 2 * w)
         return any(comb(n, w + 1) >= 384 * comb(d, w + 1) for d, w in shapes)
 
-    assert context.overlap_floor(384, 2, "recovery") == next(filter(allows, range(384)))
+    assert context.overlap_floor(384, 2, RECOVERY) == next(filter(allows, range(384)))
 
 
-@pytest.mark.parametrize("guarantee", GUARANTEES)
+@pytest.mark.parametrize("guarantee", PROVED_GUARANTEES)
 @pytest.mark.parametrize(("p", "s"), [(1, 1), (26, 2), (260, 2), (520, 4), (10**9, 1), (10**9, 20)])
 def test_no_plan_beats_the_packing_bound(p, s, guarantee):
     best = plan(p, s, guarantee)
     own = context.packing_bound(p, best.degree, best.overlap)
-    assert context.overlap_floor(p, s, guarantee) <= own <= best.n
+    assert context.overlap_floor(p, s, PROVED_GUARANTEES[guarantee]) <= own <= best.n
