@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 def cli(tmp_path, monkeypatch):
     """Run the command in an empty folder and check its exit status."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EXPANDER_DESIGNS_TRACEBACK", "1")
 
     def run(*arguments, status=0):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
