@@ -5,7 +5,7 @@ scipy.stats takes half a second to import, so each function imports it when it i
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, isnan, sqrt
+from math import ceil, floor, inf, isnan, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -74,3 +74,8 @@ def paired_rate_difference(ours: ArrayLike, theirs: ArrayLike, risk: float = RIS
     value, centre = float(lead.mean()), float(padded.mean())
     low, high = min(value, centre - half), max(value, centre + half)
     return Estimate(value, max(-1.0, low), min(1.0, high))
+
+
+def percent_range(low: float, high: float) -> str:
+    """An interval of rates as text, rounded outward."""
+    return f"{floor(1000 * low) / 10:g}% to {ceil(1000 * high) / 10:g}%"
