@@ -14,14 +14,18 @@ from expanders._support.jit import inlined, kernel
 
 Ints = NDArray[Any]
 
+_SMALL_PRIME = 2**15
 _LINEAR_RUN = 256
-# For code that allocates nothing. Threads would fight over the reference counts of the tables.
+# A leaf kernel allocates nothing, so it needs no reference counts. That matters because threads
+# that share a field would otherwise contend for the counts of its tables.
 leaf_kernel = partial(kernel, _nrt=False)
 
 
 @kernel
 def _add_digits(prime: int, a: int, b: int, times: int) -> int:
     """a + times·b, for `times` in the prime field."""
+    if prime == 2:
+        return a ^ b * times
     total, place = 0, 1
     while a or b:
         total += (a % prime + times * (b % prime)) % prime * place
@@ -31,12 +35,16 @@ def _add_digits(prime: int, a: int, b: int, times: int) -> int:
 
 @kernel
 def _multiply_digits(order: int, prime: int, reduction: int, a: int, b: int) -> int:
-    product = 0
+    """a·b without tables, as a product of polynomials whose coefficients are the digits."""
+    total = 0
+    while b and prime == 2:
+        total ^= a * (b & 1)
+        a, b = (a << 1) ^ (order | reduction if a << 1 >= order else 0), b >> 1
     while b:
-        product = _add_digits(prime, product, a, b % prime)
+        total = _add_digits(prime, total, a, b % prime)
         a = _add_digits(prime, a * prime % order, reduction, a * prime // order)
         b //= prime
-    return product
+    return total
 
 
 @inlined
@@ -46,6 +54,32 @@ def _multiply(field: Field, a: int, b: int) -> int:
     if field.order == field.prime:
         return int(np.int64(np.uint64(a) * np.uint64(b) % np.uint64(field.order)))
     return _multiply_digits(field.order, field.prime, field.reduction, a, b)
+
+
+@inlined
+def _remainder(value: Any, order: int, reciprocal: float) -> Any:
+    """value mod order, for an order below _SMALL_PRIME and a value below its square.
+
+    Division does not vectorise, but at this size a product with 1/order gives the same quotient.
+    """
+    return np.int32(value - np.int32((value + 0.5) * reciprocal) * np.int32(order))
+
+
+@leaf_kernel
+def product(field: Field, a: int, b: int) -> int:
+    """a·b, as a call of its own. Outside inner loops that is faster to compile than `_multiply`."""
+    return _multiply(field, a, b)
+
+
+@leaf_kernel
+def inverse(field: Field, element: int) -> int:
+    """1/element, as element**(q − 2)."""
+    power, exponent = 1, field.order - 2
+    while exponent:
+        if exponent & 1:
+            power = product(field, power, element)
+        element, exponent = product(field, element, element), exponent >> 1
+    return power
 
 
 @kernel
@@ -77,16 +111,15 @@ def add_multiple(field: Field, total: Ints, factor: int, terms: Ints) -> None:
     order, prime, _, log, exp, sums = field
     if factor == 0:
         return
-    if order == prime < 2**15:
-        # Division does not vectorise, but at this size a product with 1/q gives the same quotient.
-        inverse = 1 / order
+    if order == prime < _SMALL_PRIME:
+        reciprocal = 1 / order
         for i in range(terms.size):
             value = np.int32(total[i] + np.int32(factor) * np.int32(terms[i]))
-            total[i] = np.int32(value - np.int32((value + 0.5) * inverse) * np.int32(order))
+            total[i] = _remainder(value, order, reciprocal)
     elif order == prime:
         for i in range(terms.size):
-            product = np.uint64(factor) * np.uint64(terms[i])
-            total[i] = (np.uint64(total[i]) + product) % np.uint64(order)
+            wide = np.uint64(factor) * np.uint64(terms[i])
+            total[i] = (np.uint64(total[i]) + wide) % np.uint64(order)
     elif log.size and prime == 2:
         shift = log[factor]
         for i in range(terms.size):
@@ -101,13 +134,41 @@ def add_multiple(field: Field, total: Ints, factor: int, terms: Ints) -> None:
             total[i] = _add_digits(prime, total[i], _multiply(field, factor, terms[i]), 1)
 
 
-@kernel
-def multiply(field: Field, a: Ints, b: Ints) -> Ints:
-    """The products of two vectors, entry by entry."""
-    products = np.empty(a.size, np.int64)
-    for i in range(a.size):
-        products[i] = _multiply(field, a[i], b[i])
+@leaf_kernel
+def multiply_in_place(field: Field, values: Ints, factors: Ints) -> None:
+    """values *= factors, entry by entry."""
+    if field.order == field.prime < _SMALL_PRIME:
+        reciprocal = 1 / field.order
+        for i in range(values.size):
+            value = np.int32(np.int32(values[i]) * np.int32(factors[i]))
+            values[i] = _remainder(value, field.order, reciprocal)
+    else:
+        for i in range(values.size):
+            values[i] = _multiply(field, values[i], factors[i])
+
+
+def multiply(field: Field, a: Ints, b: Ints | int) -> Ints:
+    """The products of a vector with another, entry by entry, or with one element."""
+    products = np.array(a, np.int64)
+    multiply_in_place(field, products, np.full(products.size, b, np.int64))
     return products
+
+
+def subtract(field: Field, a: Ints, b: Ints | int) -> Ints:
+    """The differences between a vector and another, or one element."""
+    differences = np.array(a, np.int64)
+    add_multiple(field, differences, field.prime - 1, np.full(differences.size, b, np.int64))
+    return differences
+
+
+def inverses(field: Field, elements: Ints) -> Ints:
+    """1/element for each of many elements, none of them zero."""
+    powers = np.ones(elements.size, np.int64)
+    for bit in f"{field.order - 2:b}":
+        powers = multiply(field, powers, powers)
+        if bit == "1":
+            powers = multiply(field, powers, elements)
+    return powers
 
 
 @kernel
@@ -190,23 +251,12 @@ def vanishing_message(field: Field, generator: Ints) -> Ints:
         pivots = [i for i, row in enumerate(rows) if row[seed]]
         if pivots:
             pivot = rows.pop(pivots[0])
-            pivot = _scaled(field, pivot, _inverse(field, pivot[seed]))
-            negated = _scaled(field, pivot, field.prime - 1)
+            pivot = multiply(field, pivot, inverse(field, pivot[seed]))
+            negated = multiply(field, pivot, field.prime - 1)
             for row in rows:
                 add_multiple(field, row, row[seed], negated)
-    # No row was scaled, and each had only earlier ones added to it.
+    # The message ends in 1 because no row was scaled, and each had only earlier rows added to it.
     return np.array(rows[0][seeds:])
-
-
-def _scaled(field: Field, vector: Ints, factor: int) -> Ints:
-    return multiply(field, vector, np.full(vector.size, factor))
-
-
-def _inverse(field: Field, element: int) -> int:
-    power = np.ones(1, np.int64)
-    for bit in f"{field.order - 2:b}":
-        power = _scaled(field, multiply(field, power, power), element if bit == "1" else 1)
-    return int(power[0])
 
 
 @leaf_kernel
@@ -252,7 +302,7 @@ def linear_code_rows(
     order, prime, _, _, _, sums = field
     degree = generator.shape[1]
     word, moved = np.empty((1, degree), np.int64), np.empty(degree, np.int64)
-    moves = -generator[0]  # As a mask, since these entries are 0 or 1.
+    moves = -generator[0]  # These entries are 0 or 1, so their negatives are bit masks.
     wraps_at = np.empty(degree, np.int64)
     run_start, added = 0, -1
     for index in range(columns.size):

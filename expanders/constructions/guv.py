@@ -10,6 +10,7 @@ import numpy as np
 from expanders._support.arguments import MAX_INDEX, integer
 from expanders._support.primes import digit_count, field_order
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_div, ceil_root, least_field
+from expanders.constructions.polynomial_decoder import PolynomialCode, PolynomialGraph
 from expanders.constructions.polynomials import (
     MAX_COEFFICIENTS,
     closed_under_addition,
@@ -21,7 +22,9 @@ from expanders.field import finite_field
 from expanders.graph import Graph, Ints, Recipe
 
 
-class GuvGraph(Graph):
+class GuvGraph(PolynomialGraph):
+    """The case m ≥ 2. The digits of a row in base q are its seed y, then f₀(y) … f_{m−1}(y)."""
+
     def __init__(self, recipe: Recipe) -> None:
         self.q, self.k, self.m, self.h = (int(recipe[name]) for name in "qkmh")
         self._modulus = np.array(recipe["modulus"], np.int64)
@@ -50,6 +53,17 @@ class GuvGraph(Graph):
 
         field = finite_field(self.q)
         parvaresh_vardy_rows(field, self._powers, self._modulus, self.m, self.h, columns, rows)
+
+    @property
+    def code(self) -> PolynomialCode:
+        return PolynomialCode(self.q, max(1, digit_count(self.p, self.q)), self.degree)
+
+    def _points(self, rows: Ints) -> tuple[Ints, Ints]:
+        # Only f₀ is decoded. Rows that differ in later digits show the same point, which is kept
+        # once, in the place of the first of them.
+        points = rows // self.q ** (self.m - 1)
+        firsts = np.sort(np.unique(points, return_index=True)[1])
+        return np.divmod(points[firsts], self.q)
 
 
 def guv(

@@ -58,7 +58,7 @@ class LinearCodeGraph(Graph):
             seeds = (first + np.arange(zeros)) % self.degree
             message = vanishing_message(field, self.generator[: zeros + 1].take(seeds, axis=1))
             for factor in range(1, min(self.q, _HINTS)):
-                digits = multiply(field, message, np.full(zeros + 1, factor)).tolist()
+                digits = multiply(field, message, factor).tolist()
                 if all(map(lt, digits, radices)):
                     found.add(sum(map(mul, digits, places)))
         return sorted(column for column in found if 0 < column < self.p)

@@ -6,6 +6,7 @@ from expanders._support.arguments import integer
 from expanders._support.primes import digit_count, field_order
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_div, ceil_root, least_field
 from expanders.constructions.linear_code import LinearCodeGraph
+from expanders.constructions.polynomial_decoder import PolynomialCode, PolynomialGraph
 from expanders.constructions.polynomials import (
     MAX_COEFFICIENTS,
     closed_under_addition,
@@ -15,7 +16,9 @@ from expanders.constructions.polynomials import (
 from expanders.graph import Graph, Ints, Recipe
 
 
-class ReedSolomonGraph(LinearCodeGraph):
+class ReedSolomonGraph(LinearCodeGraph, PolynomialGraph):
+    """Row y·q + a belongs to the polynomials whose value at seed y is a."""
+
     def __init__(self, q: int, k: int, degree: int, p: int, recipe: Recipe) -> None:
         super().__init__(degree * q, p, degree, recipe, q, [q] * k)
         self.k = k
@@ -37,6 +40,16 @@ class ReedSolomonGraph(LinearCodeGraph):
         if self.degree <= self.q:
             return powers
         return np.column_stack([powers, np.arange(self.k) == self.k - 1])
+
+    @property
+    def code(self) -> PolynomialCode:
+        # If the columns use fewer than k coefficients, the extra seed reads 0 for all of them.
+        used = max(1, digit_count(self.p, self.q))
+        reads_infinity = self.degree > self.q and used == self.k
+        return PolynomialCode(self.q, used, min(self.degree, self.q), reads_infinity)
+
+    def _points(self, rows: Ints) -> tuple[Ints, Ints]:
+        return np.divmod(rows[rows < self.code.seeds * self.q], self.q)
 
 
 def reed_solomon(q: int, k: int, degree: int | None = None, p: int | None = None) -> Graph:

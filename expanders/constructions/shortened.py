@@ -1,19 +1,28 @@
 """Reed–Solomon graphs in systematic form, without the rows that no column needs."""
 
+from functools import cached_property
+
 import numpy as np
 
 from expanders._support.arguments import integer
-from expanders._support.field_tables import Field
 from expanders._support.memory import require_memory
 from expanders._support.primes import MAX_FIELD_ORDER, field_order
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root, least_field
 from expanders.constructions.linear_code import LinearCodeGraph
-from expanders.constructions.polynomials import MAX_COEFFICIENTS, column_count
+from expanders.constructions.polynomial_decoder import PolynomialCode, PolynomialGraph
+from expanders.constructions.polynomials import MAX_COEFFICIENTS, column_count, seed_powers
 from expanders.field import finite_field
 from expanders.graph import Graph, Ints, Recipe
 
 
-class ShortenedGraph(LinearCodeGraph):
+class ShortenedGraph(LinearCodeGraph, PolynomialGraph):
+    """A generalised Reed–Solomon code, in which each seed reads a multiple of a value of F.
+
+    With P(x) = Π (x − xᵢ) over i < k − 1, the column with digits u is the polynomial
+    F = u₀·P + Σ uᵢ·P/(x − x_{i−1}). Seed 0 reads its leading coefficient, and seed y ≥ 1 reads
+    F(x_{y−1}) divided by those factors of P that are not zero there.
+    """
+
     @property
     def overlap_bound(self) -> int:
         # Every square submatrix of a Cauchy matrix with a row of ones on top is invertible, so
@@ -21,22 +30,63 @@ class ShortenedGraph(LinearCodeGraph):
         return self.radices.size - 1
 
     def _make_generator(self) -> Ints:
-        from expanders._support.field_kernels import add_multiple
+        from expanders._support.field_kernels import inverses, subtract
 
         field, k = finite_field(self.q), self.radices.size
         require_memory(8 * (k + 4) * self.degree, f"{self.degree:,} seeds", "lower the degree")
         generator = np.eye(k, self.degree, dtype=np.int64)
         generator[0, k:] = 1
         for i in range(1, k):
-            differences = np.arange(k - 1, self.degree - 1)
-            add_multiple(field, differences, field.prime - 1, np.full_like(differences, i - 1))
-            generator[i, k:] = _inverses(field, differences)
+            differences = subtract(field, np.arange(k - 1, self.degree - 1), i - 1)
+            generator[i, k:] = inverses(field, differences)
         return generator
 
     def _make_offsets(self) -> Ints:
         sizes = np.full(self.degree, self.q)
         sizes[: self.radices.size] = self.radices
         return np.concatenate([[0], np.cumsum(sizes[:-1])])
+
+    @property
+    def code(self) -> PolynomialCode:
+        return PolynomialCode(self.q, self.radices.size, self.degree - 1, reads_infinity=True)
+
+    def _points(self, rows: Ints) -> tuple[Ints, Ints]:
+        from expanders._support.field_kernels import multiply
+
+        seeds = np.searchsorted(self.offsets, rows, side="right") - 1
+        values = multiply(finite_field(self.q), rows - self.offsets[seeds], self._divisors[seeds])
+        return np.where(seeds == 0, self.q, seeds - 1), values
+
+    def _digits(self, polynomial: Ints) -> list[tuple[int, int]]:
+        from expanders._support.field_kernels import encode
+
+        digits = np.empty(polynomial.size, np.int64)
+        encode(finite_field(self.q), polynomial, self._digit_readers, digits)
+        return list(zip(digits.tolist(), self.radices.tolist(), strict=True))
+
+    @cached_property
+    def _divisors(self) -> Ints:
+        """What each seed divides the value of F by."""
+        from expanders._support.field_kernels import multiply, subtract
+
+        field, divisors = finite_field(self.q), np.ones(self.degree, np.int64)
+        for root in range(self.radices.size - 1):
+            factors = subtract(field, np.arange(self.degree - 1), root)
+            factors[root] = 1
+            divisors[1:] = multiply(field, divisors[1:], factors)
+        return divisors
+
+    @cached_property
+    def _digit_readers(self) -> Ints:
+        """The matrix that takes the coefficients of F to what the first k seeds read."""
+        from expanders._support.field_kernels import inverses, multiply
+
+        field, k = finite_field(self.q), self.radices.size
+        scales = inverses(field, self._divisors[1:k])
+        readers = np.zeros((k, k), np.int64)
+        readers[-1, 0] = 1
+        readers[:, 1:] = [multiply(field, row, scales) for row in seed_powers(self.q, k, k - 1)]
+        return readers
 
 
 def shortened(q: int, k: int, degree: int, p: int) -> Graph:
@@ -81,14 +131,3 @@ def _radices(p: int, k: int) -> list[int]:
     top = ceil_root(p, k)
     larger = next(count for count in range(1, k + 1) if top**count * (top - 1) ** (k - count) >= p)
     return [top] * larger + [top - 1] * (k - larger)
-
-
-def _inverses(field: Field, elements: Ints) -> Ints:
-    from expanders._support.field_kernels import multiply
-
-    power = np.ones_like(elements)
-    for bit in f"{field.order - 2:b}":
-        power = multiply(field, power, power)
-        if bit == "1":
-            power = multiply(field, power, elements)
-    return power

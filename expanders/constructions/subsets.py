@@ -1,21 +1,26 @@
 """All sets of `degree` rows: the fewest rows for one non-zero, and at degree 1 the identity."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import cached_property
 from math import comb
 
 import numpy as np
 
 from expanders._support.arguments import integer
+from expanders._support.budget import Budget
 from expanders._support.memory import require_memory
 from expanders._support.threads import split_range
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
+from expanders.constructions.list_decoding import ListDecodable
 from expanders.graph import Floats, Graph, Ints, Recipe
 
 MAX_DEGREE = 64
 
 
-class SubsetGraph(Graph):
+class SubsetGraph(ListDecodable):
+    """The sets of `degree` rows, in order of their last row, then of the one before it."""
+
     @property
     def overlap_bound(self) -> int:
         return self.degree - 1
@@ -47,6 +52,20 @@ class SubsetGraph(Graph):
             subset_sums(rows[0], r, sums[first:stop])
 
         split_range(fill, sums.size, 1)
+
+    def columns_through(self, rows: Ints, budget: Budget) -> Iterator[Ints]:
+        if not budget.take(rows.size):
+            return
+        if self.degree == 1:
+            yield rows
+        elif rows.size >= self.degree:
+            subset = sorted(rows[: self.degree].tolist())
+            column = sum(comb(row, place) for place, row in enumerate(subset, start=1))
+            if column < self.p:
+                yield np.array([column], np.int64)
+
+    def decoding_work(self, rows: int) -> float:
+        return rows
 
 
 def subsets(p: int, degree: int) -> Graph:
