@@ -77,10 +77,52 @@ def guv(
 ) -> Graph:
     """Join each polynomial f with k coefficients to (y, f₀(y), …, f_{m−1}(y)) for y < degree.
 
-    Here f₀ = f and fᵢ = fᵢ₋₁**h mod `modulus`, a monic irreducible polynomial given as k + 1
-    integers with the constant term first. There are p ≤ q**k columns and n = degree·q**m rows.
-    Any j ≤ h**m columns have at least j·(degree − (k−1)(h−1)m) neighbours (Guruswami, Umans and
-    Vadhan 2009, Theorem 3.3). With m = 1 this is the Reed–Solomon graph.
+    Here f₀ = f, and fᵢ is fᵢ₋₁**h modulo `modulus`. Any j ≤ h**m columns have at least
+    j·(degree − (k−1)(h−1)m) neighbours, by Theorem 3.3 of [1]_. With m = 1 this is the graph of
+    `reed_solomon`, which needs fewer rows unless the sets hold millions of columns.
+
+    Parameters
+    ----------
+    q : int
+        The order of the field: a prime power, at most 2^32.
+    k : int
+        The number of coefficients, from 1 to 256. They are the column's digits in base q.
+    m : int
+        How many polynomials each seed reads, at least 1. The rows must number fewer than 2^63.
+    h : int
+        The power, at least 2.
+    degree : int, default q
+        The number of seeds, at most q.
+    p : int, default q**k
+        How many of the columns to keep, from the first on. It must be below 2^63.
+    modulus : sequence of int, optional
+        A monic irreducible polynomial of degree k, as k + 1 field elements with the constant term
+        first. The default follows from q and k by a fixed rule. The recipe records it.
+
+    Returns
+    -------
+    Graph
+        With n = degree·q**m rows.
+
+    Raises
+    ------
+    ValueError
+        If q is not a prime power, an argument is out of its range, or the modulus is not monic
+        and irreducible of degree k.
+
+    References
+    ----------
+    .. [1] V. Guruswami, C. Umans and S. Vadhan, "Unbalanced expanders and randomness extractors
+       from Parvaresh–Vardy codes", Journal of the ACM 56(4), article 20, 2009.
+
+    Examples
+    --------
+    Any j ≤ 4 of these columns have at least 12·j neighbours.
+
+    >>> import expanders
+    >>> graph = expanders.guv(q=16, k=3, m=2, h=2)
+    >>> graph.n, graph.p, graph.expansion_theorem
+    (4096, 4096, (4, 12))
     """
     q = field_order(q)
     k = integer("k", k, 1, MAX_COEFFICIENTS)
@@ -91,12 +133,17 @@ def guv(
     p = column_count(q, k, p)
     modulus = default_modulus(q, k) if modulus is None else _checked_modulus(q, k, modulus)
     recipe = _recipe(q, k, m, h, degree, p) | {"modulus": modulus}
-    # At m = 1 the overlap already implies the theorem, and the linear code has the faster product.
+    # At m = 1 the graph is a linear code, which has a faster product. Nothing is lost by treating
+    # it as one, because its overlap implies the expansion that the theorem states.
     return ReedSolomonGraph(q, k, degree, p, recipe) if m == 1 else GuvGraph(recipe)
 
 
 def smallest(demand: Demand, m: int = 2, h: int = 2) -> Blueprint | None:
-    """The recipe leaves the modulus to its fixed rule, which needs the field."""
+    """The graph with this m and h that meets the demand with the fewest rows, if any does.
+
+    Its recipe has no modulus, because finding one needs the compiled field and planning must be
+    quick. `guv` adds the default one.
+    """
     p, degree, k = demand.p, demand.degree, demand.overlap + 1
     if k == 1 or degree ** (m + 1) > demand.max_rows:
         return None

@@ -33,7 +33,11 @@ class LinearCodeGraph(Graph):
 
     @abstractmethod
     def _make_generator(self) -> Ints:
-        """An int64 row for each digit. The first holds only 0 and 1, which makes runs fast."""
+        """The generator matrix as int64, with a row for each digit.
+
+        The first row must hold only 0 and 1. Columns that differ only in their first digit, which
+        we call a run, then follow from one another by additions alone.
+        """
 
     def _make_offsets(self) -> Ints:
         """The first row of each seed, as int64."""

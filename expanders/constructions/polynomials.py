@@ -1,4 +1,4 @@
-"""What the families share whose column j is the polynomial with the base-q digits of j."""
+"""Helpers for the families whose column j is the polynomial with the base-q digits of j."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def column_count(q: int, k: int, p: int | None) -> int:
 
 
 def closed_under_addition(q: int, p: int) -> bool:
-    """Whether the first p polynomials are a group."""
+    """Whether the first p polynomials are a group under addition."""
     prime = characteristic(q)
     return bool(prime ** digit_count(p, prime) == p)
 

@@ -55,8 +55,48 @@ class ReedSolomonGraph(LinearCodeGraph, PolynomialGraph):
 def reed_solomon(q: int, k: int, degree: int | None = None, p: int | None = None) -> Graph:
     """The polynomials with k coefficients over GF(q), each joined to its value at every seed.
 
-    There are p ≤ q**k columns and n = degree·q rows, and two columns share at most k − 1 rows.
-    `degree` is q by default. It may be q + 1: the extra seed reads the coefficient of x**(k−1).
+    Column j is the polynomial f whose coefficients are the digits of j in base q, constant term
+    first. At seed y it has the row y·q + f(y). Two columns share at most k − 1 rows. Nothing is
+    stored, and `designs.recover` can decode the graph without reading its columns.
+
+    Parameters
+    ----------
+    q : int
+        The order of the field: a prime power, at most 2^32. Elements are numbered as in galois.
+    k : int
+        The number of coefficients, from 1 to 256.
+    degree : int, default q
+        The number of seeds, at most q + 1. The seed y = q reads the coefficient of x**(k−1).
+    p : int, default q**k
+        How many of the columns to keep, from the first on. It must be below 2^63.
+
+    Returns
+    -------
+    Graph
+        With n = degree·q rows.
+
+    Raises
+    ------
+    ValueError
+        If q is not a prime power, or an argument is out of its range.
+
+    References
+    ----------
+    .. [1] W. H. Kautz and R. C. Singleton, "Nonrandom binary superimposed codes", IEEE
+       Transactions on Information Theory 10(4), 363–377, 1964.
+    .. [2] R. A. DeVore, "Deterministic constructions of compressed sensing matrices", Journal of
+       Complexity 23(4–6), 918–925, 2007.
+
+    Examples
+    --------
+    Column 7 is 2 + x, whose values modulo 5 are 2, 3, 4, 0 and 1.
+
+    >>> import expanders
+    >>> graph = expanders.reed_solomon(5, 2)
+    >>> graph.n, graph.p, graph.overlap_bound
+    (25, 25, 1)
+    >>> graph.neighbors([7]).tolist()
+    [[2, 8, 14, 15, 21]]
     """
     q = field_order(q)
     k = integer("k", k, 1, MAX_COEFFICIENTS)
@@ -66,12 +106,15 @@ def reed_solomon(q: int, k: int, degree: int | None = None, p: int | None = None
 
 
 def smallest(demand: Demand) -> Blueprint | None:
+    """The graph of this family that meets the demand with the fewest rows, if any does."""
     p, degree, k = demand.p, demand.degree, demand.overlap + 1
     if k == 1:
         return None
     least = max(ceil_root(p, k), ceil_div(p, demand.max_row_weight), degree - 1)
     if min(p, least ** (k - 1)) > demand.max_row_weight:
-        least = max(least, degree)  # The extra seed's first row would be too heavy.
+        # The first row of the extra seed would hold too many columns, so q must be large enough
+        # to do without that seed.
+        least = max(least, degree)
     q = least_field(least, demand.max_rows // degree)
     if q is None:
         return None

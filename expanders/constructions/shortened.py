@@ -92,9 +92,46 @@ class ShortenedGraph(LinearCodeGraph, PolynomialGraph):
 def shortened(q: int, k: int, degree: int, p: int) -> Graph:
     """A Reed–Solomon code whose first k seeds read the digits of the column, in a small base.
 
-    The k radices are the most even ones of least sum whose product reaches p, larger first. With
-    digits u₀ … u_{k−1}, seed y ≥ k reads u₀ + Σ uᵢ/(x_{y−1} − x_{i−1}), where x_j is element j of
-    GF(q). There are n = Σ radices + (degree − k)·q rows, and two columns share at most k − 1.
+    It has the overlap of `reed_solomon`, k − 1, with fewer rows wherever p is well below q**k.
+    A column's digits u₀ … u_{k−1} are taken in k radices, the most even ones of least sum whose
+    product reaches p, larger first. Seed i < k reads uᵢ, and seed y ≥ k reads
+    u₀ + Σ uᵢ/(x_{y−1} − x_{i−1}) over i ≥ 1, where x_j is element j of GF(q).
+
+    Parameters
+    ----------
+    q : int
+        The order of the field: a prime power, at most 2^32.
+    k : int
+        The number of digits, from 1 to the smaller of q + 1 and 256.
+    degree : int
+        The number of seeds, from k to q + 1.
+    p : int
+        The number of columns, at most q**k and below 2^63.
+
+    Returns
+    -------
+    Graph
+        With n = Σ radices + (degree − k)·q rows.
+
+    Raises
+    ------
+    ValueError
+        If q is not a prime power, or an argument is out of its range.
+
+    References
+    ----------
+    .. [1] R. M. Roth and G. Seroussi, "On generator matrices of MDS codes", IEEE Transactions on
+       Information Theory 31(6), 826–830, 1985. A code with such a Cauchy matrix beside the
+       identity is a generalised Reed–Solomon code.
+
+    Examples
+    --------
+    >>> import expanders
+    >>> graph = expanders.shortened(11, 3, degree=11, p=200)
+    >>> graph.n, graph.overlap_bound
+    (106, 2)
+    >>> expanders.reed_solomon(11, 3, degree=11, p=200).n
+    121
     """
     q = field_order(q)
     k = integer(f"k, with q = {q},", k, 1, min(q + 1, MAX_COEFFICIENTS))
@@ -106,14 +143,15 @@ def shortened(q: int, k: int, degree: int, p: int) -> Graph:
 
 
 def smallest(demand: Demand) -> Blueprint | None:
+    """The graph of this family that meets the demand with the fewest rows, if any does."""
     p, degree, k = demand.p, demand.degree, demand.overlap + 1
     radices = _radices(p, k)
     most = demand.max_rows // (degree - k) if degree > k else MAX_FIELD_ORDER
     q = least_field(max(radices[0], degree - 1), most)
     if q is None:
         return None
-    # A run of radices[0] columns meets a row of a later seed once at most, so the heaviest row
-    # is that of some digit's value 0.
+    # Among radices[0] columns that differ only in their first digit, no two share a row at a seed
+    # y ≥ k. So the row with the most columns is one where a seed below k reads the digit 0.
     heaviest, stride = 0, 1
     for radix in radices:
         cycles, rest = divmod(p, stride * radix)

@@ -8,7 +8,10 @@ from expanders.graph import Floats, Ints
 
 @kernel
 def subset_sums(rows: Ints, r: Floats, sums: Floats) -> None:
-    """Sum `r` over one subset after another. `rows` is the first, followed by n, and is used up."""
+    """Fill `sums` with the sums of `r` over consecutive subsets.
+
+    `rows` holds the rows of the first subset and then n. It is overwritten.
+    """
     tails = np.zeros(rows.size)  # tails[i] is the sum over rows[i:], without the n.
     moved, done = rows.size - 2, 0
     while True:

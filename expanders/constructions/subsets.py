@@ -69,19 +69,52 @@ class SubsetGraph(ListDecodable):
 
 
 def subsets(p: int, degree: int) -> Graph:
-    """Column j has the rows a₁ < a₂ < … with j = Σ C(aᵢ, i), so no two columns are equal.
+    """Give each column its own set of `degree` rows, from as few rows as possible.
 
-    n is the least number with C(n, degree) ≥ p, and two columns share at most degree − 1 rows.
+    Column j has the rows a₁ < a₂ < … for which j = Σ C(aᵢ, i), as in the combinatorial number
+    system [1]_. No two columns are equal, so one non-zero entry can always be found. With degree 1
+    this is the identity matrix.
+
+    Parameters
+    ----------
+    p : int
+        The number of columns, below 2^63.
+    degree : int
+        The number of rows in each column, from 1 to 64.
+
+    Returns
+    -------
+    Graph
+        Its n is the least number with C(n, degree) ≥ p. Two columns share at most degree − 1 rows.
+
+    Raises
+    ------
+    ValueError
+        If an argument is not an integer in its range.
+
+    References
+    ----------
+    .. [1] D. E. Knuth, The Art of Computer Programming, volume 4A, section 7.2.1.3,
+       Addison-Wesley, 2011.
+
+    Examples
+    --------
+    >>> import expanders
+    >>> expanders.subsets(p=6, degree=2).neighbors().tolist()
+    [[0, 1], [0, 2], [1, 2], [0, 3], [1, 3], [2, 3]]
     """
     p, degree = integer("p", p), integer("degree", degree, 1, MAX_DEGREE)
     return SubsetGraph(_row_count(p, degree), p, degree, _recipe(p, degree))
 
 
 def smallest(demand: Demand) -> Blueprint | None:
+    """The graph of this family that meets the demand, if there is one."""
     p, degree = demand.p, demand.degree
     if degree != demand.overlap + 1 or comb(demand.max_rows, degree) < p:
         return None
-    # Row 0 is the heaviest. The columns split into all i-sets of `top` rows, for falling i.
+    # Row 0 holds the most columns. To count them, split the columns into groups: all sets of
+    # `degree` rows below some top row, then all sets of that row and degree − 1 rows below a
+    # lower top row, and so on.
     heaviest, rest = 0, p
     for size in range(degree, 0, -1):
         if rest:
@@ -97,5 +130,6 @@ def _recipe(p: int, degree: int) -> Recipe:
 
 
 def _row_count(p: int, degree: int) -> int:
-    extras = range(min(p, degree * ceil_root(p, degree)))  # C(n, d) ≥ (n/d)**d
+    # The range is long enough, because C(n, d) ≥ (n/d)**d.
+    extras = range(min(p, degree * ceil_root(p, degree)))
     return degree + bisect_left(extras, p, key=lambda extra: comb(degree + extra, degree))
