@@ -1,4 +1,7 @@
-"""The kinds of noise that trials add to clean readings."""
+"""The kinds of noise that trials add to clean readings.
+
+The help of the commands lists them, so importing this module does not load SciPy.
+"""
 
 from collections.abc import Callable
 from math import sqrt
@@ -6,7 +9,6 @@ from math import sqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.design import real_array
 from expanders._support.arguments import choice
 from expanders.graph import Floats
 
@@ -64,6 +66,8 @@ NoiseKind = str | Callable[[np.random.Generator, Floats], ArrayLike]
 
 def draw_readings(kind: NoiseKind, rng: np.random.Generator, clean: Floats, sigma: float) -> Floats:
     """The clean readings with noise of this kind. A user's function brings its own level."""
+    from designs.design import real_array
+
     if not callable(kind):
         return NOISES[choice("noise", kind, NOISES)](rng, clean, sigma)
     readings = real_array(

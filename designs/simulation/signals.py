@@ -1,15 +1,21 @@
-"""The kinds of sparse signal that trials draw."""
+"""The kinds of sparse signal that trials draw.
+
+The help of the commands lists them, so importing this module does not load SciPy.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import log2
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.design import Design, real_array
 from expanders._support.arguments import choice
 from expanders.graph import Floats, Ints, column_indices
+
+if TYPE_CHECKING:
+    from designs.design import Design
 
 # A compressible signal has this many small entries for each large one.
 _TAIL_LENGTH = 8
@@ -25,7 +31,7 @@ class Signal:
     def first(self, count: int) -> "Signal":
         return Signal(self.support[:count], self.values[:count])
 
-    def image(self, design: Design) -> Floats:
+    def image(self, design: "Design") -> Floats:
         return np.asarray(design.columns(self.support) @ self.values)
 
     def minus(self, other: "Signal") -> "Signal":
@@ -89,6 +95,8 @@ def draw_signal(
     nonnegative: bool = False,
 ) -> Signal:
     """One signal of this kind. The values of a user's function are taken as they are."""
+    from designs.design import real_array
+
     if not callable(kind):
         drawn = SIGNALS[choice("signal", kind, SIGNALS)](rng, p, s, amplitude)
         return Signal(drawn.support, abs(drawn.values)) if nonnegative else drawn

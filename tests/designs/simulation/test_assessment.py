@@ -146,4 +146,4 @@ def test_the_command_prints_what_the_library_measures(cli, cli_json):
     text = cli(*request).stdout
     assert measured.statement in " ".join(text.split())
     assert max(map(len, text.splitlines())) <= 100
-    assert "uniform|runs|strided|compressible" in cli("assess", "--help").stdout
+    assert "uniform, runs, strided" in cli("assess", "--help").stdout
