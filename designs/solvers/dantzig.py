@@ -1,35 +1,74 @@
-"""The Dantzig selector: an LP on the Lasso's support, grown by what violates it."""
+"""The Dantzig selector: an LP on the Lasso's support, grown by the columns that violate it."""
 
-from functools import cached_property
+from collections.abc import Generator, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.design import DesignLike, Matrix, dense
+from designs.solvers.dantzig_program import DantzigProgram
 from designs.solvers.fit import Fit, nonzeros
-from designs.solvers.interior_point import solve_dantzig
+from designs.solvers.interior_point import affordable_columns, near_optimal_points
 from designs.solvers.l1_program import L1Program
 from designs.solvers.lasso import LassoPath
-from designs.solvers.least_squares import handy, shortest_solution
+from designs.solvers.least_squares import LeastSquares, dense_if_small
 from designs.solvers.problem import Problem
+from designs.solvers.pursuit_program import without_ties
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
 from expanders.graph import Floats, Ints
 
-# Of ‖Xᵀy‖∞: the constraint cannot be held more exactly than this, however small λ is.
+# However small λ is, rounding keeps the constraint from holding better than this share of ‖Xᵀy‖∞.
 _FEASIBILITY_FLOOR = 1e-10
-# The simplex method is the faster up to n/2 columns, within this range.
-_SIMPLEX_COLUMNS = 260, 500
+# The simplex method beats the interior-point method up to a support of n/2, kept within this range.
+_SIMPLEX_SUPPORT = 70, 180
+
+_Rounds = Generator[tuple[Ints, Floats, Floats], None, Ints]
+"""Yields candidates (columns, β, u), and returns the working set for the next method."""
 
 
 @one_blas_thread()
 def dantzig(
     X: DesignLike, y: ArrayLike, lam: float, tol: float = 1e-8, *, nonnegative: bool = False
 ) -> Fit:
-    """Minimise ‖β‖₁ subject to ‖Xᵀ(y − Xβ)‖∞ ≤ lam, to a duality gap of tol·‖β‖₁.
+    """The Dantzig selector: minimise ‖β‖₁ subject to ‖Xᵀ(y − Xβ)‖∞ ≤ lam.
 
-    The constraint is met to within tol·lam + 1e-10·‖Xᵀy‖∞. With `nonnegative` it is
-    Xᵀ(y − Xβ) ≤ lam, which some β ≥ 0 always meets.
+    Parameters
+    ----------
+    X : Design, Graph, array_like, SciPy sparse matrix or LinearOperator, of shape (n, p)
+        The design. An operator needs its adjoint. No intercept is fitted.
+    y : array_like of shape (n,)
+        The readings.
+    lam : float
+        The largest correlation that the residual may keep, in the units of Xᵀy. Above 0.
+    tol : float, default 1e-8
+        The duality gap to reach, as a share of ‖β‖₁. The constraint is met to within
+        tol·lam + 1e-10·‖Xᵀy‖∞.
+    nonnegative : bool, default False
+        Require β ≥ 0. The constraint is then Xᵀ(y − Xβ) ≤ lam, which some β ≥ 0 always meets.
+
+    Returns
+    -------
+    Fit
+        It is `converged` if the gap and the constraint, evaluated over all p columns, meet `tol`.
+
+    Raises
+    ------
+    ValueError
+        If a reading is NaN, infinite or masked, the shapes disagree, or `lam` is not above 0.
+
+    References
+    ----------
+    E. Candès and T. Tao, "The Dantzig selector: statistical estimation when p is much larger
+    than n", Annals of Statistics 35 (2007), 2313–2351.
+
+    Examples
+    --------
+    >>> import designs, expanders
+    >>> X = designs.from_graph(expanders.reed_solomon(11, 3), "l2")
+    >>> fit = designs.dantzig(X, X.columns([4, 700]) @ [3.0, -2.0], lam=0.01)
+    >>> fit.support, fit.values.round(1), fit.converged
+    (array([  4, 700]), array([ 3., -2.]), True)
     """
     lam, tol = real("lam", lam, positive=True), real("tol", tol, positive=True)
     path = LassoPath(Problem(X, y, nonnegative))
@@ -40,101 +79,127 @@ def dantzig(
 
 
 class _WorkingSet:
-    """A column's variable and its constraint come together, so least squares is always feasible."""
+    """The LP on some columns. Each brings its variable and its constraint, so it stays feasible.
+
+    The programs see columns of norm at most 1 and ‖Xᵀy‖∞ = 1. `beta` and the dual vector `u` are
+    in those units, with one entry for each column of the working set.
+    """
 
     def __init__(self, path: LassoPath, lam: float, tol: float) -> None:
         self._path, self._problem, self._lam, self._tol = path, path.problem, lam, tol
         self._allowed = lam * (1 + tol) + _FEASIBILITY_FLOOR * path.lam_max
-        # The programs see columns of norm at most 1, and ‖Xᵀy‖∞ = 1.
         self._x_unit = path.problem.design.max_column_norm
         self._y = path.problem.y * self._x_unit / path.lam_max
         self._radius = lam / path.lam_max
-        self._simplex_columns: Ints = np.empty(0, np.int64)
-
-    @cached_property
-    def _simplex(self) -> L1Program:
-        return L1Program(self._problem.nonnegative)
+        self._fit = Fit(path.problem.p, path.support, path.values, lam, np.inf, False)
+        self._violated: Ints = np.empty(0, np.int64)
+        """The columns whose primal or dual constraint the last candidate breaks."""
+        self._directions = [path.residual]
+        """The last candidate's residual and Xu, whose correlations those constraints limit."""
 
     def solve(self, start: Fit) -> Fit:
-        problem, large = self._problem, np.clip(self._problem.n // 2, *_SIMPLEX_COLUMNS)
-        fit = Fit(problem.p, start.support, start.values, self._lam, np.inf, False)
-        columns, trust_interior = np.union1d(start.support, self._path.scan.above(self._lam)), True
-        if 0 < start.support.size <= large:
+        for columns, beta, u in self._candidates(start):
+            self._evaluate(columns, beta, u)
+            if self._fit.converged:
+                break
+        return self._fit
+
+    def _candidates(self, start: Fit) -> Iterator[tuple[Ints, Floats, Floats]]:
+        """(columns, β, u) from ever costlier methods, each told what the last one violated."""
+        if 0 < start.support.size <= self._problem.n / 2:
             # The Lasso's solution is feasible. Often it is optimal too, and then no LP is needed.
             beta = start.values * self._x_unit**2 / self._path.lam_max
             beta, u = self._polished(start.support, beta, np.sign(beta))
             if (beta * u > 0).all():
-                fit, violated = self._judge(start.support, beta, u)
-                if fit.converged:
-                    return fit
-                columns = np.union1d(columns, violated)
+                yield start.support, beta, u
+        columns = self._grown(np.union1d(start.support, self._path.scan.above(self._lam)))
+        small = int(np.clip(self._problem.n // 2, *_SIMPLEX_SUPPORT))
+        columns = yield from self._by_simplex(columns, small)
+        columns = yield from self._by_interior_point(columns)
+        yield from self._by_simplex(columns, self._problem.p)
+
+    def _by_simplex(self, columns: Ints, max_support: int) -> _Rounds:
+        """Rounds that each go on from the last basis, while they add columns to a small support."""
+        nonnegative = self._problem.nonnegative
+        program, held = None, np.empty(0, np.int64)
+        while held.size < columns.size and self._fit.support.size <= max_support:
+            program = program or L1Program(nonnegative)
+            known, new = held.size, np.setdiff1d(columns, held)
+            held, added = np.concatenate([held, new]), self._scaled(new)
+            gram, centre = dense(added.T @ self._scaled(held)), added.T @ self._y
+            program.add_columns(gram[:, :known].T)
+            upper = np.inf if nonnegative else centre + self._radius
+            program.add_rows(gram, centre - self._radius, upper)
+            if (solution := program.solve()) is None:
+                break
+            yield held, *self._polished(held, *solution)
+            columns = self._grown(columns)
+        return columns
+
+    def _by_interior_point(self, columns: Ints) -> _Rounds:
+        """Rounds on generous working sets. If they fail, few columns are left for the simplex."""
         while True:
-            interior = trust_interior and columns.size > large
-            if interior and columns.size < 4 * problem.n and 2 * columns.size > problem.n:
-                # More columns cost this method little, and a second round costs as much again.
-                columns = np.union1d(
-                    columns, problem.scan(self._path.residual, 5 * problem.n).columns
-                )
-            solution = self._by_interior_point(columns) if interior else self._by_simplex(columns)
-            if solution is None:
-                return fit
-            fit, violated = self._judge(columns, *self._polished(columns, *solution))
-            grown = np.union1d(columns, violated)
-            if fit.converged or not (interior or grown.size > columns.size):
-                return fit
-            if grown.size == columns.size:
-                # The interior point was not told from a vertex: HiGHS starts from its columns.
-                grown, trust_interior = columns[(solution[0] != 0) | (solution[1] != 0)], False
-                grown = np.union1d(grown, np.union1d(violated, self._simplex_columns))
-            columns = grown
+            columns = self._widened(columns)
+            a = self._scaled(columns)
+            program = DantzigProgram(a, self._y, self._radius, self._problem.nonnegative)
+            for point in near_optimal_points(program):
+                beta, u = program.solution(point)
+                if beta.any() and not LeastSquares(a[:, beta != 0]).clearly_independent:
+                    beta = without_ties(a, beta)
+                yield columns, *self._polished(columns, beta, u)
+                if self._grown(columns).size > columns.size:
+                    break
+            else:
+                return self._grown(columns[(beta != 0) | (u != 0)])
+            columns = self._grown(columns)
+
+    def _widened(self, columns: Ints) -> Ints:
+        """Add the columns that come nearest to breaking a constraint, to save further rounds."""
+        problem, count = self._problem, 3 * self._fit.support.size // 2
+        if max(2 * count, columns.size) > problem.n:
+            # From n columns on, more of them cost the interior-point method little.
+            count = affordable_columns(problem.design) // len(self._directions)
+        likely = [problem.scan(direction, count).columns for direction in self._directions]
+        return np.unique(np.concatenate([columns, *likely]))
+
+    def _grown(self, columns: Ints) -> Ints:
+        return np.union1d(columns, self._violated)
 
     def _polished(self, columns: Ints, beta: Floats, u: Floats) -> tuple[Floats, Floats]:
-        """Both methods stop at a tolerance: make the constraints that are tight exactly so."""
-        a, support, signed = self._scaled(columns), np.flatnonzero(beta), self._problem.nonnegative
+        """Both methods stop at a tolerance, so make the constraints that are tight exactly so."""
+        a, support, priced = self._scaled(columns), np.flatnonzero(beta), np.flatnonzero(u)
         correlations = a.T @ (self._y - a @ beta)
-        sizes = correlations if signed else abs(correlations)
+        sizes = correlations if self._problem.nonnegative else abs(correlations)
         tight = np.flatnonzero((u != 0) | (sizes > self._radius))
         beta, u = beta.copy(), u.copy()
-        if support.size and tight.size:
+        if support.size and priced.size:
             gram = dense(a[:, tight].T @ a[:, support])
+            system = LeastSquares(gram)
+            dual_error = np.sign(beta[support]) - gram.T @ u[tight]
             excess = correlations[tight] - self._radius * np.sign(correlations[tight])
-            priced = gram[u[tight] != 0].T
-            u[u != 0] += shortest_solution(priced, np.sign(beta[support]) - priced @ u[u != 0])
-            beta[support] += shortest_solution(gram, excess)
-        return (np.maximum(beta, 0), np.maximum(u, 0)) if signed else (beta, u)
+            beta[support] += system.solve(excess)
+            if tight.size > priced.size:
+                system = LeastSquares(gram[u[tight] != 0])
+            u[priced] += system.solve_transposed(dual_error)
+        return (np.maximum(beta, 0), np.maximum(u, 0)) if self._problem.nonnegative else (beta, u)
 
-    def _judge(self, columns: Ints, beta: Floats, u: Floats) -> tuple[Fit, Ints]:
-        """The fit with its gap over all columns, and the columns that stand in its way."""
+    def _evaluate(self, columns: Ints, beta: Floats, u: Floats) -> None:
+        """Compute the candidate's gap and constraint over all p columns."""
         problem, lam, tol = self._problem, self._lam, self._tol
         support, values = nonzeros(columns, beta * self._path.lam_max / self._x_unit**2)
         count = support.size + max(32, support.size // 2)
-        primal = problem.scan(problem.residual(support, values), count)
-        # The dual: maximise ⟨Xu, y⟩ − lam·‖u‖₁ subject to ‖XᵀXu‖∞ ≤ 1.
+        residual = problem.residual(support, values)
+        primal = problem.scan(residual, count)
+        # The dual is to maximise ⟨Xu, y⟩ − lam·‖u‖₁ subject to ‖XᵀXu‖∞ ≤ 1.
         u = u / self._x_unit**2
         h = problem.design.columns(columns[u != 0]) @ u[u != 0]
         dual = problem.scan(h, count)
         least, norm = (h @ problem.y - lam * abs(u).sum()) / max(1, dual.largest), abs(values).sum()
         gap = float(np.maximum(0.0, 1 - least / norm)) if norm else 0.0
         converged = gap <= tol and primal.largest <= self._allowed
-        violated = np.union1d(primal.above(self._allowed), dual.above(1 + tol / 2))
-        return Fit(problem.p, support, values, lam, gap, converged), violated
+        self._fit = Fit(problem.p, support, values, lam, gap, converged)
+        self._directions = [residual, h]
+        self._violated = np.union1d(primal.above(self._allowed), dual.above(1 + tol / 2))
 
     def _scaled(self, columns: Ints) -> Matrix:
-        return handy(self._problem.design.columns(columns)) / self._x_unit
-
-    def _by_interior_point(self, columns: Ints) -> tuple[Floats, Floats]:
-        return solve_dantzig(
-            self._scaled(columns), self._y, self._radius, self._problem.nonnegative
-        )
-
-    def _by_simplex(self, columns: Ints) -> tuple[Floats, Floats] | None:
-        """Add to the program what it lacks of the ascending `columns`, and go on from its basis."""
-        known, new = self._simplex_columns.size, np.setdiff1d(columns, self._simplex_columns)
-        self._simplex_columns = np.concatenate([self._simplex_columns, new])
-        added = self._scaled(new)
-        gram, centre = dense(added.T @ self._scaled(self._simplex_columns)), added.T @ self._y
-        self._simplex.add_columns(gram[:, :known].T)
-        upper = np.inf if self._problem.nonnegative else centre + self._radius
-        self._simplex.add_rows(gram, centre - self._radius, upper)
-        solution, order = self._simplex.solve(), np.argsort(self._simplex_columns)
-        return solution and (solution[0][order], solution[1][order])
+        return dense_if_small(self._problem.design.columns(columns)) / self._x_unit

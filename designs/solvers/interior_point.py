@@ -1,87 +1,156 @@
-"""The Dantzig selector on a large working set, by Mehrotra's interior-point method.
+"""Mehrotra's predictor-corrector method, for the LPs of basis pursuit and the Dantzig selector.
 
-With a support near n, the LP is dense and the simplex method needs thousands of slow steps. Its
-matrix AᵀA has rank at most n, so a Newton step here is one dense system of size 2n.
+When the support nears n, the simplex method needs thousands of slow steps. This method needs about
+twenty, each of which factorises matrices of size n at most. A program supplies its own Newton
+system; the choice of steps and the shared linear algebra are here.
 
-For each allowed sign e:  β = Σ e·x,  u = Σ e·w,  s = λ − e·Aᵀ(y − Aβ),  z = 1 − e·AᵀAu.
-At the optimum, x, w, s and z are non-negative and x·z = w·s = 0.
+S. Mehrotra, "On the implementation of a primal-dual interior point method", SIAM Journal on
+Optimization 2 (1992), 575–601.
 """
 
-import numpy as np
-from scipy.linalg import lu_factor, lu_solve, qr
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol, Self
 
-from designs.design import Matrix, dense
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from designs.design import Design, Matrix
+from designs.solvers import kernels
+from designs.solvers.least_squares import solve_cholesky
 from expanders._support.memory import require_memory
 from expanders.graph import Floats
 
-_MAX_STEPS = 60
-_FINAL_GAP = 1e-9
+_MAX_STEPS = 80
+# If this many steps do not halve a gap that is already small, rounding error has taken over.
+_PATIENCE, _SMALL_GAP = 8, 1e-5
+# The relative gaps at which a point is offered to the caller, who tries to round it to a vertex.
+_FIRST_GAP, _GAP_STEP, _LAST_GAP = 1e-9, 1e-2, 1e-14
+# The data are scaled to about 1, so variables of this size mean that there is no solution.
+_DIVERGED = 1e15
+_RIDGES = (1e-14, 1e-12, 1e-9)
 
 
-def solve_dantzig(a: Matrix, y: Floats, lam: float, nonnegative: bool) -> tuple[Floats, Floats]:
-    """β and the dual vector u, for data scaled so that the columns and ‖Aᵀy‖∞ are near 1."""
-    require_memory(16 * a.shape[0] * a.shape[1] + 80 * min(a.shape) ** 2, "the Dantzig selector")
-    target = a.T @ y
-    if a.shape[0] > a.shape[1]:
-        a = qr(dense(a), mode="r", check_finite=False)[0][: a.shape[1]]
-    e = np.array([[1.0]] if nonnegative else [[1.0], [-1.0]])
-    # values holds (x, w), and slacks their partners (z, s).
-    values = np.full((2, len(e), a.shape[1]), 0.1)
-    slacks = np.ones_like(values)
+class Point(NamedTuple):
+    """Positive `primal` and `dual` variables, in pairs whose products vanish at the optimum."""
+
+    primal: Floats
+    dual: Floats
+    multipliers: Floats
+    """The dual variables of equality constraints, which have either sign."""
+
+
+NewtonSolver = Callable[[Floats], Point]
+"""The move that meets the linear constraints and changes primal·dual by the given amounts."""
+
+
+class Program(Protocol):
+    def start(self) -> Point: ...
+
+    def objective(self, point: Point) -> float: ...
+
+    def linearize(self, point: Point) -> NewtonSolver: ...
+
+
+def near_optimal_points(program: Program) -> Iterator[Point]:
+    """Points ever nearer the optimum, in which one variable of each pair is rounded to 0.
+
+    The last is where the method ended, however it did, so the caller must evaluate each.
+    """
+    point = previous = program.start()
+    wanted_gap, gaps = _FIRST_GAP, []
     for _ in range(_MAX_STEPS):
-        mean = (values * slacks).mean()
-        if mean * values.size < _FINAL_GAP * values[0].sum():
+        gap = float(np.vdot(point.primal, point.dual)) / program.objective(point)
+        gaps.append(gap)
+        stalled = len(gaps) > _PATIENCE and gaps[-_PATIENCE - 1] / 2 < gap < _SMALL_GAP
+        if gap < _LAST_GAP or stalled or point.dual.max() > _DIVERGED:
             break
-        beta, u = (e * values).sum(axis=1)
-        misses = np.array([1 - e * (a.T @ (a @ u)), lam - e * (target - a.T @ (a @ beta))]) - slacks
-        newton = _Newton(a, e, values, slacks, misses)
-        move, slack_move = newton.step(0.0)
-        lengths = _lengths(move, slack_move, values, slacks, 1.0)
-        trial = (values + lengths * move) * (slacks + lengths[::-1] * slack_move)
-        move, slack_move = newton.step(mean * (trial.mean() / mean) ** 3 - move * slack_move)
-        if not np.isfinite(move).all():
+        if gap < wanted_gap:
+            yield _rounded(point, previous)
+            wanted_gap = gap * _GAP_STEP
+        try:
+            with np.errstate(over="raise", invalid="raise", divide="raise"):
+                point, previous = _next_point(program, point, gap), point
+        except FloatingPointError:
             break
-        lengths = _lengths(move, slack_move, values, slacks, 0.99)
-        values, slacks = values + lengths * move, slacks + lengths[::-1] * slack_move
-    return _without_vanishing(e, lam, values, slacks)
+    yield _rounded(point, previous)
 
 
-class _Newton:
-    def __init__(
-        self, a: Matrix, e: Floats, values: Floats, slacks: Floats, misses: Floats
-    ) -> None:
-        self._state = a, e, values, slacks, misses
-        first, second = (dense((a * weights) @ a.T) for weights in (values / slacks).sum(axis=1))
-        identity = np.eye(len(first))
-        system = np.block([[identity, -first], [second, identity]])
-        self._factors = lu_factor(system.T, overwrite_a=True, check_finite=False)
-
-    def step(self, products: Floats | float) -> tuple[Floats, Floats]:
-        """The moves that would meet the constraints and make values·slacks equal `products`."""
-        a, e, values, slacks, misses = self._state
-        wanted = products - values * slacks
-        free = (e * (wanted - values * misses) / slacks).sum(axis=1)
-        images = lu_solve(self._factors, (a @ free.T).T.ravel(), trans=1, check_finite=False)
-        of_beta, of_u = (a.T @ images.reshape(2, -1).T).T
-        slack_move = misses + np.array([-e * of_u, e * of_beta])
-        return (wanted - values * slack_move) / slacks, slack_move
+def _rounded(point: Point, previous: Point) -> Point:
+    """The variable that shrank more in the last step is the one on its way to 0, in any units."""
+    primal_stays = point.primal / previous.primal > point.dual / previous.dual
+    return Point(point.primal * primal_stays, point.dual * ~primal_stays, point.multipliers)
 
 
-def _lengths(
-    move: Floats, slack_move: Floats, values: Floats, slacks: Floats, share: float
-) -> Floats:
-    """Step lengths for the primal (x, s) and the dual (w, z), a `share` of the way to the edge."""
-    shrink = np.maximum(-move / values, (-slack_move / slacks)[::-1]).max(
-        axis=(1, 2), keepdims=True
+def _next_point(program: Program, point: Point, gap: float) -> Point:
+    solve, products = program.linearize(point), point.primal * point.dual
+    predictor = solve(-products)
+    # The better a plain Newton step would do, the less the real step needs to stay central.
+    trial = _advanced(point, predictor, 1.0)
+    centring = (np.vdot(trial.primal, trial.dual) / products.sum()) ** 3
+    move = solve(centring * products.mean() - products - predictor.primal * predictor.dual)
+    return _advanced(point, move, 1 - min(max(gap, 0.005), 0.05))
+
+
+def _advanced(point: Point, move: Point, share: float) -> Point:
+    """Take the whole move, or if a variable would reach 0, that `share` of the way there."""
+    primal_length = share / max(share, -(move.primal / point.primal).min())
+    dual_length = share / max(share, -(move.dual / point.dual).min())
+    return Point(
+        point.primal + primal_length * move.primal,
+        point.dual + dual_length * move.dual,
+        point.multipliers + dual_length * move.multipliers,
     )
-    return np.asarray(share / np.maximum(share, shrink))
 
 
-def _without_vanishing(
-    e: Floats, lam: float, values: Floats, slacks: Floats
-) -> tuple[Floats, Floats]:
-    """Of each value and its slack, one tends to zero beside the others of its kind."""
-    value_sizes, slack_sizes = values.max(axis=(1, 2)), np.array([1.0, lam])
-    alive = values > slacks * (value_sizes / slack_sizes / 10)[:, None, None]
-    beta, u = (e * values * alive).sum(axis=1)
-    return beta, u
+def allowed_signs(nonnegative: bool) -> Floats:
+    """A column of the signs e that an entry may have. Programs write β as Σ e·x with x ≥ 0."""
+    return np.array([[1.0]] if nonnegative else [[1.0], [-1.0]])
+
+
+def affordable_columns(design: Design) -> int:
+    """How many columns a program can hold before they cost more than its n × n factorisation.
+
+    A working set should be this generous, because a second round costs as much as the first.
+    """
+    n, p = design.shape
+    # Both times are in nanoseconds.
+    factorization_time, column_time = n**3 / 100, 80 + (design.nnz / p) ** 2 / 2
+    return max(5 * n, int(factorization_time / column_time))
+
+
+class NormalEquations:
+    """Systems in A·diag(weights)·Aᵀ. Fresh memory is slow, so each step reuses two arrays."""
+
+    def __init__(self, a: Matrix) -> None:
+        n = a.shape[0]
+        require_memory(16 * n * n, "the interior-point method")
+        self._a = a if isinstance(a, np.ndarray) else kernels.packed(a)
+        # Only the lower triangles have a meaning.
+        self._matrix, self._factor = np.zeros((n, n), order="F"), np.zeros((n, n), order="F")
+
+    def factorize(
+        self, weights: Floats, diagonal: Floats | float = 0.0, inverse_of: Self | None = None
+    ) -> None:
+        """Prepare for A·diag(weights)·Aᵀ, plus a diagonal and the inverse of another system."""
+        matrix = self._matrix
+        if inverse_of is None:
+            matrix.fill(0.0)
+        else:
+            matrix[:] = inverse_of._factor
+            lapack.dpotri(matrix, lower=True, overwrite_c=True)
+        if isinstance(self._a, np.ndarray):
+            blas.dsyrk(1.0, self._a * np.sqrt(weights), 1.0, matrix, lower=True, overwrite_c=True)
+        else:
+            kernels.add_outer_products(self._a, weights, matrix.T)
+        diagonal = diagonal + matrix.diagonal()
+        # Most algebraic designs have dependent rows, and near a sparse optimum the system is
+        # singular to working precision. A ridge only bends a step, which the next one corrects.
+        for ridge in _RIDGES:
+            self._factor[:] = matrix
+            np.fill_diagonal(self._factor, np.where(diagonal > 0, diagonal * (1 + ridge), 1.0))
+            if not lapack.dpotrf(self._factor, lower=True, overwrite_a=True, clean=False)[1]:
+                return
+        raise FloatingPointError("the Newton system is not positive definite")
+
+    def solve(self, target: Floats) -> Floats:
+        return solve_cholesky(self._factor, target)

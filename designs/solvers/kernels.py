@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from designs.design import Matrix
 from expanders._support.jit import inlined, kernel
 from expanders.graph import Floats, Ints
 
@@ -23,11 +24,31 @@ class Columns(NamedTuple):
     values: Floats
 
 
+def packed(matrix: Matrix) -> Columns:
+    if not isinstance(matrix, np.ndarray):
+        starts, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+        return Columns(starts, rows, matrix.data)
+    n, count = matrix.shape
+    return Columns(n * np.arange(count + 1), np.empty(0, np.int64), matrix.ravel("F"))
+
+
 @kernel
-def positions_above(block: Floats, level: float, signed: bool) -> Ints:
-    """Where the entries, or unless `signed` their absolute values, exceed `level`."""
+def add_outer_products(a: Columns, weights: Floats, total: Floats) -> None:
+    """Add A·diag(weights)·Aᵀ to the upper triangle of `total`, for a sparse A."""
+    for j in range(weights.size):
+        stop = np.uint64(a.starts[j + 1])
+        for first in range(np.uint64(a.starts[j]), stop):
+            row, factor = np.uint64(a.rows[first]), weights[j] * a.values[first]
+            for second in range(first, stop):
+                other = np.uint64(a.rows[second])
+                total[min(row, other), max(row, other)] += factor * a.values[second]
+
+
+@kernel
+def positions_above(block: Floats, level: float, nonnegative: bool) -> Ints:
+    """Where the entries, or unless `nonnegative` their absolute values, exceed `level`."""
     positions, count = np.empty(block.size, np.int64), 0
-    lowest = -np.inf if signed else -level
+    lowest = -np.inf if nonnegative else -level
     for start in range(0, block.size, _STRETCH):
         # Nearly every stretch holds none, which one vectorised test shows.
         hits = int(start + _STRETCH > block.size)
@@ -108,12 +129,12 @@ def lasso_gap(y: Floats, r: Floats, beta: Floats, lam: float, correlation: float
 
 @summing_kernel
 def restricted_gap(
-    a: Columns, y: Floats, lam: float, signed: bool, beta: Floats, r: Floats
+    a: Columns, y: Floats, lam: float, nonnegative: bool, beta: Floats, r: Floats
 ) -> float:
     largest = 0.0
     for j in range(beta.size):
         correlation = _dot(a, j, r)
-        largest = max(largest, correlation if signed else abs(correlation))
+        largest = max(largest, correlation if nonnegative else abs(correlation))
     return lasso_gap(y, r, beta, lam, largest)
 
 
@@ -151,7 +172,7 @@ def descend(
     norms: Floats,
     y: Floats,
     lam: float,
-    signed: bool,
+    nonnegative: bool,
     beta: Floats,
     r: Floats,
     cycles: int,
@@ -167,7 +188,7 @@ def descend(
                 # Only the first epoch of a cycle visits the zeros.
                 if norms[j] and (epoch == 0 or beta[j]):
                     pull = beta[j] * norms[j] + _dot(a, j, r)
-                    value = max(pull - lam, 0.0) + (0.0 if signed else min(pull + lam, 0.0))
+                    value = max(pull - lam, 0.0) + (0.0 if nonnegative else min(pull + lam, 0.0))
                     value /= norms[j]
                     if value != beta[j]:
                         _subtract(a, j, value - beta[j], r)
@@ -181,7 +202,7 @@ def descend(
                 beta[j] = mixed[j]
             for row in range(y.size):
                 r[row] = mixed_r[row]
-        gap = restricted_gap(a, y, lam, signed, beta, r)
+        gap = restricted_gap(a, y, lam, nonnegative, beta, r)
         if gap <= target:
             break
     return gap

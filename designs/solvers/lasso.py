@@ -34,12 +34,12 @@ class LassoPath:
         self.lam_max = self.scan.largest
         """The least λ at which the solution is 0."""
 
-    def solve(self, lam: float, tol: float) -> Fit:
+    def solve(self, lam: float, tol: float, max_support: float = np.inf) -> Fit:
         scale = float(self.problem.y @ self.problem.y) / 2
         level, best, stalls = np.inf, np.inf, 0
         for _ in range(_MAX_SCANS):
             gap = self._gap(lam)
-            if gap <= tol * scale or stalls >= _MAX_STALLS:
+            if gap <= tol * scale or stalls >= _MAX_STALLS or self.support.size > max_support:
                 break
             level = max(lam, min(level, _LAMBDA_STEP * self.scan.largest))
             target = max(self._gap(level) / 100, tol * scale / 4)

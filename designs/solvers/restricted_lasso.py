@@ -7,9 +7,9 @@ A Newton step on those signs is exact, but cubic in the support. They take turns
 import numpy as np
 from scipy.linalg import cholesky
 
-from designs.design import Matrix, dense
+from designs.design import dense
 from designs.solvers import kernels
-from designs.solvers.least_squares import handy
+from designs.solvers.least_squares import dense_if_small
 from designs.solvers.problem import Problem
 from expanders.graph import Floats, Ints
 
@@ -22,15 +22,15 @@ _NEWTON_OVERHEAD = 200_000
 class RestrictedLasso:
     def __init__(self, problem: Problem, columns: Ints, beta: Floats, lam: float) -> None:
         self._matrix = problem.design.columns(columns)
-        self._packed = _packed(self._matrix)
+        self._packed = kernels.packed(self._matrix)
         self._norms = kernels.squared_norms(self._packed)
-        self._y, self._signed, self._lam = problem.y, problem.nonnegative, lam
+        self._y, self._nonnegative, self._lam = problem.y, problem.nonnegative, lam
         self.beta, self.residual = beta, np.empty(problem.n)
         self._update_residual()
 
     def solve(self, target: float, polish: bool) -> None:
         """Bring the gap to `target`. With `polish`, end on a Newton step if that is cheap."""
-        state = self._y, self._lam, self._signed, self.beta, self.residual
+        state = self._y, self._lam, self._nonnegative, self.beta, self.residual
         cycles = 2
         for _ in range(_MAX_TURNS):
             gap = kernels.descend(self._packed, self._norms, *state, cycles, target)
@@ -58,7 +58,7 @@ class RestrictedLasso:
         support = np.flatnonzero(self.beta)
         if not 0 < support.size <= _MAX_NEWTON_SUPPORT:
             return
-        active, lengths = handy(self._matrix[:, support]), np.sqrt(self._norms[support])
+        active, lengths = dense_if_small(self._matrix[:, support]), np.sqrt(self._norms[support])
         gram = dense(active.T @ active) / lengths / lengths[:, None]
         # With this ridge, dependent columns send the step along their kernel until one drops out.
         gram.flat[:: support.size + 1] += 1e-14 * (support.size + self._y.size)
@@ -72,12 +72,3 @@ class RestrictedLasso:
 
     def _update_residual(self) -> None:
         kernels.set_residual(self._packed, self._y, self.beta, self.residual)
-
-
-def _packed(matrix: Matrix) -> kernels.Columns:
-    if not isinstance(matrix, np.ndarray):
-        return kernels.Columns(
-            matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
-        )
-    n, count = matrix.shape
-    return kernels.Columns(n * np.arange(count + 1), np.empty(0, np.int64), matrix.ravel("F"))

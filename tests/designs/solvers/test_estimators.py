@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linprog
+from scipy.optimize import linprog, nnls
 from sklearn.linear_model import Lasso
 
 import designs
 import expanders
 from designs.design import Design
+from designs.solvers import basis_pursuit as pursuit_module
 from designs.solvers import dantzig as dantzig_module
 from designs.testing import design_matrices, sparse_signals
 
@@ -49,6 +50,16 @@ def assert_dantzig_is_optimal(design, y, lam, nonnegative=False):
     upper = X.T @ y + (np.inf if nonnegative else lam)
     expected = least_l1(X.T @ X, X.T @ y - lam, upper, nonnegative)
     assert abs(fit.values).sum() == pytest.approx(expected, rel=1e-6, abs=1e-9)
+    return fit
+
+
+def assert_pursuit_is_optimal(design, y, nonnegative=False):
+    X, fit = design.toarray(), designs.basis_pursuit(design, y, nonnegative=nonnegative)
+    assert fit.converged
+    np.testing.assert_allclose(X @ fit.coef, y, atol=1e-8 * np.linalg.norm(y))
+    assert abs(fit.values).sum() == pytest.approx(least_l1(X, y, y, nonnegative), rel=1e-6)
+    assert not (nonnegative and (fit.values < 0).any())
+    return fit
 
 
 cases = pytest.mark.parametrize(("s", "nonnegative"), [(3, False), (25, False), (12, True)])
@@ -82,31 +93,42 @@ def test_dantzig(name, share, s, nonnegative):
     assert_dantzig_is_optimal(design, y, share * abs(design.T @ y).max(), nonnegative)
 
 
-@pytest.mark.parametrize("nonnegative", [False, True])
-@pytest.mark.parametrize("spoiled", [False, True])
-def test_dantzig_on_a_large_working_set(nonnegative, spoiled, monkeypatch):
-    design, calls = designs.from_graph(expanders.random_left_regular(50, 120, 5), "l2"), []
-    solve = dantzig_module.solve_dantzig
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("share", [0.05, 1e-3])
+@cases
+def test_dantzig_by_the_interior_point_method_alone(name, share, s, nonnegative, monkeypatch):
+    monkeypatch.setattr(dantzig_module, "_SIMPLEX_SUPPORT", (0, 0))
+    monkeypatch.setattr(dantzig_module, "L1Program", pytest.fail)
+    design = DESIGNS[name]
+    y = readings(design, s, 0.01, nonnegative)
+    assert_dantzig_is_optimal(design, y, share * abs(design.T @ y).max(), nonnegative)
 
-    def watched(*arguments):
-        calls.append(solve(*arguments))
-        return [part * (np.arange(part.size) >= 30 * spoiled) for part in calls[-1]]
 
-    monkeypatch.setattr(dantzig_module, "_SIMPLEX_COLUMNS", (0, 0))
-    monkeypatch.setattr(dantzig_module, "solve_dantzig", watched)
-    assert_dantzig_is_optimal(design, readings(design, 45, 0.05, nonnegative), 0.005, nonnegative)
-    assert calls
+@pytest.mark.parametrize("steps", [0, 4])
+def test_an_unfinished_interior_point_is_not_believed(steps, monkeypatch):
+    monkeypatch.setattr(dantzig_module, "_SIMPLEX_SUPPORT", (0, 0))
+    monkeypatch.setattr("designs.solvers.interior_point._MAX_STEPS", steps)
+    design = DESIGNS["stored"]
+    assert_dantzig_is_optimal(design, readings(design, 35, 0.05), 0.02)
+    assert_pursuit_is_optimal(design, readings(design, 35, 0))
 
 
 @pytest.mark.parametrize("name", DESIGNS)
 @cases
 def test_basis_pursuit(name, s, nonnegative):
+    assert_pursuit_is_optimal(
+        DESIGNS[name], readings(DESIGNS[name], s, 0, nonnegative), nonnegative
+    )
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize(("s", "nonnegative"), [(3, False), (25, False), (12, True), (29, True)])
+def test_basis_pursuit_by_the_interior_point_method_alone(name, s, nonnegative, monkeypatch):
+    monkeypatch.setattr(pursuit_module, "_CROWDED", 0)
+    monkeypatch.setattr(pursuit_module, "_limit_of_lasso", pytest.fail)
     design = DESIGNS[name]
-    X, y = design.toarray(), readings(design, s, 0, nonnegative)
-    fit = designs.basis_pursuit(design, y, nonnegative=nonnegative)
-    assert fit.converged
-    np.testing.assert_allclose(X @ fit.coef, y, atol=1e-8 * np.linalg.norm(y))
-    assert abs(fit.values).sum() == pytest.approx(least_l1(X, y, y, nonnegative), rel=1e-6)
+    fit = assert_pursuit_is_optimal(design, readings(design, s, 0, nonnegative), nonnegative)
+    assert np.linalg.matrix_rank(design.toarray()[:, fit.support]) == fit.support.size
 
 
 @given(design_matrices(), st.data())
@@ -147,6 +169,7 @@ def test_blocks_of_a_design_that_is_never_formed(solve, monkeypatch):
 @pytest.mark.parametrize("solve", SOLVERS[:2])
 def test_a_fit_that_is_cut_short_says_so(solve, monkeypatch):
     monkeypatch.setattr("designs.solvers.lasso._MAX_SCANS", 1)
+    monkeypatch.setattr("designs.solvers.interior_point._MAX_STEPS", 3)
     monkeypatch.setattr("designs._highs.LinearProgram.solve", lambda self: None)
     fit = solve(GAUSSIAN, readings(DESIGNS["gaussian"], 12, 0.1), 1e-3)
     assert not fit.converged
@@ -158,6 +181,25 @@ def test_basis_pursuit_on_noisy_data_names_the_way_out(sigma):
     design = DESIGNS["rank-deficient"]
     with pytest.raises(ValueError, match=r"noisy.*recover"):
         designs.basis_pursuit(design, readings(design, 2, sigma))
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("seed", range(4))
+def test_nonnegative_basis_pursuit_refuses_exactly_what_is_outside_the_cone(name, seed):
+    design = DESIGNS[name]
+    X, y = design.toarray(), readings(design, 20, 0, nonnegative=True)
+    y -= X[:, seed] / np.linalg.norm(X[:, seed]) * np.linalg.norm(y) * 10.0 ** (1 - seed)
+    if nnls(X, y)[1] < 1e-10 * np.linalg.norm(y):
+        assert_pursuit_is_optimal(design, y, nonnegative=True)
+    else:
+        with pytest.raises(ValueError, match="no non-negative solution"):
+            designs.basis_pursuit(design, y, nonnegative=True)
+
+
+def test_negative_readings_have_no_nonnegative_solution():
+    design = DESIGNS["stored"]
+    with pytest.raises(ValueError, match="no non-negative solution"):
+        designs.basis_pursuit(design, -readings(design, 3, 0, True), nonnegative=True)
 
 
 @pytest.mark.parametrize(
