@@ -19,7 +19,7 @@ from expanders.constructions.polynomials import (
 )
 from expanders.constructions.reed_solomon import ReedSolomonGraph
 from expanders.field import finite_field
-from expanders.graph import Graph, Ints, Recipe
+from expanders.graph import Floats, Graph, Ints, Recipe
 
 
 class GuvGraph(PolynomialGraph):
@@ -43,6 +43,10 @@ class GuvGraph(PolynomialGraph):
     def is_transitive(self) -> bool:
         # f ↦ f**h is additive when h is a power of the characteristic.
         return closed_under_addition(self.q, self.h) and closed_under_addition(self.q, self.p)
+
+    def largest_sum(self, r: Floats) -> float:
+        """A column has one row at each seed, so its sum is at most that of each seed's largest."""
+        return float(r.reshape(self.degree, -1).max(axis=1).sum())
 
     @cached_property
     def _powers(self) -> Ints:

@@ -51,6 +51,10 @@ class LinearCodeGraph(Graph):
     def offsets(self) -> Ints:
         return self._make_offsets()
 
+    def largest_sum(self, r: Floats) -> float:
+        """A column has one row at each seed, so its sum is at most that of each seed's largest."""
+        return float(np.maximum.reduceat(r, self.offsets).sum())
+
     def columns_near_first(self) -> list[int]:
         """Codewords that vanish, as column 0 does, at as many seeds as the overlap allows."""
         from expanders._support.field_kernels import multiply, vanishing_message

@@ -198,3 +198,11 @@ def test_roots_are_those_that_enumeration_finds():
         assert sorted(tuple(root.tolist()) for root in found) == expected
         total += len(expected)
     assert total > 120
+
+
+@pytest.mark.parametrize("graph", [g for g in SMALL if g.recipe["family"] != "subsets"], ids=name)
+def test_the_largest_sum_bounds_every_column_and_one_column_can_reach_it(graph):
+    r = np.random.default_rng(4).standard_normal(graph.n)
+    assert graph.correlate(r).max() <= graph.largest_sum(r) + 1e-12
+    r[graph.neighbors([graph.p - 1])] += 20
+    assert graph.correlate(r).max() == pytest.approx(graph.largest_sum(r))
