@@ -123,6 +123,10 @@ class Graph(ReadOnly, ABC):
         self._correlate(weights, start, sums)
         return sums
 
+    def largest_sum(self, r: Floats) -> float:
+        """A bound on every entry of Φᵀr that takes no scan. Rows in seeds give a better one."""
+        return float(np.partition(r, self.n - self.degree)[self.n - self.degree :].sum())
+
     def _correlate(self, r: Floats, start: int, sums: Floats) -> None:
         """Fill `sums` from column `start` on. Families with a faster product override this."""
         for first, rows in self.blocks(start, start + sums.size):

@@ -121,6 +121,11 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
     def max_column_sum(self) -> float:
         """The largest ℓ₁ norm of a column."""
 
+    @property
+    def uneven_column_norms(self) -> Floats | None:
+        """The ℓ₂ norm of each column, or None if they are equal or too many to hold."""
+        return None
+
     @abstractmethod
     def columns(self, indices: ArrayLike) -> Matrix:
         """Those columns: an array if the design is dense, or else a `csc_array`."""

@@ -111,8 +111,14 @@ class MatrixDesign(Design):
         return int(np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz)
 
     @cached_property
+    def uneven_column_norms(self) -> Floats:
+        norms = self._column_norms(2)
+        norms.flags.writeable = False
+        return norms
+
+    @cached_property
     def max_column_norm(self) -> float:
-        return float(self._column_norms(2).max())
+        return float(self.uneven_column_norms.max())
 
     @cached_property
     def max_column_sum(self) -> float:

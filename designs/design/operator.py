@@ -37,6 +37,10 @@ class OperatorDesign(Design):
         return float(self._column_norms["l2"].max())
 
     @property
+    def uneven_column_norms(self) -> Floats:
+        return self._column_norms["l2"]
+
+    @property
     def max_column_sum(self) -> float:
         return float(self._column_norms["l1"].max())
 

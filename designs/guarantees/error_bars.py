@@ -1,8 +1,9 @@
 """A bound on every entry's error, for any estimate on a graph."""
 
-from math import sqrt
+from math import comb, sqrt
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 import expanders
@@ -30,53 +31,122 @@ def error_bar(
     sigma: float,
     eta: float = DEFAULT_ETA,
     background: bool = False,
+    *,
+    used: ArrayLike | None = None,
+    scan: bool = True,
 ) -> float:
-    """Bound ‖β̂ − β*‖∞, with probability 1 − eta, for s-sparse β* and independent N(0, σ²) noise.
+    """Bound ‖β̂ − β*‖∞ for any estimate β̂ of an s-sparse β*, on a left-regular graph.
 
     With hᵢ = Φᵢ − (t/d)·1, the product ⟨hᵢ, Φ_j⟩ is d − t for j = i, and otherwise lies between −t
-    and ω − t. The shift t = ω/2 leaks least. With `background`, t = d²/n makes hᵢ blind to one.
+    and ω − t. So each error is at most what hᵢ sees of the residual and the noise, plus what the
+    other errors leak. The shift t = ω/2 leaks least, and t = d²/n makes hᵢ blind to a background.
+    The proof is in the manual's page on the mathematics.
+
+    Parameters
+    ----------
+    X : design or graph, of shape (n, p)
+    y : array_like of shape (n,)
+        The readings.
+    support, values : array_like
+        The columns and the values of the estimate's non-zeros.
+    s : int
+        The most non-zeros that β* has.
+    sigma : float
+        The standard deviation of the noise, which is independent and Gaussian.
+    eta : float, default 0.01
+        The probability that the bound may fail.
+    background : bool, default False
+        Whether the readings may also hold any constant.
+    used : array_like of bool, of shape (n,), optional
+        The rows to rely on. By default, all.
+    scan : bool, default True
+        Whether to read every column. Otherwise the bound is wider, and holds for any p.
+
+    Returns
+    -------
+    float
+        The bound, in the units of `values`.
+
+    Raises
+    ------
+    ValueError
+        If the design is not a graph, or its degree and overlap are too weak for so many entries.
+
+    Examples
+    --------
+    >>> from designs.guarantees.error_bars import error_bar
+    >>> X = designs.from_graph(expanders.reed_solomon(13, 3), "binary")
+    >>> round(error_bar(X, X.columns([5]) @ [10.0], [5], [10.0], s=1, sigma=0.1), 2)
+    0.14
     """
     design = as_design(X)
     graph = design.graph
     if graph is None:
         raise ErrorBarUnavailableError("it is proved only for left-regular graphs")
-    d, n, overlap = graph.degree, graph.n, _overlap(graph)
+    d, n = graph.degree, graph.n
     columns, estimate = column_indices(support, graph.p), real_array("values", values)
-    t, margin = (
-        _shift(graph, background),
-        separation(graph, integer("s", s) + columns.size, background),
-    )
+    rows = np.ones(n, bool) if used is None else np.asarray(used, bool)
+    lost = round(graph.largest_sum(1.0 * ~rows))
+    if lost and background:
+        raise ErrorBarUnavailableError("over a background, it needs every reading")
+    margin = _separation(graph, integer("s", s) + columns.size, background, lost)
     if margin <= 0:
         raise ErrorBarUnavailableError(
-            f"degree {d} and overlap {overlap} are too weak for s = {s} and {columns.size} entries"
+            f"the degree and the overlap are too weak for s = {s} and {columns.size} entries"
             + " over a background" * background
+            + " without the readings that were left out" * bool(lost)
         )
 
-    problem = Problem(design, y)
-    residual = problem.residual(columns, estimate)
-    seen = problem.scan(residual - t * residual.sum() / d**2, 1).largest / abs(design.scale)
-    sizes = abs(problem.y).max() + abs(design.scale) * abs(estimate).sum()
+    t, problem = _shift(graph, _overlap(graph), background), Problem(design, y)
+    residual = problem.residual(columns, estimate) * rows
+    shifted = residual - t * residual.sum() / d**2
+    if scan:
+        seen = problem.scan(shifted, 1).largest / abs(design.scale)
+    else:
+        seen = max(graph.largest_sum(shifted), graph.largest_sum(-shifted))
+    sizes = abs(problem.y[rows]).max() + abs(design.scale) * abs(estimate).sum()
     seen += CLAIMING.error((d + t * n / d) * sizes, n + d + columns.size)
     length = sqrt(d - 2 * t + n * t * t / d**2 + CLAIMING.error(d + n * t * t / d**2))
     noise = real("sigma", sigma) * length * union_quantile(graph.p, eta)
     return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))
 
 
-def separation(graph: Graph, size: int, background: bool) -> float:
-    """d − t less what size − 1 other entries can leak.
+def proves_uniqueness(graph: Graph, count: int, background: bool, lost_rows: int) -> bool:
+    """Whether the overlap shows that no two signals of `count` entries have the same readings."""
+    # The difference of two such signals cannot be a constant unless it reaches every row.
+    background = background and 2 * count * graph.degree >= graph.n - lost_rows
+    return (
+        not (background and lost_rows) and _separation(graph, 2 * count, background, lost_rows) > 0
+    )
 
-    If it is positive, no vector with `size` non-zeros has Xγ = 0, or with `background` a constant.
+
+def _separation(graph: Graph, size: int, background: bool, lost: int) -> float:
+    """What hᵢ sees of its own entry, less what size − 1 others can leak into it.
+
+    Each column may have lost that many of its rows. If the result is positive, no vector with
+    `size` non-zeros has Xγ = 0, or with `background` a constant.
     """
-    t, size = _shift(graph, background), min(size, graph.p)
-    leaks = (size - 1) * max(t, _overlap(graph) - t)
-    return float(graph.degree - t - leaks - CLAIMING.error(graph.degree * size))
+    d, others = graph.degree, min(size, graph.p) - 1
+
+    def at(overlap: int) -> float:
+        t, kept = _shift(graph, overlap, background), 1 - lost / d
+        leak = max(t, overlap - t * kept)
+        return float(kept * (d - t) - others * leak - CLAIMING.error(d * (others + 1)))
+
+    # Measuring the overlap can take seconds, so first see whether the least possible would do.
+    least = next(w for w in range(d + 1) if graph.p * comb(d, w + 1) <= comb(graph.n, w + 1))
+    hopeful = at(least)
+    return at(_overlap(graph)) if hopeful > 0 else hopeful
 
 
-def _shift(graph: Graph, background: bool) -> float:
-    return graph.degree**2 / graph.n if background else _overlap(graph) / 2
+def _shift(graph: Graph, overlap: int, background: bool) -> float:
+    return graph.degree**2 / graph.n if background else overlap / 2
 
 
 def _overlap(graph: Graph) -> int:
+    """An upper bound: the construction's, or else a measured one."""
+    if graph.overlap_bound < graph.degree:
+        return graph.overlap_bound
     if graph not in _OVERLAPS:
         _OVERLAPS[graph] = expanders.overlap(graph).upper
     return _OVERLAPS[graph]

@@ -1,2 +1,3 @@
-from .decoder import Recovery as Recovery
-from .decoder import recover as recover
+from .answer import Recovery as Recovery
+from .decoding import recover as recover
+from .decoding import recover_each as recover_each

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from designs.design import Design
+    from designs.recovery.refit import Refit
     from designs.solvers.fit import Fit
     from expanders.graph import Floats
 
@@ -18,6 +19,21 @@ class Decoder:
     """The name in running text."""
     module: str
     takes_lam: bool = False
+    scans: bool = True
+    """Whether it reads every column."""
+    needs: str = "a design of at most 10^11 columns, since it reads them all"
+    """The designs that it serves, in words."""
+
+    def serves(self, design: "Design") -> bool:
+        return bool(self._code.serves(design))
+
+    def propose(self, refit: "Refit") -> None:
+        """Offer columns to the refit until it is explained, or the decoder has no more."""
+        self._code.propose(refit)
+
+    def estimated_seconds(self, design: "Design", s: int | None) -> float:
+        """A rough cost from the sizes alone. Only decoders that do not scan have one."""
+        return float(self._code.estimated_seconds(design, s))
 
     def estimate(self, design: "Design", y: "Floats", lam: float) -> "Fit":
         """The estimator's own answer at this λ, with no refit. Only decoders that scan have one."""

@@ -1,107 +1,73 @@
-"""Where candidate columns come from: an estimator's support, then what the residual points to."""
+"""Which decoders propose columns, and in what order."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from designs.design import Design
-from designs.recovery.selection import Model, Selector
-from designs.recovery.views import View, centre, evened
-from designs.solvers.basis_pursuit import basis_pursuit
-from designs.solvers.dantzig import dantzig
-from designs.solvers.fit import Fit
-from designs.solvers.lasso import LassoPath, lasso
-from designs.solvers.problem import Problem
-from expanders.graph import Floats
+from designs.recovery import scans
+from designs.recovery.decoders import DECODERS
+from designs.recovery.model import Settings
+from designs.recovery.readings import Readings
+from designs.recovery.refit import Refit
+from designs.recovery.row_facts import row_facts
+from expanders.graph import Ints
 
-_MANY_COLUMNS = 256
-_FORWARD_STEPS = 8
-_FORWARD_COLUMNS = 12
+# Scans that take longer than this are not made for an answer that already has its s entries.
+_PATIENCE_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
-class Settings:
-    s: int | None
-    sigma: float | None
+class Search:
+    refit: Refit
     method: str
-    lam: float | None
-    nonnegative: bool
-    eta: float
+    scanned: bool
+    suspects: Ints
+    """The ascending columns, the listed ones among them, on which the answer is checked."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    model: Model
-    lam: float
-    converged: bool
+def search(design: Design, data: Readings, settings: Settings, method: str | None) -> Search:
+    """The best model, with a background that is constant or follows the sums of the rows."""
+    found = _search(Refit(design, data, settings), method)
+    refit = found.refit
+    is_plain = refit.explained and not refit.model.has_background
+    if settings.sigma is None:
+        is_plain = not refit.model.has_background
+    if is_plain or settings.background is False:
+        return found
+    if (sums := row_facts(design).uneven_sums) is None:
+        return found
+    other = _search(Refit(design, data, settings, baseline=sums), method)
+    return other if other.refit.model.score < refit.model.score - 0.01 else found
 
 
-def search(design: Design, y: Floats, settings: Settings, background: bool) -> Outcome:
-    """The best model. With `background`, it has one unless it does as well without."""
-    selector = _selector(design, y, settings, background)
-    best, signed = selector.fit(np.empty(0, np.int64)), settings.nonnegative
-    if abs(best.residual).max() <= selector.floor:
-        outcome = Outcome(best, 0.0, True)
-    else:
-        # A given λ is meant for the columns as they are.
-        columns = design if settings.lam else evened(design)
-        seen = Problem(View(columns, background), centre(y) if background else y, signed)
-        if settings.method == "basis-pursuit":
-            fit = basis_pursuit(seen.design, seen.y, nonnegative=signed)
-        elif settings.method == "lasso" and settings.lam is None:
-            best, fit = _along_path(seen, selector, best, settings)
-        else:
-            lam = settings.lam or _along_path(seen, selector, best, settings)[1].lam
-            solver = lasso if settings.method == "lasso" else dantzig
-            fit = solver(seen.design, seen.y, lam, nonnegative=signed)
-        best = _with_support(selector, best, fit)
-        if settings.lam is None and settings.sigma != 0:
-            best = _forward(seen, selector, best)
-        outcome = Outcome(best, fit.lam, fit.converged)
-
-    if background:
-        plain = _selector(design, y, settings, False).fit(best.support)
-        if plain.score <= best.score + selector.quantile**2:
-            return replace(outcome, model=plain)
-    return outcome
+def _search(refit: Refit, method: str | None) -> Search:
+    design, settings = refit.design, refit.settings
+    first = method or _cheapest(design, settings)
+    DECODERS[first].propose(refit)
+    if not DECODERS[first].scans:
+        if method or not _is_worth_scanning(refit):
+            return Search(refit, first, False, np.union1d(refit.offered, refit.support))
+        if not refit.explained:
+            first = _scanning_default(settings)
+            DECODERS[first].propose(refit)
+    return Search(refit, first, True, scans.complete(refit))
 
 
-def _selector(design: Design, y: Floats, settings: Settings, background: bool) -> Selector:
-    return Selector(design, y, settings.sigma, settings.eta, settings.nonnegative, background)
+def _scanning_default(settings: Settings) -> str:
+    return "basis-pursuit" if settings.sigma == 0 and settings.lam is None else "lasso"
 
 
-def _with_support(selector: Selector, best: Model, fit: Fit) -> Model:
-    return selector.improve(best, fit.support[np.argsort(-abs(fit.values), kind="stable")])
+def _cheapest(design: Design, settings: Settings) -> str:
+    seconds = {_scanning_default(settings): scans.estimated_seconds(design)}
+    for name, decoder in DECODERS.items():
+        if not decoder.scans and settings.lam is None and decoder.serves(design):
+            seconds[name] = decoder.estimated_seconds(design, settings.s) * design.can_scan
+    return min(seconds, key=seconds.__getitem__)
 
 
-def _along_path(
-    seen: Problem, selector: Selector, best: Model, settings: Settings
-) -> tuple[Model, Fit]:
-    """Lower λ to the noise level, or until the Lasso's support is too large to mean anything."""
-    path = LassoPath(seen)
-    lam_per_sigma = selector.quantile * seen.design.max_column_norm
-    # Entries that are not found yet count as noise, and about n/Q² of them hide each other. Where
-    # so many could still be decoded, an estimated noise level is no reason to stop.
-    may_hide = settings.sigma is None and seen.n < _MANY_COLUMNS * selector.quantile**2
-    lam = path.lam_max
-    while True:
-        noise = lam_per_sigma * best.sigma
-        lam = min(0.6 * lam, max(lam / 4, noise)) if may_hide else max(lam / 20, noise)
-        lam = lam or selector.floor
-        fit = path.solve(lam, tol=max(1e-14, 1e-4 * (lam / max(lam, path.lam_max)) ** 2))
-        best = _with_support(selector, best, fit)
-        crowd = max(_MANY_COLUMNS, 3 * best.support.size, 3 * (settings.s or 0))
-        deepest = lam_per_sigma * best.sigma * (0.02 if may_hide else 1.05)
-        explained = abs(best.residual).max() <= selector.floor
-        if explained or lam <= deepest or fit.support.size >= min(crowd, selector.most_columns):
-            return best, fit
-
-
-def _forward(seen: Problem, selector: Selector, best: Model) -> Model:
-    for _ in range(_FORWARD_STEPS):
-        scan = seen.scan(best.residual / best.variances, _FORWARD_COLUMNS)
-        better = selector.improve(best, scan.columns[np.argsort(-scan.sizes, kind="stable")])
-        if better is best:
-            break
-        best = better
-    return best
+def _is_worth_scanning(refit: Refit) -> bool:
+    if not refit.design.can_scan or (refit.is_exact and refit.explained):
+        return False
+    has_all = refit.explained and refit.support.size == refit.settings.s
+    return not (has_all and scans.estimated_seconds(refit.design) > _PATIENCE_SECONDS)

@@ -82,6 +82,9 @@ class ShuffledGraph(Graph):
         hints = np.array(self._graph.columns_near_first(), np.int64)
         return sorted(self._shuffle.new_places(hints).tolist())
 
+    def largest_sum(self, r: Floats) -> float:
+        return self._graph.largest_sum(r)
+
     def _fill(self, columns: Ints, rows: Ints) -> None:
         self._graph._fill(self._shuffle.old_places(columns), rows)
 

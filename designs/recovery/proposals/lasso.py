@@ -1,11 +1,46 @@
-"""Columns from the estimator's support."""
+"""Columns from the Lasso's support as λ falls, and from those that are about to enter it."""
 
 from designs.design import Design
+from designs.recovery.refit import Refit
+from designs.recovery.view import as_problem, strongest_first
 from designs.solvers.fit import Fit
-from designs.solvers.lasso import lasso
+from designs.solvers.lasso import LassoPath, lasso
 from expanders.graph import Floats
+
+_MANY_COLUMNS = 256
+_LAMBDA_STEP = 0.3
+# Entries that are not found yet pass for noise, so λ falls this far below an estimated level.
+_BELOW_ESTIMATE = 0.03
+
+
+def serves(design: Design) -> bool:
+    return design.can_scan
 
 
 def estimate(design: Design, y: Floats, lam: float) -> Fit:
     # The gap is relative to ‖y‖², which for a strong signal dwarfs the error.
     return lasso(design, y, lam, tol=1e-11)
+
+
+def propose(refit: Refit) -> None:
+    """Lower λ until the readings are explained, or the support is too large to mean anything."""
+    settings, path = refit.settings, LassoPath(as_problem(refit, outliers=True))
+    if settings.lam:
+        offer_support(refit, path.solve(settings.lam, tol=1e-10))
+        return
+    refit.offer(strongest_first(refit, path.scan.columns, path.scan.sizes))
+    lam = path.lam_max
+    while lam and not refit.explained:
+        lam *= _LAMBDA_STEP
+        fit = path.solve(lam, tol=max(1e-14, 1e-3 * (lam / path.lam_max) ** 2))
+        entering = strongest_first(refit, path.scan.columns, path.scan.sizes)
+        refit.offer(entering, together=strongest_first(refit, fit.support, fit.values))
+        deepest = refit.noise_lam * (_BELOW_ESTIMATE if settings.sigma is None else 0.5)
+        crowd = max(_MANY_COLUMNS, 3 * refit.support.size, 3 * (settings.s or 0))
+        if lam <= deepest or fit.support.size >= min(crowd, 0.7 * refit.data.count):
+            break
+
+
+def offer_support(refit: Refit, fit: Fit) -> None:
+    refit.offer([], together=strongest_first(refit, fit.support, fit.values))
+    refit.converged = fit.converged

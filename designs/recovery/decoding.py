@@ -1,0 +1,152 @@
+"""`recover`: from readings to entries, with no λ to choose."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from designs.design import DesignLike, moderately_scaled
+from designs.files import Measurements
+from designs.guarantees.noise import DEFAULT_ETA, union_quantile
+from designs.recovery.answer import Recovery
+from designs.recovery.decoders import DECODERS
+from designs.recovery.model import Settings
+from designs.recovery.readings import Readings, with_nan_for_masked
+from designs.recovery.report import as_recovery
+from designs.recovery.verdict import decide
+from expanders._support.arguments import choice, integer, real
+from expanders._support.threads import one_blas_thread
+
+
+def recover(
+    X: DesignLike,
+    y: ArrayLike,
+    s: int | None = None,
+    sigma: float | None = None,
+    background: bool | None = None,
+    *,
+    method: str | None = None,
+    lam: float | None = None,
+    nonnegative: bool = False,
+    eta: float = DEFAULT_ETA,
+) -> Recovery:
+    """Find the sparse β behind y = Xβ + a background + noise, and say how far to trust it.
+
+    A decoder proposes columns, least squares chooses among them, and the result is checked against
+    each reading. A few wrong readings are found and set aside. In a reliable answer, with
+    probability 1 − `eta`, every listed entry is non-zero and every entry above the detection limit
+    is listed.
+
+    Parameters
+    ----------
+    X : design, graph, matrix or LinearOperator, of shape (n, p)
+    y : array_like of shape (n,)
+        The readings. A NaN or masked one is missing, and is left out.
+    s : int, optional
+        The most non-zeros expected. Finding more is unreliable. The error bar needs it.
+    sigma : float, optional
+        The standard deviation of a reading that holds no signal, in the units of `y`. By default
+        it is estimated. 0 means exact readings, which may be rounded to single precision.
+    background : bool, optional
+        Whether the readings hold a constant, or the same amount of every unknown. By default the
+        readings decide.
+    method : {"lasso", "dantzig", "basis-pursuit", "list-recovery"}, optional
+        The decoder that proposes columns. The default is list recovery where that is cheaper than
+        a scan of the columns, and then the Lasso, or basis pursuit if `sigma` is 0.
+    lam : float, optional
+        λ for the Lasso or the Dantzig selector. Only that fit's support is then considered.
+    nonnegative : bool, default False
+        Whether it is known that no entry is negative.
+    eta : float, default 0.01
+        The probability that a reliable answer, or its error bar, may be wrong.
+
+    Returns
+    -------
+    Recovery
+
+    Raises
+    ------
+    ValueError
+        If an argument is invalid, the method does not serve this design, or `sigma` is 0 and no
+        signal has these readings.
+
+    Examples
+    --------
+    >>> X = designs.plan(1000, 5, "recovery").build("binary")
+    >>> y = X.columns([3, 500]) @ [40.0, -25.0] + np.random.default_rng(0).normal(size=X.shape[0])
+    >>> y[20] += 50
+    >>> y[30] = np.nan
+    >>> result = designs.recover(X, y, sigma=1)
+    >>> result.reliable, result.support.tolist(), result.outliers.tolist()
+    (True, [3, 500], [20])
+    >>> result.detection_limit < 3
+    True
+    """
+    design = moderately_scaled(X)
+    data, p = Readings(design, y), design.shape[1]
+    s = None if s is None else integer(f"s, with p = {p},", s, 1, p)
+    sigma = None if sigma is None else real("sigma", sigma)
+    lam = None if lam is None else real("lam", lam, positive=True)
+    union_quantile(p, eta)
+    if sigma is not None and sigma > 1e100:
+        raise ValueError(f"sigma must be at most 1e100, got {sigma:g}")
+    if background not in (None, True, False):
+        raise ValueError(f"background must be None, True or False, got {background!r}")
+    if method is not None:
+        decoder = DECODERS[choice("method", method, DECODERS)]
+        if lam is not None and not decoder.takes_lam:
+            raise ValueError(f"{decoder.title} takes no lam")
+        if not decoder.serves(design):
+            raise ValueError(f"{decoder.title} needs {decoder.needs}")
+    if sigma is None and data.count < 4:
+        raise ValueError(f"the noise cannot be estimated from {data.count} readings: give sigma")
+    background = None if background is None else bool(background)
+    settings = Settings(s, sigma, lam, bool(nonnegative), background, eta)
+    with one_blas_thread():
+        return as_recovery(decide(design, data, settings, method))
+
+
+def recover_each(
+    X: DesignLike, Y: ArrayLike | Measurements, *arguments: Any, **options: Any
+) -> list[Recovery]:
+    """`recover` for each of many vectors of readings.
+
+    Parameters
+    ----------
+    X : design, graph, matrix or LinearOperator, of shape (n, p)
+    Y : array_like of shape (n, m), or Measurements
+        A column for each vector.
+    *arguments, **options
+        As for `recover`, from `s` on.
+
+    Returns
+    -------
+    list of Recovery
+        One for each column of `Y`.
+
+    Raises
+    ------
+    ValueError
+        As `recover` does, naming the vector at fault.
+
+    Examples
+    --------
+    >>> X = designs.plan(384, 2, "recovery").build("binary")
+    >>> Y = X.columns([17, 200]) @ np.array([[40.0, 0.0], [25.0, 9.0]])
+    >>> [result.support.tolist() for result in designs.recover_each(X, Y, s=2, sigma=0)]
+    [[17, 200], [200]]
+    """
+    design = moderately_scaled(X)
+    vectors = with_nan_for_masked("Y", Y.values if isinstance(Y, Measurements) else Y)
+    if vectors.ndim not in (1, 2) or len(vectors) != design.shape[0]:
+        raise ValueError(f"Y must have {design.shape[0]} rows, got shape {vectors.shape}")
+    vectors, results = vectors.reshape(len(vectors), -1), []
+    count, names = vectors.shape[1], Y.names if isinstance(Y, Measurements) else None
+    for index, y in enumerate(vectors.T):
+        try:
+            results.append(recover(design, y, *arguments, **options))
+        except ValueError as error:
+            if count == 1:
+                raise
+            name = names[index] if names else f"vector {index + 1} of {count}"
+            raise ValueError(f"{name}: {error}") from error
+    return results

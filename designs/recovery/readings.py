@@ -1,0 +1,44 @@
+"""One vector of readings, with the missing ones marked and repeated rows merged."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from designs.design import Design, real_array
+from designs.recovery.row_facts import row_facts
+from designs.solvers.problem import measurements
+from expanders.graph import Floats
+
+# Of the largest reading: differences below this are rounding, whatever `sigma` says.
+_PRECISION = 1e-10
+# Fewer readings than this may take only two values by chance.
+_MANY_READINGS = 6
+
+
+class Readings:
+    """Repeated rows may share their error, so they count as one reading: their mean."""
+
+    def __init__(self, design: Design, y: ArrayLike) -> None:
+        n = design.shape[0]
+        given = with_nan_for_masked("y", y)
+        self.missing = np.isnan(given).ravel()
+        self.given = measurements(np.where(np.isnan(given), 0, given), n)
+        """As they came, with 0 for the missing ones."""
+        self.first_copy = row_facts(design).first_copy
+        self.copies = np.bincount(self.first_copy, ~self.missing, n)
+        """How many readings each usable row stands for."""
+        self.usable = self.copies > 0
+        self.y = np.bincount(self.first_copy, self.given, n) / np.maximum(self.copies, 1)
+        """The mean at the first of each set of equal rows, and 0 at the rows that are not usable."""
+        self.count = int(self.usable.sum())
+        if not self.count:
+            raise ValueError("every reading is missing")
+        self.floor = _PRECISION * (float(abs(self.y).max()) or 1.0)
+
+    @property
+    def has_two_values(self) -> bool:
+        values = self.given[~self.missing]
+        return bool(values.size >= _MANY_READINGS and np.unique(values).size == 2)
+
+
+def with_nan_for_masked(name: str, values: ArrayLike) -> Floats:
+    return np.where(np.ma.getmaskarray(values), np.nan, real_array(name, np.ma.getdata(values)))

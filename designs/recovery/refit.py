@@ -1,0 +1,167 @@
+"""The best model among the columns that decoders propose. It reads no other column."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import chdtrc
+
+from designs.design import Design
+from designs.guarantees.noise import union_quantile
+from designs.guarantees.transition import gaussian_transition
+from designs.recovery.growth import likeliest_growth
+from designs.recovery.model import Growth, Model, Noise, Settings
+from designs.recovery.readings import Readings
+from designs.recovery.row_facts import row_facts
+from designs.recovery.stepwise import Stepwise, Terms, most_outliers
+from expanders.graph import Floats, Ints
+
+FALSE_ALARMS = 5e-4
+"""How often a test of the residuals may doubt a right answer."""
+# Of a reading's own size: what a few operations in single precision leave wrong.
+_SINGLE_PRECISION = 1e-7
+_SUSPECT_ROWS = 64
+_LOOKAHEAD = 6
+_REWEIGHTINGS = 5
+_TRIAL_GAIN_ERROR = 0.1
+
+
+class Refit:
+    """A decoder looks at `residual`, calls `offer`, and stops when the readings are `explained`."""
+
+    def __init__(
+        self, design: Design, data: Readings, settings: Settings, baseline: Floats | None = None
+    ) -> None:
+        self.design, self.data, self.settings = design, data, settings
+        self.usable, self.readings = data.usable, data.y
+        shapes = [np.ones(design.shape[0])] if settings.background is not False else []
+        shapes += [] if baseline is None else [baseline]
+        self.backgrounds = np.array(shapes).reshape(len(shapes), design.shape[0])
+        self.offered: Ints = np.empty(0, np.int64)
+        """The columns of the latest offers, among which the rivals of an answer may be."""
+        self.converged = True
+        terms = self.terms(self.offered, data.y)
+        stepwise = self.stepwise(terms, Growth(), np.zeros_like(data.y))
+        # Until there are entries, the largest readings would all be taken for wrong ones.
+        self.model = stepwise.model(np.arange(len(shapes)))
+        self._started = False
+
+    @property
+    def support(self) -> Ints:
+        return self.model.support
+
+    @property
+    def values(self) -> Floats:
+        return self.model.values
+
+    @property
+    def residual(self) -> Floats:
+        return self.model.residual
+
+    @property
+    def sigma(self) -> float:
+        """The noise level of a reading that holds no signal, and never 0."""
+        return self.model.sigma
+
+    @property
+    def noise_lam(self) -> float:
+        """The λ that the correlation of pure noise with any column rarely exceeds."""
+        quantile = union_quantile(self.design.shape[1], self.settings.eta)
+        return self.sigma * self.design.max_column_norm * quantile
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the readings that were used are fitted but for rounding."""
+        rounding = self.data.floor + _SINGLE_PRECISION * abs(self.readings)
+        return bool((abs(self.residual) <= 4 * rounding)[self.model.used].all())
+
+    @property
+    def fits_sigma(self) -> bool:
+        return bool(chdtrc(max(1, self.model.freedom), self.model.misfit) >= FALSE_ALARMS)
+
+    @property
+    def explained(self) -> bool:
+        """Whether few entries leave nothing but noise, so that a deeper search would gain nothing."""
+        model, s, n = self.model, self.settings.s, self.data.count
+        count, p = model.support.size, self.design.shape[1]
+        if model.outliers.size > most_outliers(n) or count > (s or n):
+            return False
+        if self.is_exact:
+            return 2 * count <= n or n >= p
+        clear = bool(count and model.strengths.min() > 2 * self.settings.quantile(p))
+        if self.settings.sigma is None:
+            return count == s and clear
+        return self.fits_sigma and (clear or bool(s) or gaussian_transition(p, 2 * count) < n)
+
+    def offer(self, columns: ArrayLike, together: ArrayLike = ()) -> bool:
+        """Refit with these candidates, and say whether the model improved.
+
+        The search starts from the present model, and also from the columns `together`, likeliest
+        first. That finds entries which hide each other when they are tried one at a time.
+        """
+        group = np.asarray(together, np.int64)
+        new = np.concatenate([np.asarray(columns, np.int64), group])
+        self.offered = np.union1d(new, self.support)
+        terms, before = self.terms(self.offered, self.residual), self.model
+        found = self._fit(terms, before.growth, before, group)
+        if self.settings.sigma != 0:
+            self._reweight(terms, found)
+        changed = not (
+            np.array_equal(self.support, before.support)
+            and np.array_equal(self.model.outliers, before.outliers)
+            and self.model.noise_grows == before.noise_grows
+        )
+        return changed and self.model.score < before.score - 0.01
+
+    def _fit(self, terms: Terms, growth: Growth, guide: Model, group: Ints) -> Model:
+        """Search with the weights that the signal of `guide` implies, and keep a better model."""
+        stepwise = self.stepwise(terms, growth, guide.signal)
+        starts = [stepwise.places(guide)] + [stepwise.places(guide, group)] * bool(group.size)
+        found = min((stepwise.best_from(places, _LOOKAHEAD) for places in starts), key=_score)
+        # Only a model's own entries may excuse its noise.
+        if not growth.factor or np.array_equal(found.support, guide.support):
+            if found.score < self.model.score or not self._started:
+                self.model, self._started = found, True
+        return found
+
+    def _reweight(self, terms: Terms, model: Model) -> None:
+        """Fit the growth of the noise and the entries in turn."""
+        growth, strengths = self._growth(model), model.strengths
+        if strengths.size and not (growth.factor or model.noise_grows):
+            # False entries and outliers may have soaked up the noise of the large readings.
+            if model.outliers.size > 1 or 4 * strengths.min() < strengths.max():
+                growth = Growth(2, (_TRIAL_GAIN_ERROR / model.sigma) ** 2)
+        for _ in range(_REWEIGHTINGS):
+            if not (growth.factor or model.noise_grows):
+                return
+            previous, model = model, self._fit(terms, growth, model, np.empty(0, np.int64))
+            if previous.noise_grows and np.array_equal(model.support, previous.support):
+                return
+            growth = self._growth(model)
+
+    def _growth(self, model: Model) -> Growth:
+        sigma = self.settings.sigma and model.sigma
+        penalty = self.settings.quantile(self.data.count) ** 2
+        return likeliest_growth(model, self.usable, sigma, self.data.floor, penalty)
+
+    def terms(self, columns: Ints, residual: Floats) -> Terms:
+        """These ascending columns, and the rows that are likeliest to be wrong."""
+        rows = np.flatnonzero(self.usable & ~row_facts(self.design).sole_witness)
+        count = _SUSPECT_ROWS + most_outliers(self.data.count)
+        if rows.size > 4 * count:
+            # A wrong reading stands out from the fit, unless an entry has been fitted to it.
+            sizes = abs(residual[rows]), abs(self.readings[rows] - np.median(self.readings[rows]))
+            rows = np.unique([rows[np.argpartition(-size, count)[:count]] for size in sizes])
+        return Terms(
+            columns, sparse.csc_array(self.design.columns(columns)), self.backgrounds, rows
+        )
+
+    def stepwise(self, terms: Terms, growth: Growth, signal: Floats) -> Stepwise:
+        shape = growth.at(signal)
+        if self.settings.sigma is not None:
+            rounding = _SINGLE_PRECISION * np.maximum(abs(self.readings), abs(signal))
+            shape += (rounding / max(self.settings.sigma, self.data.floor)) ** 2
+        return Stepwise(self.design, self.data, self.settings, terms, Noise(growth, shape))
+
+
+def _score(model: Model) -> float:
+    return model.score

@@ -1,0 +1,85 @@
+"""From readings to a checked model, weighing the explanations that one search cannot compare."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from designs.design import Design
+from designs.recovery.background import without_background
+from designs.recovery.checks import Evidence, doubts_about
+from designs.recovery.model import Model, Settings
+from designs.recovery.readings import Readings
+from designs.recovery.search import search
+
+
+@dataclass(frozen=True)
+class Verdict:
+    evidence: Evidence
+    doubts: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+    def doubted(self, doubt: str) -> "Verdict":
+        return replace(self, doubts=(*self.doubts, doubt))
+
+
+def decide(design: Design, data: Readings, settings: Settings, method: str | None) -> Verdict:
+    """The checked model. A given sigma that the readings contradict gets a second opinion."""
+    verdict = _checked(design, data, settings, method)
+    model, sigma = verdict.evidence.model, settings.sigma
+    if not sigma or settings.lam or verdict.evidence.refit.is_exact:
+        return verdict
+    may_have_tail = bool(verdict.doubts) and _spans_many_sizes(model)
+    if not (may_have_tail or (not verdict.doubts and _is_much_quieter(model, sigma))):
+        return verdict
+    estimated = _checked(design, data, replace(settings, sigma=None), method)
+    other = estimated.evidence.model
+    if may_have_tail:
+        if estimated.doubts or not _falls_to_the_limit(other, settings.quantile(design.shape[1])):
+            return verdict
+        note = (
+            "the entries fall off towards the detection limit, and the smaller ones were treated "
+            f"as noise: with them it is {other.sigma:.3g}, and sigma is {sigma:g}"
+        )
+        return replace(estimated, notes=(note,))
+    further = np.setdiff1d(other.support, model.support)
+    if 2 * other.sigma < sigma and further.size:
+        return verdict.doubted(
+            f"the readings are much quieter than sigma = {sigma:g}, and further entries stand out "
+            f"from their own noise, such as {verdict.evidence.name_column(further[0])}: lower "
+            "sigma, or leave it out"
+        )
+    return verdict
+
+
+def _checked(design: Design, data: Readings, settings: Settings, method: str | None) -> Verdict:
+    found = search(design, data, settings, method)
+    plain = without_background(found)
+    evidence = Evidence(plain or found)
+    verdict = Verdict(evidence, tuple(doubts_about(evidence)))
+    if plain and plain.refit.support.size > found.refit.support.size:
+        level = found.refit.model.background[data.usable].mean()
+        return verdict.doubted(
+            f"a background of {level:.3g} with {found.refit.support.size} entries explains the "
+            "readings as well: say whether there is a background"
+        )
+    return verdict
+
+
+def _spans_many_sizes(model: Model) -> bool:
+    return bool(model.support.size >= 3 and model.strengths.max() > 8 * model.strengths.min())
+
+
+def _falls_to_the_limit(model: Model, threshold: float) -> bool:
+    """Whether the entries look like the head of a compressible signal."""
+    strengths = model.strengths
+    return bool(strengths.size >= 3 and strengths.min() < min(3 * threshold, strengths.max() / 4))
+
+
+def _is_much_quieter(model: Model, sigma: float) -> bool:
+    """Whether a quarter of the readings without signal agree far better than sigma suggests."""
+    quiet = np.sort(model.residual[model.used & (model.signal == 0)])
+    if quiet.size < 8:
+        return 3 * model.scatter < sigma
+    # The middle quarter of normal noise spans 0.64σ.
+    span = max(4, quiet.size // 4)
+    return bool((quiet[span:] - quiet[:-span]).min() < 0.08 * sigma)
