@@ -16,7 +16,7 @@ data", SIAM Journal on Computing 28(2), 487–510, 1998.
 from abc import abstractmethod
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
-from math import ceil, log
+from math import ceil, inf, log
 
 import numpy as np
 
@@ -35,6 +35,7 @@ from expanders.graph import Ints
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 32, 256
 # From which part of its list a seed with a stray point keeps a point, in each further attempt.
 _KEPT_QUANTILES = (0.5, 0.0, 1.0)
+_MAX_PROOF_WORK = 2e9
 
 
 @dataclass(frozen=True)
@@ -96,27 +97,46 @@ class PolynomialCode:
         powers = min(self.seeds, sufficient_degree(points, self.k - 1)) / (self.k - 1)
         return (powers + 4) * steps**2 / 2 * operation_work(self.q)
 
+    def exceptions_to_agreement(self, xs: Ints, values: Ints) -> tuple[int, list[Ints]]:
+        """A number D, and the only polynomials that may pass through more than D of the points."""
+        if self.k == 1 or xs.size >= self._useful_points or self.work(xs.size) > _MAX_PROOF_WORK:
+            return self.seeds, []
+        # This is a proof, so nothing may cut it short. The test above has limited its cost.
+        budget, search = Budget(work=inf), self._interpolation(xs, values, self.seeds - 1)
+        while not search.finished:
+            search.take(self._block_size(search.taken), budget)
+        polynomial = search.least(search.taken, budget)
+        if polynomial is None:
+            return self.seeds, []
+        roots = polynomial_roots(self.q, polynomial, self.k, values[xs == 0], budget)
+        return polynomial.shape[1] - 1, roots
+
     @property
     def _useful_points(self) -> int:
         """With this many points in general position, no Q of a degree below `seeds` is left."""
         return monomial_count(self.seeds - 1, self.k - 1)
 
+    def _interpolation(self, xs: Ints, values: Ints, max_degree: int) -> Interpolation:
+        weight, finite = self.k - 1, xs < self.q
+        useful_degree = min(np.unique(xs).size - 1, sufficient_degree(xs.size, weight))
+        max_power = max(0, useful_degree) // weight
+        return Interpolation(
+            self.q, weight, xs[finite], values[finite], values[~finite], max_power, max_degree
+        )
+
     def _search(
         self, xs: Ints, values: Ints, budget: Budget
     ) -> Generator[list[Ints], None, "_Outcome"]:
         """Take the points in order, and look for roots whenever the least Q is promising."""
-        weight, finite, seeds = self.k - 1, xs < self.q, np.unique(xs).size
+        seeds, likely = np.unique(xs).size, values[xs == 0]
         # Only a degree below the number of seeds gives roots. A few more show where strays are.
-        max_degree = min(seeds + seeds // 10 + 2, sufficient_degree(xs.size, weight))
-        max_power = min(seeds - 1, max_degree) // weight
-        at_infinity, xs, values = values[~finite], xs[finite], values[finite]
-        search = Interpolation(self.q, weight, xs, values, at_infinity, max_power, max_degree)
+        search = self._interpolation(xs, values, max_degree=seeds + seeds // 10 + 2)
 
         def roots(points: int) -> list[Ints]:
             polynomial = search.least(points, budget)
             if polynomial is None:
                 return []
-            return polynomial_roots(self.q, polynomial, self.k, values[xs == 0], budget)
+            return polynomial_roots(self.q, polynomial, self.k, likely, budget)
 
         # Roots are sought where Q has predicted some points, though not again and again while it
         # goes on doing so. They are also sought in the last Q whose degree is low enough.
@@ -126,7 +146,7 @@ class PolynomialCode:
             if not search.take(self._block_size(start), budget):
                 return _Outcome()
             degrees = search.least_degrees[1 : search.taken + 1]
-            last_useful = int(np.searchsorted(degrees, min(seeds, max_degree + 1)))
+            last_useful = int(np.searchsorted(degrees, seeds))
             streak = self._streak_end(search.least_vanished[:last_useful], start)
             if streak and streak > 1.1 * examined:
                 examined = streak
@@ -140,7 +160,7 @@ class PolynomialCode:
                     return _Outcome(stray_seeds=self._vanishing_seeds(search.least(streak, budget)))
         if examined != last_useful:
             yield roots(last_useful)
-        return _Outcome(reached_end=last_useful == xs.size)
+        return _Outcome(reached_end=last_useful == np.count_nonzero(xs < self.q))
 
     def _block_size(self, taken: int) -> int:
         """Blocks grow with the work done, but each call must be short even in a slow field."""
@@ -200,12 +220,22 @@ class PolynomialGraph(ListDecodable):
 
     def columns_through(self, rows: Ints, budget: Budget) -> Iterator[Ints]:
         for polynomials in self.code.polynomials_through(*self._points(rows), budget):
-            columns = [column for column in map(self._column, polynomials) if column is not None]
-            if columns:
-                yield np.array(columns, np.int64)
+            if (columns := self._columns(polynomials)).size:
+                yield columns
 
     def decoding_work(self, rows: int) -> float:
         return self.code.work(rows)
+
+    def most_rows_among(self, rows: Ints) -> int:
+        agreements, exceptions = self.code.exceptions_to_agreement(*self._points(rows))
+        counts = np.isin(self.neighbors(self._columns(exceptions)), rows).sum(axis=1)
+        # A seed that the code leaves out may add one more row.
+        proved = int(counts.max(initial=agreements + self.degree - self.code.seeds))
+        return min(proved, super().most_rows_among(rows))
+
+    def _columns(self, polynomials: list[Ints]) -> Ints:
+        columns = map(self._column, polynomials)
+        return np.array([column for column in columns if column is not None], np.int64)
 
     def _column(self, polynomial: Ints) -> int | None:
         """The index of this polynomial, or None if the graph leaves it out."""

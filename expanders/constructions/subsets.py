@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from math import comb
 
 import numpy as np
@@ -16,6 +17,7 @@ from expanders.constructions.list_decoding import ListDecodable
 from expanders.graph import Floats, Graph, Ints, Recipe
 
 MAX_DEGREE = 64
+_EXCHANGES = 3
 
 
 class SubsetGraph(ListDecodable):
@@ -59,10 +61,13 @@ class SubsetGraph(ListDecodable):
         if self.degree == 1:
             yield rows
         elif rows.size >= self.degree:
-            subset = sorted(rows[: self.degree].tolist())
-            column = sum(comb(row, place) for place, row in enumerate(subset, start=1))
-            if column < self.p:
-                yield np.array([column], np.int64)
+            # Columns may differ in a single row, so the first rows name a column only if no
+            # exchange with the next few fits as well. The caller gets those rivals too.
+            first, following = rows[: self.degree], rows[self.degree :][:_EXCHANGES]
+            exchanges = product(range(self.degree)[-_EXCHANGES:], following)
+            sets = [first, *(np.append(np.delete(first, place), row) for place, row in exchanges)]
+            if columns := [column for column in map(_column, sets) if column < self.p]:
+                yield np.array(columns, np.int64)
 
     def decoding_work(self, rows: int) -> float:
         return rows
@@ -123,6 +128,10 @@ def smallest(demand: Demand) -> Blueprint | None:
             heaviest += comb(top - 1, size - 1)
             rest -= comb(top, size)
     return Blueprint(_recipe(p, degree), _row_count(p, degree), degree, degree - 1, heaviest)
+
+
+def _column(rows: Ints) -> int:
+    return sum(comb(row, place) for place, row in enumerate(sorted(rows.tolist()), start=1))
 
 
 def _recipe(p: int, degree: int) -> Recipe:

@@ -206,3 +206,21 @@ def test_the_largest_sum_bounds_every_column_and_one_column_can_reach_it(graph):
     assert graph.correlate(r).max() <= graph.largest_sum(r) + 1e-12
     r[graph.neighbors([graph.p - 1])] += 20
     assert graph.correlate(r).max() == pytest.approx(graph.largest_sum(r))
+
+
+@pytest.mark.parametrize("graph", SMALL, ids=name)
+def test_no_column_has_more_of_some_rows_than_the_bound(graph):
+    rng, table = np.random.default_rng(5), graph.neighbors()
+    for _ in range(40):
+        planted = table[rng.integers(graph.p, size=rng.integers(3))].ravel()
+        scattered = rng.permutation(graph.n)[: rng.integers(2 * graph.degree)]
+        rows = np.union1d(planted[rng.random(planted.size) < 0.8], scattered)
+        assert np.isin(table, rows).sum(axis=1).max() <= graph.most_rows_among(rows) <= graph.degree
+
+
+def test_scattered_rows_are_proved_to_leave_every_column_many_others():
+    graph = shortened(97, 10, 91, LAST)
+    rows = np.random.default_rng(6).permutation(graph.n)[:260]
+    assert np.unique(np.searchsorted(graph.offsets, rows, side="right")).size > 85
+    assert graph.most_rows_among(rows) < 66
+    assert graph.most_rows_among(np.union1d(rows, graph.neighbors([10**18])[0, 5:])) >= 86
