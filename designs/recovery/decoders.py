@@ -49,4 +49,10 @@ DECODERS = {
     "lasso": Decoder("Lasso", "lasso", takes_lam=True),
     "dantzig": Decoder("Dantzig selector", "dantzig", takes_lam=True),
     "basis-pursuit": Decoder("basis pursuit", "basis_pursuit"),
+    "list-recovery": Decoder(
+        "list recovery",
+        "list_recovery",
+        scans=False,
+        needs="a reed-solomon, shortened, guv or subsets graph, with its recipe",
+    ),
 }
