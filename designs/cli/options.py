@@ -9,6 +9,7 @@ import click
 
 import designs
 from designs.cli.output import print_note
+from designs.files.headings import LAYOUTS
 
 if TYPE_CHECKING:
     from designs.design import Design
@@ -26,9 +27,38 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         default=None,
         help="Whether the file has a row for each unknown, not for each measurement.",
     )
+    @click.option(
+        "--layout",
+        type=click.Choice(LAYOUTS),
+        help="What a text file or workbook holds: a table of values, a line for each sample with "
+        "its pools, a line for each pool with its samples, or one sample and one pool a line.",
+    )
+    @click.option(
+        "--encoding",
+        metavar="NAME",
+        help="Of the text files, such as cp1251.  [default: UTF-8, UTF-16 or Windows-1252]",
+    )
     @wraps(command)
-    def gathered(transpose: bool | None, **arguments: Any) -> None:
-        command(reading={"transpose": transpose}, **arguments)
+    def gathered(**arguments: Any) -> None:
+        reading = {name: arguments.pop(name) for name in ("transpose", "layout", "encoding")}
+        command(reading=reading, **arguments)
+
+    return gathered
+
+
+def column_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of every command that takes readings. It receives them as `columns`."""
+
+    @click.option("--names", metavar="COLUMN", help="The column that names the pools.")
+    @click.option(
+        "--values",
+        metavar="COLUMN",
+        multiple=True,
+        help="A column that holds readings; repeat it for several.  [default: all that do]",
+    )
+    @wraps(command)
+    def gathered(names: str | None, values: tuple[str, ...], **arguments: Any) -> None:
+        command(columns={"names": names, "values": values or None}, **arguments)
 
     return gathered
 

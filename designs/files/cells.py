@@ -1,8 +1,9 @@
 """The cells of a table: which are numbers, which are text, and what the numbers are."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from designs.files.spreadsheet import FORMULA
 from expanders.graph import Floats
 
-INTEGER = re.compile(r"[-+]?[0-9]+")
 NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)(?:[eEdD][-+]?[0-9]+)?")
 TOTAL = re.compile(r"(?:grand |row |column )?(?:total|sum)s?:?", re.IGNORECASE)
 # Whatever was meant as a value, valid or not. Taken for text, it would pass for a label.
@@ -20,25 +20,98 @@ _VALUE = re.compile(
     r"|[-+]?(?:nan|inf|infinity|∞)|n/?a|<na>|null|none|true|false|[-–—?.]|#n/a|#[a-z/0]+[!?]",
     re.IGNORECASE,
 )
+_MISSING = re.compile(r"(?:[-+]?nan|n/?a|<na>|#n/a|null|none)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _TO_PYTHON = str.maketrans("−,dD", "-.ee")
 
 
-class Row(NamedTuple):
-    line: int
+class Line(NamedTuple):
+    number: int
+    """Its place in the file, counted from 1."""
     cells: list[str]
+    """Trimmed, and without the empty cells at its end."""
+    width: int
+    """How many cells the file gives it, the empty ones at its end included."""
 
 
-def tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
+class Sheet(NamedTuple):
+    lines: list[Line]
+    """The lines that are not blank."""
+    delimiter: str = ""
+    """Empty for a workbook, and for text with one cell on each line."""
+
+    @property
+    def decimal_mark(self) -> str:
+        """Spreadsheets put semicolons between cells where the comma marks decimals."""
+        return "," if self.delimiter == ";" else ""
+
+
+def tidy(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Line]:
     """Trim every cell, and drop trailing separators and blank rows."""
     for line, raw in rows:
         cells = list(map(str.strip, raw))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(line, cells)
+            yield Line(line, cells, len(raw))
+
+
+def uncommented(sheet: Sheet) -> list[Line]:
+    """The lines without `#` comments. NumPy writes its header as one, and that one is kept."""
+
+    def is_comment(cells: list[str]) -> bool:
+        is_name = cells[1:] and re.fullmatch(
+            r"#\d\w*" if sheet.delimiter == " " else r"#\w*", cells[0]
+        )
+        return cells[0].startswith("#") and not is_name and not is_value(cells[0])
+
+    kept = [line for line in sheet.lines if not is_comment(line.cells)]
+    above = [line for line in sheet.lines if kept and line.number == kept[0].number - 1]
+    if above and sheet.delimiter != " " and len(above[0].cells) == len(kept[0].cells):
+        first, *others = above[0].cells
+        if all(map(is_text, others)) and any(map(is_number, kept[0].cells)):
+            return [above[0]._replace(cells=[first.lstrip("# ") or "#", *others]), *kept]
+    return kept
+
+
+def without_footer(
+    lines: list[Line], is_data: Callable[[Line], bool]
+) -> tuple[list[Line], list[str]]:
+    """Only a blank line tells a closing remark from a line that has lost its values."""
+    if not lines:
+        raise ValueError("holds only comments")
+    last = next((i for i in reversed(range(len(lines))) if is_data(lines[i])), len(lines))
+    for i in range(last + 1, len(lines)):
+        if lines[i].number > lines[i - 1].number + 1:
+            return lines[:i], [
+                f"the text below the table, from line {lines[i].number}, was skipped"
+            ]
+    return lines, []
+
+
+def is_missing(cell: str) -> bool:
+    return _MISSING.fullmatch(cell) is not None
+
+
+def is_number(cell: str) -> bool:
+    return not isnan(number(cell))
+
+
+def whole(cell: str) -> str:
+    """The digits of a whole number that pandas or NumPy wrote as 3.0 or 3.000e+00."""
+    is_float = re.fullmatch(r"[0-9]{1,15}\.0+|[0-9]\.[0-9]+e\+?[01]?[0-9]", cell)
+    return f"{float(cell):.0f}" if is_float and float(cell).is_integer() else cell
+
+
+def mostly_text(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(is_text, cells)) > len(cells)
+
+
+def counts(cells: Sequence[str], starts: Iterable[int] = (0, 1)) -> bool:
+    """Whether the cells only count: 0, 1, 2, … or 1, 2, 3, …"""
+    return any(all(number(cell) == i for i, cell in enumerate(cells, start)) for start in starts)
 
 
 @lru_cache(maxsize=1024)
@@ -59,7 +132,9 @@ def number(cell: str) -> float:
     return _TRUTH.get(cell.lower(), np.nan)
 
 
-def numbers(cells: list[str], place: Callable[[int], str], decimal_mark: str = "") -> Floats:
+def numbers(
+    cells: list[str], place: Callable[[int], str], decimal_mark: str = "", advice: str = ""
+) -> Floats:
     """The values of a table's body. `decimal_mark` is the one that its dialect suggests."""
     joined = "".join(cells)
     if "," in joined or decimal_mark == ",":
@@ -74,7 +149,7 @@ def numbers(cells: list[str], place: Callable[[int], str], decimal_mark: str = "
     if not np.isfinite(values).all():
         first = int(np.isfinite(values).argmin())
         got = repr(cells[first][:40]) if cells[first] else "an empty cell"
-        raise ValueError(f"{place(first)} must be a finite real number, got {got}")
+        raise ValueError(f"{place(first)} must be a finite real number, got {got}{advice}")
     return values
 
 

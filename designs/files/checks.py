@@ -3,10 +3,12 @@
 from zipfile import ZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from designs.design import Matrix, SparseLike, real_array
 from expanders._support.memory import require_memory
+from expanders.graph import Floats
 
 MAX_SIDE = 2**31 - 1
 # Empty rows and columns cost a file nothing, so without this a few bytes could claim gigabytes.
@@ -57,16 +59,16 @@ def require_unpackable(archive: ZipFile, file_size: int) -> None:
     require_memory(4 * unpacked, "unpacking it")
 
 
-def checked_matrix(matrix: Matrix) -> Matrix:
+def checked_matrix(matrix: Matrix, allow_nan: bool = False) -> Matrix:
     """Finite float64 values: an array, or a `csc_array` with sorted indices and no zeros."""
     if not isinstance(matrix, SparseLike):
         values = real_array("the matrix", matrix)
         require_storable(values.shape, values.size)
-        _require_finite(values)
+        _require_finite(values, allow_nan)
         return values
     require_storable(matrix.shape, matrix.nnz)
     if matrix.ndim == 1:
-        return checked_matrix(matrix.toarray())
+        return checked_matrix(matrix.toarray(), allow_nan)
     matrix.data = real_array("the matrix", matrix.data)
     held = sparse.csc_array(matrix)
     if held.nnz < matrix.nnz and matrix.format == "coo":
@@ -74,7 +76,7 @@ def checked_matrix(matrix: Matrix) -> Matrix:
     if not held.has_canonical_format:
         _refuse_repeats(held.tocoo())
         held.sort_indices()
-    _require_finite(held)
+    _require_finite(held, allow_nan)
     held.eliminate_zeros()
     return held
 
@@ -93,10 +95,13 @@ def _refuse_repeats(entries: sparse.coo_array) -> None:
         raise ValueError(f"{_place(row, column)} is listed twice")
 
 
-def _require_finite(matrix: Matrix) -> None:
-    if np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+def _require_finite(matrix: Matrix, allow_nan: bool) -> None:
+    def is_faulty(values: Floats) -> NDArray[np.bool_]:
+        return np.isinf(values) if allow_nan else ~np.isfinite(values)
+
+    if not is_faulty(matrix.data if isinstance(matrix, SparseLike) else matrix).any():
         return
     entries = sparse.coo_array(matrix)
-    first = np.isfinite(entries.data).argmin()
+    first = is_faulty(entries.data).argmax()
     place = _place(*(axis[first] for axis in entries.coords))
     raise ValueError(f"{place} must be a finite number, got {entries.data[first]}")

@@ -9,23 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from designs.design import Design, Matrix
+from designs.files.atomic import split_part
 from expanders._support.arguments import integer
 
 FORMAT_VERSION = 1
 METADATA_KEY = "expander_designs"
 
-Labels = tuple[str, ...] | None
+OptionalLabels = tuple[str, ...] | None
 Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """A file to read, and what the caller knows of it."""
 
     path: Path
     part: str | None = None
     """The variable or sheet that the user chose, as in `data.mat:A`."""
     transpose: bool | None = None
+    layout: str | None = None
+    encoding: str | None = None
     measured_by: Design | None = None
     """The design, if the file holds measurements."""
 
@@ -62,12 +65,10 @@ class Contents:
     """A file's matrix as it is stored, not yet checked. A recipe alone has no matrix."""
 
     matrix: Matrix
-    row_labels: Labels = None
-    column_labels: Labels = None
+    row_labels: OptionalLabels = None
+    column_labels: OptionalLabels = None
     recipe: Any = None
     notes: tuple[str, ...] = ()
-    is_table: bool = False
-    """People lay out tables either way round."""
 
     def transposed(self) -> "Contents":
         rows, columns = self.column_labels, self.row_labels
@@ -75,14 +76,10 @@ class Contents:
 
 
 @contextmanager
-def opened(path: str | PathLike[str], **known: Any) -> Iterator[Source]:
+def opened(path: str | PathLike[str], **known: Any) -> Iterator[InputFile]:
     """Yield the source. Whatever goes wrong is a ValueError that starts with the file's name."""
     try:
-        whole, _, part = str(path).rpartition(":")
-        if not Path(path).exists() and Path(whole).is_file():
-            source = Source(Path(whole), part, **known)
-        else:
-            source = Source(Path(path), **known)
+        source = InputFile(*split_part(path), **known)
         size = source.path.stat().st_size
         if not source.path.is_file():
             raise ValueError("is not a regular file")
@@ -143,7 +140,7 @@ def from_metadata_fields(fields: Any) -> Contents:
     return Contents(None, rows, columns, fields.get("recipe"))
 
 
-def _labels(fields: dict[str, Any], key: str) -> Labels:
+def _labels(fields: dict[str, Any], key: str) -> OptionalLabels:
     labels = fields.get(key)
     if labels is None:
         return None

@@ -19,12 +19,13 @@ from designs.files import (
     npz,
     recipe_json,
 )
-from designs.files.contents import Contents, Progress, Source
+from designs.files.contents import Contents, InputFile, Progress
+from designs.files.text import open_text
 
 
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[Source], Contents]
+    read: Callable[[InputFile], Contents]
     write: Callable[[Design, BinaryIO, Progress], None] | None = None
     size: Callable[[Design], int] | None = None
     """About how many bytes the matrix takes, if it is stored."""
@@ -58,8 +59,8 @@ FORMATS = {
     ),
     ".json": Format(recipe_json.read, recipe_json.write, refuse_unfit=recipe_json.refuse_unfit),
     ".graphml": Format(graphml.read, graphml.write, graphml.size, 1200),
-    ".xlsx": Format(excel.read),
-    ".xlsm": Format(excel.read),
+    ".xlsx": Format(any_text.read_workbook),
+    ".xlsm": Format(any_text.read_workbook),
 }
 
 
@@ -67,6 +68,14 @@ def extension(path: Path) -> str:
     return "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :]).lower()
 
 
-def read(source: Source) -> Contents:
+def read(source: InputFile) -> Contents:
     """A file with any other extension is text."""
     return FORMATS.get(extension(source.path), Format(any_text.read)).read(source)
+
+
+def holds_cells(source: InputFile) -> bool:
+    """Whether the file is a workbook, or text that is not MatrixMarket."""
+    if excel.is_workbook(source):
+        return True
+    is_text = FORMATS.get(extension(source.path), Format(any_text.read)).read is any_text.read
+    return is_text and not matrix_market.has_banner(open_text(source)[0])

@@ -3,10 +3,10 @@
 from typing import BinaryIO, NoReturn
 
 from designs.design import Design
-from designs.files.contents import METADATA_KEY, Progress, Source, metadata_text
+from designs.files.contents import METADATA_KEY, InputFile, Progress, metadata_text
 
 
-def read(source: Source) -> NoReturn:
+def read(source: InputFile) -> NoReturn:
     raise ValueError("GraphML is only written; networkx reads it, for expanders.from_networkx")
 
 

@@ -1,4 +1,4 @@
-"""Read a design, and let a recipe stand only once the stored matrix bears it out."""
+"""Read a design. A recipe in the file is kept only if it gives the stored matrix."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,16 +12,60 @@ from designs.design import Design, from_matrix
 from designs.files import formats
 from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, opened
+from designs.files.headings import LAYOUTS
 from designs.recipes import from_recipe
+from expanders._support.arguments import choice
 
 
-def load(path: str | PathLike[str], transpose: bool | None = None) -> Design:
-    """The design in a file. Its `notes` say what a user should know of how it was read.
+def load(
+    path: str | PathLike[str],
+    transpose: bool | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
+) -> Design:
+    """Read the design in a file.
 
-    `transpose` says whether to exchange the file's rows and columns. A table with more rows than
-    columns needs it, either way. `data.mat:A` chooses one of several variables or sheets.
+    Parameters
+    ----------
+    path : str or path
+        A file that `save` wrote, or a MatrixMarket, alist, MAT, NumPy, Excel or text file from
+        elsewhere. ``data.mat:A`` chooses one of several variables or sheets.
+    transpose : bool, optional
+        Whether to exchange the file's rows and columns. A text or Excel table with more rows
+        than columns needs it, either way.
+    layout : {"table", "samples", "pools", "pairs"}, optional
+        What a text or Excel file holds: a table of values, a line for each sample with its
+        pools, a line for each pool with its samples, or one sample and one pool a line. By
+        default it is the layout that the header names, or the only one that fits.
+    encoding : str, optional
+        The encoding of a text file. By default UTF-8, UTF-16 and Windows-1252 are read.
+
+    Returns
+    -------
+    Design
+        Its `notes` say what a user should know of how it was read. It keeps a recipe from the
+        file only if that recipe gives the stored matrix.
+
+    Raises
+    ------
+    ValueError
+        If the file is missing or faulty, or could mean several matrices. The message names the
+        file, the place and the way out.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("plan.txt").write_text("1, 2\\n1, 3\\n2, 3\\n3\\n")
+    >>> designs.load("plan.txt", layout="samples").toarray()
+    array([[1., 1., 0., 0.],
+           [1., 0., 1., 0.],
+           [0., 1., 1., 1.]])
     """
-    with opened(path, transpose=transpose) as source:
+    if layout is not None:
+        choice("layout", layout, LAYOUTS)
+    with opened(path, transpose=transpose, layout=layout, encoding=encoding) as source:
+        if layout not in (None, "table") and not formats.holds_cells(source):
+            raise ValueError(f"holds a matrix, and --layout {layout} is for text and workbooks")
         contents = formats.read(source)
         if contents.matrix is not None:
             contents = _oriented(contents, transpose)
@@ -44,13 +88,8 @@ def _oriented(contents: Contents, transpose: bool | None) -> Contents:
         return contents.transposed()
     n, p = contents.matrix.shape
     if transpose is None and n > p and contents.recipe is None:
-        shape = f"has more rows than columns ({n:,} × {p:,})"
-        if contents.is_table:
-            raise ValueError(
-                f"{shape}: give --transpose if each row is an unknown, such as a sample, "
-                "or --no-transpose if each is a measurement"
-            )
-        note = f"{shape} and was read as stored; --transpose exchanges them"
+        note = f"has more rows than columns ({n:,} × {p:,}) and was read as stored"
+        note += "; if its rows are the unknowns, give --transpose" * (not contents.notes)
         return replace(contents, notes=(*contents.notes, note))
     return contents
 
@@ -59,13 +98,13 @@ def _stored_design(contents: Contents) -> tuple[Design, list[str]]:
     if contents.recipe is None:
         return from_matrix(contents.matrix), []
     try:
-        return _borne_out(contents.recipe, sparse.csc_array(contents.matrix)), []
+        return _design_of_matching_recipe(contents.recipe, sparse.csc_array(contents.matrix)), []
     except ValueError as error:
         note = f"the matrix does not match its recipe, and was loaded without it ({error})"
         return from_matrix(contents.matrix), [note]
 
 
-def _borne_out(recipe: Any, matrix: sparse.csc_array) -> Design:
+def _design_of_matching_recipe(recipe: Any, matrix: sparse.csc_array) -> Design:
     _require_same_size(recipe, matrix)
     design = from_recipe(recipe)
     if (design.shape, design.nnz) != (matrix.shape, matrix.nnz):
@@ -80,7 +119,7 @@ def _borne_out(recipe: Any, matrix: sparse.csc_array) -> Design:
 
 
 def _require_same_size(recipe: Any, matrix: sparse.csc_array) -> None:
-    """Families that store their entries state their size, so a lie shows before they are built."""
+    """Compare the sizes that a recipe states first, so that a false one is never built."""
     if not isinstance(recipe, Mapping):
         raise ValueError("a recipe must be a JSON object")
     n, p = matrix.shape

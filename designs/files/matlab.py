@@ -22,8 +22,8 @@ from designs.files.checks import (
 from designs.files.contents import (
     METADATA_KEY,
     Contents,
+    InputFile,
     Progress,
-    Source,
     metadata_text,
     parse_metadata,
     parsed_as,
@@ -43,7 +43,7 @@ _ARRAY, _COMPRESSED, _ELEMENT_TYPES = 14, 15, {*range(1, 8), 9, 12, 13, 16, 17, 
 _SPARSE_CLASS, _PLAIN_CLASSES, _COMPLEX = 5, range(4, 16), 0x800
 
 
-def read(source: Source) -> Contents:
+def read(source: InputFile) -> Contents:
     import h5py
 
     room = MAX_DEFLATE_RATIO * source.path.stat().st_size
@@ -58,7 +58,7 @@ def read(source: Source) -> Contents:
             return _read_hdf5(store, source, room)
 
 
-def _read_classic(file: BinaryIO, source: Source, room: int) -> Contents:
+def _read_classic(file: BinaryIO, source: InputFile, room: int) -> Contents:
     from scipy.io import loadmat, whosmat
     from scipy.io.matlab import matfile_version
 
@@ -108,7 +108,7 @@ def _require_known_types(file: BinaryIO) -> None:
                     raise ValueError(f"the variable at byte {start - 8} is malformed")
 
 
-def _read_hdf5(store: Any, source: Source, room: int) -> Contents:
+def _read_hdf5(store: Any, source: InputFile, room: int) -> Contents:
     import h5py
 
     def member(group: Any, name: str) -> Any:

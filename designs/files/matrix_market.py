@@ -20,15 +20,15 @@ from designs.files.checks import require_loadable
 from designs.files.contents import (
     METADATA_KEY,
     Contents,
+    InputFile,
     Progress,
-    Source,
     metadata_text,
     parse_metadata,
 )
 from designs.files.text import open_text
 from expanders._support.arguments import choice
 
-BANNER = "%%matrixmarket"
+_BANNER = "%%matrixmarket"
 _METADATA = f"%{METADATA_KEY} "
 # The format allows lines of 1024 characters.
 _METADATA_WIDTH = 960
@@ -36,8 +36,14 @@ _LINES_AT_ONCE = 2**18
 _MIRROR_SIGNS = {"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}
 
 
-def read(source: Source) -> Contents:
-    return parse(*open_text(source.path))
+def read(source: InputFile) -> Contents:
+    return parse(*open_text(source))
+
+
+def has_banner(text: TextIO) -> bool:
+    first = next((line.strip() for line in text if line.strip()), "")
+    text.seek(0)
+    return first.lower().startswith(_BANNER)
 
 
 def parse(text: TextIO, size: int) -> Contents:
@@ -70,7 +76,7 @@ def parse(text: TextIO, size: int) -> Contents:
 
 def _banner(line: str) -> tuple[str, str, str]:
     words = line.lower().split()
-    if len(words) != 5 or words[:2] != [BANNER, "matrix"]:
+    if len(words) != 5 or words[:2] != [_BANNER, "matrix"]:
         raise ValueError(
             f"must start like '%%MatrixMarket matrix coordinate real general', got {line[:60]!r}"
         )

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from designs.design import Design, dense
 from designs.files.checks import require_room
-from designs.files.contents import Contents, Progress, Source, parsed_as
+from designs.files.contents import Contents, InputFile, Progress, parsed_as
 from expanders.graph import BLOCK_EDGES
 
 
-def read(source: Source) -> Contents:
+def read(source: InputFile) -> Contents:
     with source.path.open("rb") as file:
         return Contents(read_array(file, source.path.stat().st_size))
 

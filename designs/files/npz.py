@@ -15,8 +15,8 @@ from designs.files.checks import require_storable, require_unpackable, require_v
 from designs.files.contents import (
     METADATA_KEY,
     Contents,
+    InputFile,
     Progress,
-    Source,
     metadata_text,
     parse_metadata,
     parsed_as,
@@ -27,7 +27,7 @@ _KIND = "an .npz archive"
 _UNIX = 3
 
 
-def read(source: Source) -> Contents:
+def read(source: InputFile) -> Contents:
     with parsed_as(_KIND):
         archive = ZipFile(source.path)
     with archive:
@@ -58,7 +58,7 @@ def read(source: Source) -> Contents:
     return replace(found, matrix=_sparse_matrix(source, entries))
 
 
-def _sparse_matrix(source: Source, entries: int) -> Matrix:
+def _sparse_matrix(source: InputFile, entries: int) -> Matrix:
     with parsed_as("a valid sparse matrix"), source.path.open("rb") as file:
         matrix = sparse.load_npz(file)
         require_valid_indices(matrix)

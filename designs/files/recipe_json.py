@@ -6,8 +6,8 @@ from typing import BinaryIO
 from designs.design import Design
 from designs.files.contents import (
     Contents,
+    InputFile,
     Progress,
-    Source,
     from_metadata_fields,
     metadata,
     parsed_as,
@@ -15,8 +15,8 @@ from designs.files.contents import (
 from designs.files.text import open_text
 
 
-def read(source: Source) -> Contents:
-    text, _ = open_text(source.path)
+def read(source: InputFile) -> Contents:
+    text, _ = open_text(source)
     with parsed_as("JSON"):
         fields = json.load(text)
     if isinstance(fields, dict) and "family" in fields:

@@ -11,6 +11,7 @@ from designs.files.atomic import replacing, writable_target
 from designs.files.checks import require_storable
 from designs.files.contents import Progress
 from designs.files.formats import FORMATS, Format, extension
+from designs.files.losses import refuse_shared_file
 from expanders._support.arguments import choice
 from expanders._support.memory import format_bytes, require_memory
 from expanders.graph import Graph, Ints
@@ -20,6 +21,7 @@ def check_output(path: str | PathLike[str], design: Design | None = None) -> int
     """Refuse what `save` would refuse, and return about how many bytes the matrix will take."""
     chosen = _format(path)
     folder = writable_target(path).parent
+    refuse_shared_file(path)
     if design is None:
         return None
     try:

@@ -8,24 +8,32 @@ from typing import TextIO
 
 from charset_normalizer import from_bytes
 
-from designs.files.contents import parsed_as
+from designs.files.contents import InputFile, parsed_as
 from expanders._support.memory import require_memory
 
-# In order of preference: a table of numbers has too few letters to rank encodings by language.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CHUNK = 2**24
 _COPIES = 4
 
 
-def open_text(path: Path) -> tuple[TextIO, int]:
+def open_text(source: InputFile) -> tuple[TextIO, int]:
     """The text of a file, which may be gzipped, and its size in bytes."""
+    path = source.path
     data = _unpacked(path) if path.suffix.lower() == ".gz" else _read(path)
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise ValueError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-    return TextIOWrapper(BytesIO(data), encoding, newline=""), len(data)
+    try:
+        # A table has too few words to judge by language, so the library sees a sample of one
+        # byte. It then takes the first encoding in which the whole file is valid.
+        text = (
+            data.decode(source.encoding)
+            if source.encoding
+            else from_bytes(data, 1, 1, inf, _ENCODINGS, preemptive_behaviour=False).best()
+        )
+    except LookupError as error:
+        raise ValueError(f"there is no encoding called {source.encoding!r}") from error
+    if text is None:
+        raise ValueError("is not text in UTF-8, UTF-16 or Windows-1252; give its --encoding")
+    # A StringIO would hold four bytes for each character.
+    return TextIOWrapper(BytesIO(str(text).encode()), "utf-8-sig", newline=""), len(data)
 
 
 def _read(path: Path) -> bytes:
