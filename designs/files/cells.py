@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designs.files.spreadsheet import FORMULA
+from designs.files.spreadsheet import FORMULA, REWRITTEN
 from expanders.graph import Floats
 
 NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)(?:[eEdD][-+]?[0-9]+)?")
@@ -59,13 +59,14 @@ def tidy(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Line]:
 
 
 def uncommented(sheet: Sheet) -> list[Line]:
-    """The lines without `#` comments. NumPy writes its header as one, and that one is kept."""
+    """The lines without `#` comments and rules. NumPy's header is a comment, and is kept."""
 
     def is_comment(cells: list[str]) -> bool:
         is_name = cells[1:] and re.fullmatch(
             r"#\d\w*" if sheet.delimiter == " " else r"#\w*", cells[0]
         )
-        return cells[0].startswith("#") and not is_name and not is_value(cells[0])
+        is_rule = all(re.fullmatch(r"(?::?[-=]{3,}:?)?", cell) for cell in cells)
+        return is_rule or (cells[0].startswith("#") and not is_name and not is_value(cells[0]))
 
     kept = [line for line in sheet.lines if not is_comment(line.cells)]
     above = [line for line in sheet.lines if kept and line.number == kept[0].number - 1]
@@ -103,6 +104,11 @@ def whole(cell: str) -> str:
     """The digits of a whole number that pandas or NumPy wrote as 3.0 or 3.000e+00."""
     is_float = re.fullmatch(r"[0-9]{1,15}\.0+|[0-9]\.[0-9]+e\+?[01]?[0-9]", cell)
     return f"{float(cell):.0f}" if is_float and float(cell).is_integer() else cell
+
+
+def are_distinct_whole_numbers(cells: Sequence[str]) -> bool:
+    is_whole = all(cell[:1].isdigit() and number(cell).is_integer() for cell in cells)
+    return is_whole and len(set(cells)) == len(cells)
 
 
 def mostly_text(cells: Sequence[str]) -> bool:
@@ -188,4 +194,4 @@ def unguarded(cell: str) -> str:
 
 def _needs_quotes(label: str) -> bool:
     special = label[:1] in "'#\ufeff" or FORMULA.match(label) or TOTAL.fullmatch(label)
-    return bool(special) or label != label.strip() or is_value(label)
+    return bool(special or REWRITTEN.fullmatch(label)) or label != label.strip() or is_value(label)

@@ -9,8 +9,9 @@ import numpy as np
 from designs.design import Design
 from designs.files.cells import Sheet, guarded, is_text, number
 from designs.files.contents import Contents, Progress
+from designs.files.edges import pattern_value
 from designs.files.spreadsheet import csv_line
-from designs.files.table import as_labels, pattern_value
+from designs.files.table import as_labels
 
 
 def as_saved(sheet: Sheet) -> Contents | None:
@@ -21,13 +22,14 @@ def as_saved(sheet: Sheet) -> Contents | None:
     rows = [line.cells for line in sheet.lines]
     if len(set(map(len, rows))) > 1 or (sheet.delimiter or ",") not in ",\t":
         return None
-    sides: list[list[str]] = []
+    side, top = [], []
     if not rows[0][0]:
-        sides = [[row[0] for row in rows[1:]], rows[0][1:]]
+        side, top = [row[0] for row in rows[1:]], rows[0][1:]
         rows = [row[1:] for row in rows[1:]]
-    if not rows or any(
-        side != _names(None, len(side)) and not all(map(is_text, side)) for side in sides
-    ):
+    are_ours = (
+        names == _names(None, len(names)) or all(map(is_text, names)) for names in (side, top)
+    )
+    if not rows or not all(are_ours):
         return None
     values = {}
     for cell in set(chain.from_iterable(rows)):
@@ -35,12 +37,12 @@ def as_saved(sheet: Sheet) -> Contents | None:
         if not isfinite(values[cell]) or cell != _word(values[cell]):
             return None
     matrix = np.array([list(map(values.__getitem__, row)) for row in rows])
-    notes = ()
+    notes: tuple[str, ...] = ()
     if len(set(values) - {"0"}) > 1 and (unit := pattern_value(matrix)):
         notes = (
             f"its outer lines were read as values, although the rest holds only 0 and {unit:g}",
         )
-    return Contents(matrix, *map(as_labels, sides), notes=notes)
+    return Contents(matrix, as_labels(side), as_labels(top), notes=notes)
 
 
 def _word(value: float) -> str:

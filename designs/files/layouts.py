@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from designs.files import delimited, table
-from designs.files.cells import Line, Sheet, is_text, is_value, uncommented, without_footer
+from designs.files import delimited, lists, table
+from designs.files.cells import Line, Sheet, is_text, is_value, uncommented, whole, without_footer
 from designs.files.contents import Contents, InputFile
-from designs.files.lists import Listing
+from designs.files.listing import Listing, members
 
 _MEANINGS = {
     "samples": "each line gives the pools of a sample",
@@ -58,7 +58,7 @@ def _interpreted(lines: list[Line], decimal_mark: str, source: InputFile) -> Con
     if layout and layout != "table":
         if transpose and listing.declared_layout in ("pools", "pairs"):
             raise ValueError("its header says which are pools and samples; leave out --transpose")
-        return listing.read(layout, is_asked=bool(source.layout))
+        return lists.read(listing, layout, is_asked=bool(source.layout))
     options = iter([]) if layout else _list_options(listing)
     try:
         found = table.read(lines, decimal_mark, is_literal=bool(layout))
@@ -70,7 +70,7 @@ def _interpreted(lines: list[Line], decimal_mark: str, source: InputFile) -> Con
     if not layout and _could_be_lists(listing, transpose) and (rivals := list(options)):
         offered = "; or ".join(rivals + _table_options(found, "--layout table "))
         raise ValueError(f"may be a pooling list or a table; give {offered}")
-    corner, *others = listing.kinds[listing.margin :] or [None]
+    corner, *others = listing.kinds or [None]
     if transpose is None and corner == "sample" and set(others) == {"pool"}:
         return found.transposed()
     return found if corner == "pool" else _upright(found, transpose, options)
@@ -80,18 +80,19 @@ def _is_list_of_samples(listing: Listing) -> bool:
     """Names with numbers after them are samples with their pools, unless a table is as likely."""
     if not listing.looks_like_lists or not listing.has_names:
         return False
-    names = [line.cells[listing.margin] for line in listing.body]
-    lengths = set(map(len, listing.probe))
-    is_pairs = lengths == {1} and len(set(names)) < len(names)
-    if is_pairs or all(name.lower().startswith("pool") for name in names):
+    names, lengths = listing.column(0), {len(line.cells) - 1 for line in listing.body}
+    # In pairs most names repeat, and names such as "Pool 1" are not those of samples.
+    if 4 * len(set(names)) < 3 * len(names) or all(name[:4].lower() == "pool" for name in names):
         return False
-    is_rectangular = lengths == {listing.width - listing.margin - 1}
-    return not is_rectangular or len(names) > max(lengths)
+    is_table = len(lengths) == 1 and all(
+        members([c]) == [whole(c)] for c in listing.body[0].cells[1:]
+    )
+    return not is_table or len(names) > max(lengths)
 
 
 def _could_be_lists(listing: Listing, transpose: bool | None) -> bool:
     """Whether the lines of a sound table could as well be lists of pools."""
-    is_tall = len(listing.body) > listing.width - listing.margin - bool(listing.has_names)
+    is_tall = len(listing.body) > listing.width - bool(listing.has_names)
     if not listing.looks_like_lists or transpose is False:
         return False
     if is_tall:
@@ -102,9 +103,14 @@ def _could_be_lists(listing: Listing, transpose: bool | None) -> bool:
 
 
 def _list_options(listing: Listing) -> Iterator[str]:
+    has_fitted = False
     for layout, meaning in _MEANINGS.items():
+        # A third cell beside a pair would be its value, which is a last resort.
+        if layout == "pairs" and has_fitted and listing.width > 2:
+            return
         with suppress(ValueError):
-            n, p = listing.read(layout, is_asked=True).matrix.shape
+            n, p = lists.read(listing, layout, is_asked=True).matrix.shape
+            has_fitted = True
             yield f"--layout {layout} if {meaning} ({n:,} × {p:,})"
             if layout == "pairs":
                 yield f"--layout pairs --transpose if the pool comes first ({p:,} × {n:,})"

@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from math import prod
 from os import SEEK_END
 from struct import unpack
@@ -59,29 +60,59 @@ def read(source: InputFile) -> Contents:
 
 
 def _read_classic(file: BinaryIO, source: InputFile, room: int) -> Contents:
-    from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import matfile_version
+    from scipy.io import loadmat
+
+    def load(names: list[str]) -> Any:
+        with parsed_as(_KIND), warnings.catch_warnings(action="error"):
+            return loadmat(file, variable_names=names, spmatrix=False)
 
     with parsed_as(_KIND), warnings.catch_warnings(action="error"):
-        if matfile_version(file)[0] == 1:
-            _require_known_types(file)
-        variables = {name: (shape, kind) for name, shape, kind in whosmat(file)}
-    name = source.choose(
-        {key: shape for key, (shape, kind) in variables.items() if kind in _NUMERIC}
-    )
-    shape, kind = variables[name]
-    # A sparse matrix, which may call itself logical, stores at least a pointer for each column.
-    stored = shape[1] if kind in ("sparse", "logical") else prod(shape)
-    require_room(stored, room)
-    wanted = [name, METADATA_KEY] if variables.get(METADATA_KEY, (0, 0))[1] == "char" else [name]
-    with parsed_as(_KIND), warnings.catch_warnings(action="error"):
-        loaded = loadmat(file, variable_names=wanted, spmatrix=False)
-        matrix = loaded[name]
+        variables = _variables(file)
+    shapes = {name: shape for name, (shape, kind) in variables.items() if kind in _NUMERIC}
+    # SciPy lists a struct's fields only by loading them.
+    structs = [name for name, entry in variables.items() if entry == ((1, 1), "struct")]
+    loaded = load(structs) if structs and source.part not in shapes else {}
+    fields = dict(chain.from_iterable(_fields(name, loaded.get(name)) for name in structs))
+    name = source.choose(shapes | {key: value.shape for key, value in fields.items()})
+    if name in fields:
+        matrix, text = fields[name], None
+    else:
+        shape, kind = variables[name]
+        # A sparse matrix, which may call itself logical, stores at least a pointer a column.
+        require_room(shape[1] if kind in ("sparse", "logical") else prod(shape), room)
+        is_ours = name == _OUR_VARIABLE and variables.get(METADATA_KEY, (0, 0))[1] == "char"
+        loaded = load([name, METADATA_KEY] if is_ours else [name])
+        matrix, text = loaded[name], "".join(loaded[METADATA_KEY]) if is_ours else None
+    with parsed_as(_KIND):
         require_valid_indices(matrix)
-    text = (
-        "".join(loaded[METADATA_KEY]) if METADATA_KEY in loaded and name == _OUR_VARIABLE else None
-    )
     return replace(parse_metadata(text), matrix=matrix)
+
+
+def _variables(file: BinaryIO) -> dict[str, tuple[tuple[int, ...], str]]:
+    """The shape and class of each variable, apart from objects such as strings and tables."""
+    from scipy.io import whosmat
+    from scipy.io.matlab import matfile_version, varmats_from_mat
+
+    parts = [file]
+    if matfile_version(file)[0] == 1:
+        _require_known_types(file)
+        # `whosmat` fails on an object, so it is given one variable at a time.
+        parts = [part for _, part in varmats_from_mat(file)]
+    variables = {}
+    for part in parts:
+        with suppress(TypeError):
+            variables |= {name: (shape, kind) for name, shape, kind in whosmat(part)}
+    variables.pop("__function_workspace__", None)  # The bytes behind objects and functions.
+    return variables
+
+
+def _fields(name: str, value: Any) -> Iterator[tuple[str, Matrix]]:
+    """The numeric arrays in a struct and in the structs within it, with names like `run.A`."""
+    if sparse.issparse(value) or (type(value) is np.ndarray and value.dtype.kind in "biufc"):
+        yield name, value
+    elif type(value) is np.ndarray and value.size == 1:
+        for field in value.dtype.names or ():
+            yield from _fields(f"{name}.{field}", value[field].item())
 
 
 def _require_known_types(file: BinaryIO) -> None:
@@ -97,8 +128,10 @@ def _require_known_types(file: BinaryIO) -> None:
             yield kind & 0xFFFF, start + 8, start + 8 + length
             start += 8 + length + (0 if kind == _COMPRESSED else -length % 8)
 
-    for kind, start, stop in elements(128, file.seek(0, SEEK_END)):
-        if kind == _ARRAY:
+    def check(first: int, last: int) -> None:
+        for kind, start, stop in elements(first, last):
+            if kind != _ARRAY or start == stop:
+                continue
             file.seek(start + 8)
             (flags,) = unpack(f"{order}I", file.read(4))
             if (flags & 0xFF) in _PLAIN_CLASSES:
@@ -106,40 +139,54 @@ def _require_known_types(file: BinaryIO) -> None:
                 expected = (6 if flags & 0xFF == _SPARSE_CLASS else 4) + bool(flags & _COMPLEX)
                 if len(types) != expected or not _ELEMENT_TYPES.issuperset(types):
                     raise ValueError(f"the variable at byte {start - 8} is malformed")
+            else:
+                check(start, stop)
+
+    check(128, file.seek(0, SEEK_END))
+
+
+def _member(group: Any, name: str) -> Any:
+    """A member of an HDF5 group, unless a link or external storage leads to another file."""
+    import h5py
+
+    if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+        return None
+    item = group[name]
+    return None if isinstance(item, h5py.Dataset) and (item.external or item.is_virtual) else item
+
+
+def _hdf5_arrays(group: Any, prefix: str, visited: set[Any]) -> Iterator[tuple[str, Any]]:
+    visited.add(group.id)
+    for name in group:
+        item = _member(group, name)
+        if item is None or "MATLAB_empty" in item.attrs or item.id in visited:
+            continue
+        kind = np.bytes_(item.attrs.get("MATLAB_class", b"")).decode()
+        if kind == "struct":
+            yield from _hdf5_arrays(item, f"{prefix}{name}.", visited)
+        elif kind in _NUMERIC:
+            yield prefix + name, item
 
 
 def _read_hdf5(store: Any, source: InputFile, room: int) -> Contents:
-    import h5py
-
-    def member(group: Any, name: str) -> Any:
-        # Links and external storage would lead to other files.
-        if not isinstance(group.get(name, getlink=True), h5py.HardLink):
-            return None
-        item = group[name]
-        return (
-            None if isinstance(item, h5py.Dataset) and (item.external or item.is_virtual) else item
-        )
-
-    shapes: dict[str, tuple[int, ...]] = {}
     with parsed_as(_KIND):
-        for name in store:
-            item = member(store, name)
-            kind = np.bytes_(b"" if item is None else item.attrs.get("MATLAB_class", b"")).decode()
-            if kind not in _NUMERIC or "MATLAB_empty" in item.attrs:
-                continue
-            if "MATLAB_sparse" in item.attrs:
-                shapes[name] = int(item.attrs["MATLAB_sparse"]), len(member(item, "jc")) - 1
-            else:
-                shapes[name] = item.shape[::-1]  # MATLAB's order is column-major.
+        arrays = dict(_hdf5_arrays(store, "", set()))
+        shapes = {
+            name: (int(item.attrs["MATLAB_sparse"]), len(_member(item, "jc")) - 1)
+            if "MATLAB_sparse" in item.attrs
+            else item.shape[::-1]  # MATLAB's order is column-major.
+            for name, item in arrays.items()
+        }
     name = source.choose(shapes)
     with parsed_as(_KIND):
-        is_sparse = "MATLAB_sparse" in store[name].attrs
-        parts = [member(store[name], key) for key in ("data", "ir", "jc")] if is_sparse else []
-        sizes = [part.size for part in parts or [store[name]]]
-    require_loadable(shapes[name], max(sizes), room)
+        item = arrays[name]
+        is_sparse = "MATLAB_sparse" in item.attrs
+        parts = [_member(item, key) for key in ("data", "ir", "jc")] if is_sparse else [item]
+        size = max(part.size for part in parts if part is not None)
+    require_loadable(shapes[name], size, room)
     with parsed_as(_KIND):
-        matrix = _sparse(parts, shapes[name]) if is_sparse else _values(store[name]).T
-        note = member(store, METADATA_KEY) if name == _OUR_VARIABLE else None
+        matrix = _sparse(parts, shapes[name]) if is_sparse else _values(item).T
+        note = _member(store, METADATA_KEY) if name == _OUR_VARIABLE else None
         text = (
             _values(note).astype("<u2").tobytes().decode("utf-16-le") if _fits(note, room) else None
         )
@@ -156,7 +203,8 @@ def _values(dataset: Any) -> Any:
 
 
 def _sparse(parts: list[Any], shape: tuple[int, ...]) -> Matrix:
-    data, rows, starts = (_values(part).ravel() for part in parts)
+    # A sparse matrix of zeros stores neither values nor rows.
+    data, rows, starts = (np.zeros(0) if part is None else _values(part).ravel() for part in parts)
     matrix = sparse.csc_array((data, rows.astype(np.int64), starts.astype(np.int64)), shape=shape)
     require_valid_indices(matrix)
     return matrix

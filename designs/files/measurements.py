@@ -9,6 +9,7 @@ import numpy as np
 from designs.design import DesignLike, as_design, dense
 from designs.files.cells import TOTAL, is_missing, is_number, numbers
 from designs.files.contents import Contents, OptionalLabels, opened
+from designs.files.edges import SUM_TOLERANCE
 from designs.files.readings import Readings, find_readings, read_stored
 from expanders.graph import Floats, Ints
 
@@ -146,7 +147,7 @@ def _numbers(found: Readings) -> Floats:
 def _ends_with_totals(singles: Floats, headings: tuple[str, ...]) -> bool:
     if len(headings) < 2 or not TOTAL.fullmatch(headings[-1]):
         return False
-    return np.allclose(singles[:, -1], np.nansum(singles[:, :-1], axis=1), 1e-2, 0)
+    return np.allclose(singles[:, -1], np.nansum(singles[:, :-1], axis=1), SUM_TOLERANCE, 0)
 
 
 def _means(singles: Floats, rows: Ints, n: int) -> Floats:

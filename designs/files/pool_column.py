@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from designs.design import Design
-from designs.files.cells import TOTAL, Line, counts, is_text, number
+from designs.files.cells import TOTAL, Line, counts, is_text, number, whole
+from designs.files.edges import MANY
 from designs.files.headings import heading_kind
 from designs.files.pool_names import (
     Matches,
@@ -18,36 +19,44 @@ from designs.files.reading_table import DoesNotFit, IsReading, ReadingTable
 
 _POOL_NAME = re.compile(r"p(?:ool)?\W?\d+")
 _WELL = re.compile(r"[a-p]\d{1,2}")
-# Among so many readings, consecutive whole numbers are no accident.
-_MANY = 5
+
+
+def holds_words(table: ReadingTable, j: int, is_reading: IsReading) -> bool:
+    cells = list(filter(None, table.column(j)))
+    return 2 * sum(is_text(cell) and not is_reading(cell) for cell in cells) > len(cells)
 
 
 def holds_names(table: ReadingTable, j: int, design: Design, is_reading: IsReading) -> bool:
-    """Whether a column names its lines, by its heading or by its cells."""
-    kind = heading_kind(table.heading(j))
+    """Whether a column names its lines, by its heading or its cells, and so holds no readings."""
+    kind, n = heading_kind(table.heading(j)), design.shape[0]
     if kind not in (None, "sample"):  # "Sample" is as likely the name of a vector.
         return True
-    cells = list(filter(None, table.column(j)))
-    words = [cell for cell in cells if is_text(cell) and not is_reading(cell)]
-    if 2 * len(words) > len(cells):
-        return (j == 0 and table.width > 1) or bool(kind) or len(set(words)) > 2
-    if j or table.width == 1 or not cells:
+    if table.width == 1:
         return False
-    if table.header and not table.heading(0):
-        return all(number(cell).is_integer() for cell in cells if cell not in words)
-    n = design.shape[0]
-    if len(_found(match_labels(cells, design.row_labels or ()))) == n:
-        return True
-    numbers = [k for k in name_numbers(cells) if k is not None]
-    if len(numbers) + len(words) < len(cells) or not numbers:
-        return False
-    is_run = len(set(numbers)) == n == max(numbers) - min(numbers) + 1 and len(numbers) % n == 0
+    if holds_words(table, j, is_reading):
+        return j == 0 or kind == "sample"
+    cells = [whole(cell) for cell in table.column(j) if cell and not is_text(cell)]
+    if j == 0 and not table.heading(0) and table.header:
+        return all(number(cell).is_integer() for cell in cells)
+    if not cells or not all(map(str.isdecimal, cells)):
+        return j == 0 and set(cells) == set(design.row_labels or [None])
+    numbers = list(map(int, cells))
     is_ascending = numbers == sorted(numbers)
-    if is_run and ((n > 2 and min(numbers) < 2) or (n >= _MANY and is_ascending)):
+    has_labels = len(_found(match_labels(cells, design.row_labels or ()))) == n
+    is_run = len(set(numbers)) == n == max(numbers) - min(numbers) + 1 and len(numbers) % n == 0
+    if j > 0:
+        # Further right, such numbers are names only if nothing better is, and readings remain.
+        kinds = [heading_kind(heading) for heading in table.header or ()]
+        is_shuffled = is_run and min(numbers) < 2 and not is_ascending and not design.row_labels
+        if not (has_labels or is_shuffled) or n < MANY or "pool" in kinds:
+            return False
+        return j < table.width - 1 or not holds_names(table, 0, design, is_reading)
+    if has_labels or (is_run and ((n > 2 and min(numbers) < 2) or (n >= MANY and is_ascending))):
         return True
-    is_distinct = len(set(numbers)) == len(cells) == n >= _MANY and all(map(str.isdigit, cells))
-    stands_out = is_ascending or not all(map(str.isdigit, table.column(1)))
-    if is_distinct and stands_out and not table.header and not table.is_turned:
+    is_beside_fractions = not all(map(str.isdigit, table.column(1)))
+    distinct = len(set(numbers))
+    could_name = distinct > n / 2 if is_beside_fractions else is_ascending and distinct == n
+    if could_name and len(cells) == n >= MANY and not table.header and not table.is_turned:
         raise ValueError(
             f"column 1 ({', '.join(cells[:3])}, …) may hold names or values; if names, give "
             "--names 1; if values, add a header line that gives each column a name"
@@ -136,7 +145,7 @@ def _best_column(
         else:
             matches = match_labels(cells, labels)
             matched = len(_found(matches))
-            if not matched and says_pool:
+            if not matched and (says_pool or not table.header):
                 matches = match_label_numbers(cells, labels)
             is_index = not says_pool and counts(cells) and matched < len(cells)
             if is_index or not _found(matches):
@@ -164,7 +173,11 @@ def _by_number(cells: list[str], n: int, says_pool: bool, is_positional: bool) -
     if says_pool:
         if {0, n} <= set(numbers):
             raise ValueError(f"has both a pool 0 and a pool {n:,}, but the design has {n:,} rows")
-        return matches if found else None
+        if found or None in numbers:
+            return matches if found else None
+        first = min(filter(None, numbers))  # They may run from 101, or from any other number.
+        is_run = set(numbers) == set(range(first, first + n))
+        return [k - first for k in filter(None, numbers)] if is_run else None
     if any(k is not None and row is None for k, row in zip(numbers, matches, strict=True)):
         return None
     # These must be complete: wells run on into the next row, and an index hides a lost line.

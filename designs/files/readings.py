@@ -16,7 +16,7 @@ from designs.files.cells import Line, Sheet, guarded, is_number, is_text, uncomm
 from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, InputFile, OptionalLabels, opened
 from designs.files.headings import heading_kind
-from designs.files.pool_column import holds_names, match_lines
+from designs.files.pool_column import holds_names, holds_words, match_lines
 from designs.files.pool_names import match_label_numbers, match_labels, match_numbers
 from designs.files.reading_table import DoesNotFit, IsReading, ReadingTable, both_ways
 from designs.files.sheets import sheet_of
@@ -161,22 +161,18 @@ def _readings(
     is_reading: IsReading,
 ) -> Readings:
     chosen = [table.find(name, "--values") for name in values]
-    if names is None:
-        naming = [
-            j
-            for j in range(table.width)
-            if j not in chosen and holds_names(table, j, design, is_reading)
-        ]
-    else:
-        naming = [table.find(names, "--names")]
+    naming = [] if names is None else [table.find(names, "--names")]
+    free = [j for j in range(table.width) if j not in chosen + naming]
+    labelling = [j for j in free if holds_names(table, j, design, is_reading)]
+    naming = naming or [j for j in free if j in labelling or holds_words(table, j, is_reading)]
     table, rows, pool_column = match_lines(table, naming, design, is_chosen=names is not None)
     others = [j for j in range(table.width) if j != pool_column]
-    labelling = [j for j in others if holds_names(table, j, design, is_reading)]
+    if not table.header and pool_column:  # A plate's number stands before the well.
+        labelling += [j for j in range(pool_column) if len(set(table.column(j))) == 1]
     notes = list(table.notes)
     if not chosen:
-        chosen = _reading_columns(
-            table, [j for j in others if j not in labelling], is_reading, notes
-        )
+        candidates = [j for j in others if j not in labelling]
+        chosen = _reading_columns(table, candidates, is_reading, notes)
     _require_whole_lines(table, chosen)
     if len(set(rows)) < len(rows):
         _require_replicates(table, rows, others, chosen, labelling)
@@ -220,7 +216,10 @@ def _require_whole_lines(table: ReadingTable, chosen: list[int]) -> None:
     """In a line with too few or too many cells, nothing says which column a reading is in."""
     last = max(chosen)
     for i, line in enumerate(table.lines):
-        if table.header and last >= len(table.header) and line.cells[last:]:
+        is_beyond = table.header and last >= len(table.header) and line.cells[last:]
+        # A comma that splits 1,05 leaves a number that no program writes.
+        is_remnant = not table.header and chosen[1:] and re.fullmatch(r"0\d+", line.cells[-1])
+        if is_beyond or is_remnant:
             raise ValueError(
                 f"{table.place(i, last)} has no heading; if commas stand inside numbers, "
                 "save the file with decimal points and without thousands separators"
@@ -243,7 +242,7 @@ def _require_replicates(
         pairs = len(set(zip(rows, cells, strict=True)))
         if j not in labelling and any(map(is_number, cells)):
             # Readings differ between replicates too, but a run's number recurs with every pool.
-            is_factor = all(map(str.isdigit, cells)) and len(set(cells)) == most
+            is_factor = len(set(cells)) == most
             tells_apart = is_factor and pairs == len(rows) and chosen != [j]
         else:
             # Replicates have wells and line numbers of their own.

@@ -105,7 +105,7 @@ def _leaves_numbers_stuck(lines: list[Line], delimiter: str) -> bool:
         for j, cell in enumerate(line.cells):
             pieces = re.split("[, ]+", cell)
             if not is_number(cell) and len(pieces) > 1 and all(map(is_number, pieces)):
-                could_list_pools = j > 0 and ("," in cell or j == len(line.cells) - 1)
+                could_list_pools = line.cells[1:] and ("," in cell or j == len(line.cells) - 1)
                 if not (could_list_pools and all(re.fullmatch(r"[1-9]\d*", p) for p in pieces)):
                     return True
         return False

@@ -12,6 +12,13 @@ from designs.files.atomic import replacing
 # A spreadsheet evaluates a cell that starts like this, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@])")
 
+# It also rewrites names such as 007, 1E5, a long barcode, 1-2 and SEPT2 as numbers or dates.
+REWRITTEN = re.compile(
+    r"0\d+|[\d.]+e[-+]?\d+|\d{12,}|\d+([-/:]\d+){1,2}"
+    r"|(jan|feb|mar|march|apr|may|jun|jul|aug|sep|sept|oct|nov|dec)[- ]?\d{1,2}",
+    re.IGNORECASE,
+)
+
 
 def csv_bytes(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """UTF-8 CSV. Floats keep every digit, and None is an empty cell."""
@@ -34,5 +41,5 @@ def csv_line(cells: Iterable[object], delimiter: str = ",") -> bytes:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return f"'{value}" if FORMULA.match(value) else value
+        return f"'{value}" if FORMULA.match(value) or REWRITTEN.fullmatch(value) else value
     return value.item() if hasattr(value, "item") else value
