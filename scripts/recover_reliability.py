@@ -180,7 +180,7 @@ KINDS = [
     ("negative readings clipped to 0", "81 pools", spoilt(readings(lambda t: np.maximum(t.y, 0)))),
     (
         "5% spills into the next pool",
-        "81 pools",
+        "greedy",
         spoilt(readings(lambda t: t.y + 0.05 * np.roll(t.clean, 1))),
     ),
     ("all readings one pool late", "48 pools", spoilt(readings(lambda t: np.roll(t.y, 1)))),

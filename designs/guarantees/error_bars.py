@@ -1,6 +1,6 @@
 """A bound on every entry's error, for any estimate on a graph."""
 
-from math import comb, sqrt
+from math import sqrt
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,6 +16,8 @@ from expanders.graph import Graph, column_indices
 
 # Many measurement vectors share one design.
 _OVERLAPS: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
+_SAMPLED_OVERLAPS: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
+_SAMPLED_COLUMNS = 2**20
 
 
 class ErrorBarUnavailableError(ValueError):
@@ -133,10 +135,21 @@ def _separation(graph: Graph, size: int, background: bool, lost: int) -> float:
         leak = max(t, overlap - t * kept)
         return float(kept * (d - t) - others * leak - CLAIMING.error(d * (others + 1)))
 
-    # Measuring the overlap can take seconds, so first see whether the least possible would do.
-    least = next(w for w in range(d + 1) if graph.p * comb(d, w + 1) <= comb(graph.n, w + 1))
-    hopeful = at(least)
+    # Measuring the overlap can take seconds, so first see whether a few columns rule it out.
+    hopeful = at(min(_sampled_overlap(graph), graph.overlap_bound))
     return at(_overlap(graph)) if hopeful > 0 else hopeful
+
+
+def _sampled_overlap(graph: Graph) -> int:
+    """A lower bound for a graph whose construction gives no upper one."""
+    if graph.overlap_bound < graph.degree or graph.p == 1:
+        return graph.overlap_bound
+    if graph not in _SAMPLED_OVERLAPS:
+        first = np.zeros(graph.n)
+        first[graph.neighbors([0])[0]] = 1
+        shared = graph.unshuffled.correlate(first, 1, min(graph.p, _SAMPLED_COLUMNS))
+        _SAMPLED_OVERLAPS[graph] = int(shared.max())
+    return _SAMPLED_OVERLAPS[graph]
 
 
 def _shift(graph: Graph, overlap: int, background: bool) -> float:

@@ -25,7 +25,7 @@ def without_background(found: Search) -> Search | None:
         return None
     settings = replace(settings, background=False)
     for run in likeliest_runs(design, model.support):
-        if settings.s or 2 * np.isin(model.support, run).sum() > count:
+        if settings.s or 2 * np.isin(model.support, run).sum() > count or not count:
             plain = Refit(design, refit.data, settings)
             plain.offer(found.suspects, together=np.append(run, model.support))
             if _stands_in(plain, model):
@@ -44,6 +44,8 @@ def _stands_in(plain: Refit, model: Model) -> bool:
         return False
     if settings.s:
         return rival.support.size <= settings.s
+    if not model.support.size:
+        return bool(rival.support.size)
     kept = np.isin(model.support, rival.support)
     shifts = abs(rival.values[np.isin(rival.support, model.support)] - model.values[kept])
     changed = (~kept).sum() + (shifts > 3 * model.errors[kept]).sum()

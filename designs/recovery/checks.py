@@ -6,6 +6,7 @@ from math import isinf, log
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaln
 
 from designs.guarantees.error_bars import proves_uniqueness
 from designs.guarantees.transition import gaussian_transition
@@ -19,6 +20,9 @@ from expanders.graph import Ints
 
 _LOOKAHEAD = 6
 _FEWEST_QUIET_ROWS = 4
+# Up to this many times the threshold, an entry can be left unlisted and the limit stays useful.
+_FAINT = 1.75
+_READINGS_TO_TRUST = 40
 
 
 class Evidence:
@@ -42,10 +46,29 @@ class Evidence:
 
     @cached_property
     def limit(self) -> tuple[float, int | None]:
-        """The detection limit, and a column in which no entry would show, if one is known."""
+        """What the model can have missed, and a column in which nothing would show, if any."""
         if self.search.scanned:
             return detection_limit.scanned_limit(self.refit, self.suspects)
         return detection_limit.unscanned_limit(self.refit), None
+
+    @cached_property
+    def replaceable(self) -> Ints:
+        """Marks the entries without which the readings are explained nearly as well."""
+        lookahead = 0 if self.is_unique else _LOOKAHEAD
+        columns = list(self.suspects.replaceable(self.model, lookahead, self.margin))
+        return np.isin(self.model.support, columns)
+
+    @cached_property
+    def too_faint(self) -> Ints:
+        """Marks the entries that are not sure, and so near the limit that it can cover them."""
+        model, threshold = self.model, self.settings.quantile(self.design.shape[1])
+        if self.settings.sigma is None:
+            # Entries that were not found pass for noise, and few of them do not add up normally.
+            caution = 1 + _READINGS_TO_TRUST / max(1, model.freedom)
+        else:
+            caution = model.scatter / model.sigma
+        faint = model.strengths < _FAINT * threshold
+        return faint & (self.replaceable | (model.strengths < caution * threshold))
 
     @cached_property
     def is_unique(self) -> bool:
@@ -91,18 +114,35 @@ def _few_wrong_readings(evidence: Evidence) -> Iterator[str]:
 
 def _noise_level(evidence: Evidence) -> Iterator[str]:
     refit, sigma = evidence.refit, evidence.settings.sigma
-    if refit.is_exact:
-        return
-    if sigma is not None and not refit.fits_sigma:
+    if sigma is not None and not (refit.is_exact or refit.fits_sigma):
         yield (
             f"the readings scatter by {evidence.model.scatter:.3g} around the fit, more than "
             f"sigma = {sigma:g} allows: the noise is larger, or there are too many non-zeros"
         )
-    elif sigma is None and not evidence.count:
+
+
+def _something_stands_out(evidence: Evidence) -> Iterator[str]:
+    if evidence.settings.sigma is None and not evidence.refit.is_exact and evidence.too_faint.all():
         yield (
             "nothing stands out from the estimated noise, and too many non-zeros would look the "
             "same as none: give sigma to tell them apart"
         )
+
+
+def _beats_chance(evidence: Evidence) -> Iterator[str]:
+    """Among all the sets of m columns, some fit any readings well. The weakest m must do better."""
+    if evidence.count < 3 or evidence.data.count >= evidence.design.shape[1]:
+        return
+    misfits = np.maximum(evidence.suspects.misfits_as_terms_go(evidence.model), 1e-300)
+    m, spare = np.arange(3, misfits.size), max(1, evidence.model.freedom)
+    log_sets = m * np.log(np.e * evidence.design.shape[1] / m)
+    # One set takes so large a share of a random vector with about this probability.
+    log_chance = (
+        spare / 2 * np.log(misfits[0] / misfits[m]) - betaln(spare / 2, m / 2) - log(spare / 2)
+    )
+    unsure = m[log_sets + log_chance > log(evidence.settings.eta)]
+    if unsure.size and unsure.max() > evidence.too_faint.sum() + 2:
+        yield f"so many entries could fit {evidence.data.count} readings this well by chance"
 
 
 def _replicates_agree(evidence: Evidence) -> Iterator[str]:
@@ -133,11 +173,9 @@ def _every_column_shows(evidence: Evidence) -> Iterator[str]:
 
 
 def _no_close_rival(evidence: Evidence) -> Iterator[str]:
-    """Ban each listed column in turn, and search for the best explanation without it."""
-    lookahead = 0 if evidence.is_unique else _LOOKAHEAD
-    for column in evidence.suspects.replaceable(evidence.model, lookahead, evidence.margin):
-        yield f"the readings are explained nearly as well without {evidence.name_column(column)}"
-        return
+    if (columns := evidence.model.support[evidence.replaceable & ~evidence.too_faint]).size:
+        name = evidence.name_column(columns[0])
+        yield f"other entries explain the readings as well, without {name}"
 
 
 def _no_distant_rival(evidence: Evidence) -> Iterator[str]:
@@ -159,7 +197,7 @@ def _no_distant_rival(evidence: Evidence) -> Iterator[str]:
     fit = path.solve(max(refit.noise_lam, path.lam_max / 30), tol=1e-6)
     for start in [*starts, strongest_first(refit, fit.support, fit.values)]:
         stepwise = evidence.among(start)
-        rival = stepwise.best_from(stepwise.places(model, np.append(start, model.support)), 0)
+        rival = stepwise.best_from(stepwise.fresh_places(np.append(start, model.support)), 0)
         replaced = np.setdiff1d(model.support, rival.support)
         if replaced.size and rival.score < model.score + evidence.margin:
             others = np.setdiff1d(rival.support, model.support)
@@ -184,6 +222,8 @@ CHECKS = (
     Check(_noise_level),
     Check(_replicates_agree),
     Check(_every_column_shows, costly=True),
+    Check(_something_stands_out, costly=True),
+    Check(_beats_chance, costly=True),
     Check(_no_close_rival, costly=True),
     Check(_no_distant_rival, needs_scan=True, costly=True),
 )

@@ -28,7 +28,7 @@ class Readings:
         """How many readings each usable row stands for."""
         self.usable = self.copies > 0
         self.y = np.bincount(self.first_copy, self.given, n) / np.maximum(self.copies, 1)
-        """The mean at the first of each set of equal rows, and 0 at the rows that are not usable."""
+        """The mean at the first of each set of equal rows, and 0 at rows that are not usable."""
         self.count = int(self.usable.sum())
         if not self.count:
             raise ValueError("every reading is missing")

@@ -22,7 +22,7 @@ _SINGLE_PRECISION = 1e-7
 _SUSPECT_ROWS = 64
 _LOOKAHEAD = 6
 _REWEIGHTINGS = 5
-_TRIAL_GAIN_ERROR = 0.1
+_TRIAL_GAIN_ERROR = 0.2
 
 
 class Refit:
@@ -76,11 +76,16 @@ class Refit:
 
     @property
     def fits_sigma(self) -> bool:
-        return bool(chdtrc(max(1, self.model.freedom), self.model.misfit) >= FALSE_ALARMS)
+        """Whether all the readings keep to sigma, and those without signal do so on their own."""
+        model = self.model
+        quiet = model.used & (model.shape <= 2)
+        quiet_misfit = model.weights[quiet] @ self.residual[quiet] ** 2
+        chances = chdtrc([max(1, model.freedom), max(1, quiet.sum())], [model.misfit, quiet_misfit])
+        return bool(chances.min() >= FALSE_ALARMS)
 
     @property
     def explained(self) -> bool:
-        """Whether few entries leave nothing but noise, so that a deeper search would gain nothing."""
+        """Whether few entries leave nothing but noise, so that more search would gain nothing."""
         model, s, n = self.model, self.settings.s, self.data.count
         count, p = model.support.size, self.design.shape[1]
         if model.outliers.size > most_outliers(n) or count > (s or n):
@@ -90,21 +95,34 @@ class Refit:
         clear = bool(count and model.strengths.min() > 2 * self.settings.quantile(p))
         if self.settings.sigma is None:
             return count == s and clear
-        return self.fits_sigma and (clear or bool(s) or gaussian_transition(p, 2 * count) < n)
+        # Wrong columns can fit the readings too, but it takes many of them.
+        is_sparse = (
+            gaussian_transition(p, count / 2 if clear and not model.noise_grows else 2 * count) < n
+        )
+        return self.fits_sigma and (is_sparse or count == s)
 
     def offer(self, columns: ArrayLike, together: ArrayLike = ()) -> bool:
         """Refit with these candidates, and say whether the model improved.
 
-        The search starts from the present model, and also from the columns `together`, likeliest
-        first. That finds entries which hide each other when they are tried one at a time.
+        The search starts from the present model, and also afresh from the columns `together`,
+        likeliest first. That finds entries which hide each other when tried one at a time.
         """
         group = np.asarray(together, np.int64)
         new = np.concatenate([np.asarray(columns, np.int64), group])
         self.offered = np.union1d(new, self.support)
         terms, before = self.terms(self.offered, self.residual), self.model
-        found = self._fit(terms, before.growth, before, group)
+        stepwise = self.stepwise(terms, before.growth, before.signal)
+        found = [stepwise.best_from(stepwise.places(before), _LOOKAHEAD)]
+        self._keep(found[0], before)
+        if group.size:
+            stepwise = (
+                self.stepwise(terms, Growth(), before.signal) if before.noise_grows else stepwise
+            )
+            found.append(stepwise.best_from(stepwise.fresh_places(group), _LOOKAHEAD))
+            self._keep(found[1], before)
         if self.settings.sigma != 0:
-            self._reweight(terms, found)
+            for model in found if before.noise_grows else [min(found, key=_score)]:
+                self._reweight(terms, model)
         changed = not (
             np.array_equal(self.support, before.support)
             and np.array_equal(self.model.outliers, before.outliers)
@@ -112,31 +130,34 @@ class Refit:
         )
         return changed and self.model.score < before.score - 0.01
 
-    def _fit(self, terms: Terms, growth: Growth, guide: Model, group: Ints) -> Model:
-        """Search with the weights that the signal of `guide` implies, and keep a better model."""
-        stepwise = self.stepwise(terms, growth, guide.signal)
-        starts = [stepwise.places(guide)] + [stepwise.places(guide, group)] * bool(group.size)
-        found = min((stepwise.best_from(places, _LOOKAHEAD) for places in starts), key=_score)
-        # Only a model's own entries may excuse its noise.
-        if not growth.factor or np.array_equal(found.support, guide.support):
-            if found.score < self.model.score or not self._started:
-                self.model, self._started = found, True
-        return found
+    def _keep(self, model: Model, guide: Model) -> None:
+        """Take a better model. Its weights come from `guide`, which must have the same entries."""
+        is_own_noise = not model.noise_grows or np.array_equal(model.support, guide.support)
+        if is_own_noise and (model.score < self.model.score or not self._started):
+            self.model, self._started = model, True
 
     def _reweight(self, terms: Terms, model: Model) -> None:
         """Fit the growth of the noise and the entries in turn."""
-        growth, strengths = self._growth(model), model.strengths
-        if strengths.size and not (growth.factor or model.noise_grows):
-            # False entries and outliers may have soaked up the noise of the large readings.
-            if model.outliers.size > 1 or 4 * strengths.min() < strengths.max():
-                growth = Growth(2, (_TRIAL_GAIN_ERROR / model.sigma) ** 2)
+        self._alternate(terms, model)
+        strengths = model.strengths
+        if strengths.size and (model.outliers.size > 1 or 4 * strengths.min() < strengths.max()):
+            # False entries and outliers may have soaked up the noise of the large readings. So
+            # start again, with weights that come from the readings themselves.
+            growth = Growth(2, (_TRIAL_GAIN_ERROR / model.sigma) ** 2)
+            stepwise = self.stepwise(terms, growth, self.readings - model.background)
+            start = stepwise.fresh_places(model.support[np.argsort(-strengths)])
+            self._alternate(terms, stepwise.best_from(start, 0))
+
+    def _alternate(self, terms: Terms, model: Model) -> None:
         for _ in range(_REWEIGHTINGS):
+            growth = self._growth(model)
             if not (growth.factor or model.noise_grows):
                 return
-            previous, model = model, self._fit(terms, growth, model, np.empty(0, np.int64))
-            if previous.noise_grows and np.array_equal(model.support, previous.support):
+            stepwise = self.stepwise(terms, growth, model.signal)
+            guide, model = model, stepwise.best_from(stepwise.places(model), _LOOKAHEAD)
+            self._keep(model, guide)
+            if guide.noise_grows and np.array_equal(model.support, guide.support):
                 return
-            growth = self._growth(model)
 
     def _growth(self, model: Model) -> Growth:
         sigma = self.settings.sigma and model.sigma

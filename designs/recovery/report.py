@@ -21,20 +21,24 @@ def as_recovery(verdict: Verdict) -> Recovery:
     evidence = verdict.evidence
     model, settings, search = evidence.model, evidence.settings, evidence.search
     notes = [*verdict.notes, *_notes(evidence)]
+    faint = np.zeros(model.support.size, bool) if verdict.doubts else evidence.too_faint
+    unlisted = abs(model.values[faint]) + settings.quantile(2) * model.errors[faint]
+    if faint.any():
+        notes.append(f"signs of {faint.sum()} more below the detection limit are too faint to list")
     bar: float | None = None
     assumptions: tuple[str, ...] = ()
     if not verdict.doubts:
         try:
-            bar, assumptions = _error_bar(evidence)
+            bar, assumptions = _error_bar(evidence, ~faint)
         except ErrorBarUnavailableError as error:
             notes.append(f"there is no error bar: {error}")
     return Recovery(
         p=evidence.design.shape[1],
-        support=model.support,
-        values=model.values,
-        standard_errors=model.errors,
+        support=model.support[~faint],
+        values=model.values[~faint],
+        standard_errors=model.errors[~faint],
         doubts=verdict.doubts,
-        detection_limit=evidence.limit[0],
+        detection_limit=float(max(evidence.limit[0], verdict.least_limit, *unlisted)),
         outliers=_wrong_rows(evidence),
         missing=np.flatnonzero(evidence.data.missing),
         background=float(model.background[evidence.data.usable].mean()),
@@ -89,7 +93,7 @@ def _notes(evidence: Evidence) -> Iterator[str]:
         )
 
 
-def _error_bar(evidence: Evidence) -> tuple[float, tuple[str, ...]]:
+def _error_bar(evidence: Evidence, listed: Ints) -> tuple[float, tuple[str, ...]]:
     model, settings, refit = evidence.model, evidence.settings, evidence.refit
     if settings.s is None:
         raise ErrorBarUnavailableError("it needs s, the most non-zeros that the signal can have")
@@ -106,8 +110,8 @@ def _error_bar(evidence: Evidence) -> tuple[float, tuple[str, ...]]:
     bar = error_bar(
         evidence.design,
         evidence.data.y,
-        model.support,
-        model.values,
+        model.support[listed],
+        model.values[listed],
         settings.s,
         level,
         eta,

@@ -38,7 +38,7 @@ def complete(refit: Refit) -> Ints:
     may_add = refit.settings.lam is None
     if is_small(refit.design):
         everything = np.arange(refit.design.shape[1])
-        if may_add:
+        if may_add and refit.offered.size < everything.size:
             refit.offer(everything)
         return everything
     for _ in range(_ROUNDS):

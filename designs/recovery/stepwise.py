@@ -105,13 +105,17 @@ class Stepwise:
         columns = sparse.csc_array((values, rows, starts), shape=(n, count)).toarray()
         return columns.T @ columns, np.ones(count, np.int64)
 
-    def places(self, model: Model, columns: Ints | None = None) -> Ints:
-        """The numbers of a model's terms, with these columns in place of its own if given."""
+    def places(self, model: Model) -> Ints:
+        """The numbers of a model's terms."""
         rows = self._terms.rows.searchsorted(np.intersect1d(model.outliers, self._terms.rows, True))
-        own = self._terms.columns.searchsorted(model.support if columns is None else columns)
-        backgrounds = self._first_background + np.arange(len(self._terms.backgrounds))
-        kept = backgrounds if columns is not None else backgrounds[model.background_terms]
-        return np.concatenate([kept, self._first_outlier + rows, own]).astype(np.int64)
+        columns = self._terms.columns.searchsorted(model.support)
+        backgrounds = self._first_background + model.background_terms
+        return np.concatenate([backgrounds, self._first_outlier + rows, columns])
+
+    def fresh_places(self, columns: Ints) -> Ints:
+        """The numbers of every background and of these columns, with no row set aside."""
+        backgrounds = np.arange(self._first_background, self._first_outlier)
+        return np.concatenate([backgrounds, self._terms.columns.searchsorted(columns)])
 
     def _fitted(self, places: Ints, room: int = 0) -> kernels.Sweep:
         count = self._pool.penalties.size
@@ -153,6 +157,21 @@ class Stepwise:
             found, found_score = self._searched(without, banned, lookahead)
             if found_score < score + margin and not np.isin(found, places).all():
                 yield int(self._terms.columns[fit.chosen[place]])
+
+    def misfits_as_terms_go(self, model: Model) -> Floats:
+        """The misfit with all the entries and outliers, without the weakest, and so on to none."""
+        fit = self._fitted(self.places(model))
+        kernels.refresh(self._pool, fit)
+        misfits = [fit.misfit[0]]
+        for size in range(fit.size[0], model.background_terms.size, -1):
+            chosen, losses = (
+                fit.chosen[:size],
+                fit.beta[:size] ** 2 / fit.covariance.diagonal()[:size],
+            )
+            losses[(self._first_background <= chosen) & (chosen < self._first_outlier)] = np.inf
+            kernels.drop(fit, int(losses.argmin()))
+            misfits.append(fit.misfit[0])
+        return np.array(misfits)
 
     def unlisted(self, model: Model) -> tuple[Ints, Floats, Floats]:
         """The other columns, with the value and the standard error that each would get if added."""

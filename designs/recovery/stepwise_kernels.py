@@ -213,9 +213,10 @@ def _best_exchange(pool: Candidates, fit: Sweep, banned: Ints) -> tuple[int, int
             freed = free * spread + loading * loading
             change = value * (value * free - 2 * loading * correlation) - spread * correlation**2
             change += freed * variance * (pool.penalties[j] - pool.penalties[old])
-            if change < least * freed and freed > DEPENDENT * spread and not banned[j]:
-                if correlation * spread + value * loading > 0 or not pool.nonnegative[j]:
-                    place, column, least = a, j, change / freed
+            wrong_sign = pool.nonnegative[j] and correlation * spread + value * loading <= 0
+            allowed = freed > DEPENDENT * spread and not (banned[j] or wrong_sign)
+            if change < least * freed and allowed:
+                place, column, least = a, j, change / freed
     return place, column
 
 

@@ -17,6 +17,8 @@ class Verdict:
     evidence: Evidence
     doubts: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    least_limit: float = 0.0
+    """The size of entries that could be hidden in the background."""
 
     def doubted(self, doubt: str) -> "Verdict":
         return replace(self, doubts=(*self.doubts, doubt))
@@ -54,6 +56,11 @@ def decide(design: Design, data: Readings, settings: Settings, method: str | Non
 def _checked(design: Design, data: Readings, settings: Settings, method: str | None) -> Verdict:
     found = search(design, data, settings, method)
     plain = without_background(found)
+    if plain and not (settings.s or found.refit.support.size):
+        # Nothing speaks for such entries, so the background stands, and the limit covers them.
+        evidence, hidden = Evidence(found), abs(plain.refit.values).max()
+        note = f"the background could also be {plain.refit.support.size} entries of {hidden:.3g}"
+        return Verdict(evidence, tuple(doubts_about(evidence)), (note,), hidden + evidence.limit[0])
     evidence = Evidence(plain or found)
     verdict = Verdict(evidence, tuple(doubts_about(evidence)))
     if plain and plain.refit.support.size > found.refit.support.size:

@@ -1,11 +1,14 @@
 """Columns from the Lasso's support as λ falls, and from those that are about to enter it."""
 
+import numpy as np
+
 from designs.design import Design
 from designs.recovery.refit import Refit
+from designs.recovery.scans import is_small
 from designs.recovery.view import as_problem, strongest_first
 from designs.solvers.fit import Fit
 from designs.solvers.lasso import LassoPath, lasso
-from expanders.graph import Floats
+from expanders.graph import Floats, Ints
 
 _MANY_COLUMNS = 256
 _LAMBDA_STEP = 0.3
@@ -28,17 +31,23 @@ def propose(refit: Refit) -> None:
     if settings.lam:
         offer_support(refit, path.solve(settings.lam, tol=1e-10))
         return
-    refit.offer(strongest_first(refit, path.scan.columns, path.scan.sizes))
+    refit.offer(_entering(refit, path))
     lam = path.lam_max
     while lam and not refit.explained:
         lam *= _LAMBDA_STEP
         fit = path.solve(lam, tol=max(1e-14, 1e-3 * (lam / path.lam_max) ** 2))
-        entering = strongest_first(refit, path.scan.columns, path.scan.sizes)
-        refit.offer(entering, together=strongest_first(refit, fit.support, fit.values))
+        refit.offer(
+            _entering(refit, path), together=strongest_first(refit, fit.support, fit.values)
+        )
         deepest = refit.noise_lam * (_BELOW_ESTIMATE if settings.sigma is None else 0.5)
         crowd = max(_MANY_COLUMNS, 3 * refit.support.size, 3 * (settings.s or 0))
         if lam <= deepest or fit.support.size >= min(crowd, 0.7 * refit.data.count):
             break
+
+
+def _entering(refit: Refit, path: LassoPath) -> Ints:
+    p = refit.design.shape[1]
+    return np.arange(p) if is_small(refit.design) else path.scan.columns[path.scan.columns < p]
 
 
 def offer_support(refit: Refit, fit: Fit) -> None:
