@@ -12,6 +12,30 @@ def random_left_regular(n: int, p: int, degree: int, seed: int = 0) -> Graph:
 
     Only PCG64's raw stream is used, so a seed gives the same graph on every platform and numpy
     version. Nothing is proved of a draw until it is measured.
+
+    Parameters
+    ----------
+    n, p : int
+        The rows (measurements) and the columns (unknowns).
+    degree : int
+        The non-zeros in each column, from 1 to n.
+    seed : int, default 0
+        From 0 to 2**128 − 1.
+
+    Returns
+    -------
+    Graph
+        It stores its p·degree edges.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of its range, or the edges would not fit in memory.
+
+    Examples
+    --------
+    >>> expanders.random_left_regular(n=12, p=3, degree=4, seed=7).neighbors().tolist()
+    [[2, 3, 8, 9], [1, 8, 9, 10], [0, 6, 7, 8]]
     """
     from expanders._support.table_kernels import draw_distinct_rows
 

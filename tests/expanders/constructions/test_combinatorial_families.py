@@ -120,6 +120,14 @@ def test_random_columns_are_uniform_and_independent():
     assert stats.chisquare(list(pairs.values())).pvalue > 0.001
 
 
+@pytest.mark.parametrize(("n", "degree"), [(33, 33), (200, 64), (300, 299), (1000, 131)])
+def test_random_graphs_of_high_degree_take_rows_by_their_rank(n, degree):
+    words = iter(np.random.PCG64(3).random_raw(4 * degree).tolist())
+    for rows in random_left_regular(n, 4, degree, seed=3).neighbors().tolist():
+        free = list(range(n))
+        assert rows == sorted(free.pop(next(words) % len(free)) for _ in range(degree))
+
+
 def test_random_graphs_follow_the_raw_stream():
     words = iter(np.random.PCG64(7).random_raw(40).tolist())
     for rows in random_left_regular(12, 8, 5, seed=7).neighbors().tolist():
