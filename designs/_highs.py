@@ -1,6 +1,7 @@
 """The one door to HiGHS. What comes through it is a candidate, for the caller to evaluate."""
 
 from dataclasses import dataclass
+from threading import current_thread, main_thread
 from typing import Any
 
 import highspy
@@ -14,6 +15,8 @@ from expanders.graph import Floats
 
 _NO_LIMIT = 2**30
 _SETUP_WORK = 400_000
+# Rows times non-zeros. A smaller program is solved before anybody could want to interrupt it.
+_SOLVED_AT_ONCE = 20_000_000
 _OPTIONS = {
     "output_flag": False,
     "presolve": "off",
@@ -67,11 +70,30 @@ class LinearProgram:
         # The solver's clock runs on over all solves.
         deadline = self._highs.getRunTime() + max(seconds, 0.0)
         self.configure(time_limit=deadline, simplex_iteration_limit=iterations)
-        self._highs.run()
+        self._run()
         if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         solution = self._highs.getSolution()
         return Solution(np.array(solution.col_value), np.array(solution.row_dual))
+
+    def _run(self) -> None:
+        """Solve so that Ctrl-C, which only the main thread receives, stops the solver."""
+        highs = self._highs
+        is_small = highs.getNumRow() * highs.getNumNz() < _SOLVED_AT_ONCE
+        if is_small or current_thread() is not main_thread():
+            highs.run()
+            return
+        # highspy's own HandleKeyboardInterrupt would print to standard output and swallow the
+        # interrupt, and its callback would take the GIL at every iteration.
+        try:
+            highs.startSolve()
+            while not highs.wait(0.1)[0]:
+                pass
+        except BaseException:
+            highs.cancelSolve()
+            highs.HandleUserInterrupt = True
+            highs.wait()
+            raise
 
     def solve_within(self, budget: Budget, iteration_work: float) -> Solution | None:
         """Solve, and charge the budget for the simplex iterations."""
