@@ -5,17 +5,17 @@ shifted order. We lay each part out once so that every shifted order is a stretc
 sums for a run are then additions of whole vectors.
 """
 
+import operator
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from expanders._support.field_kernels import run_codewords
 from expanders._support.field_tables import Field
-from expanders._support.jit import kernel
+from expanders._support.jit import intrinsic_or, kernel
 from expanders._support.threads import split_range
 from expanders.graph import Floats, Ints
 
@@ -131,7 +131,16 @@ def _chunk_adder(combine: str) -> Any:
     ) -> Any:
         return types.void(table, starts, out, *[types.int64] * 4), generate
 
-    return intrinsic(typed)
+    def plain(
+        table: Floats, starts: Ints, out: Floats, low: int, high: int, c: int, at: int
+    ) -> None:
+        combined = getattr(operator, combine)
+        for start in starts[low:high]:
+            for lane in range(0, _CHUNK, _LANES):
+                first = combined(combined(start, c), lane)
+                out[at + lane : at + lane + _LANES] += table.flat[first : first + _LANES]
+
+    return intrinsic_or(plain, typed)
 
 
 _add_shifted = _chunk_adder("add")
