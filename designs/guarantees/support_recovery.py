@@ -18,35 +18,88 @@ from expanders._support.arguments import integer, real
 from expanders.graph import BLOCK_EDGES, Floats
 
 SIGNAL_OVER_GAMMA = 5.5
-# Binary matrices reach equality in (C₂). This is far above rounding and far below any real margin.
+# Binary matrices can reach equality in (C₂), so a peak this close to 1 counts as a tie. The width
+# is far above rounding error and far below any real margin.
 TIE_WIDTH = 1e-9
-# A column whose squared sine to the span of those before it is smaller lies in that span.
+# A column counts as dependent on the earlier ones if the squared sine of its angle to their span
+# is below this.
 _DEPENDENT = 1e-10
 _QUADRATURE_NODES = 128
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """What one theorem asks of a signal, for a matrix with independent N(0, 1/n) entries."""
+    """What one theorem asks of a signal, for a matrix with independent N(0, 1/n) entries.
+
+    Attributes
+    ----------
+    theorem : int
+        1, 2 or 3.
+    k : float
+        The most non-zeros, or for Theorem 2 the most large entries.
+    gamma : float
+        The Lasso's λ.
+    T : float
+        The least size of those entries. Theorem 3 asks for none, so there it is 0.
+    tail : float
+        The largest size of any other entry, which is 0 except in Theorem 2.
+    l2_error : float or None
+        Theorem 3's bound on ‖x₀ − x(γ)‖₂.
+
+    Examples
+    --------
+    >>> round(thresholds(3, n=8000, p=32000, alpha=0.5, beta=0.5).l2_error, 2)
+    3.0
+    """
 
     theorem: int
     k: float
-    """The most non-zeros, or for Theorem 2 the most large entries."""
     gamma: float
     T: float
-    """The least size of those entries. Theorem 3 asks for none, so there it is 0."""
     tail: float
-    """The largest size of any other entry, which is 0 except in Theorem 2."""
     l2_error: float | None
-    """Theorem 3's bound on ‖x₀ − x(γ)‖₂."""
 
 
 def thresholds(
     theorem: int, n: int, p: int, alpha: float, beta: float, epsilon: float = 1.0
 ) -> Thresholds:
-    """Theorem 1 (exact support), 2 (compressible signals) or 3 (inclusion, with an ℓ₂ bound).
+    """The sparsity, the λ and the sizes of entries for which a theorem promises the support.
 
-    Their conclusions hold with a probability that tends to 1. For its value use `c2_probability`.
+    The conclusions hold with a probability that tends to 1. For its value use `c2_probability`.
+
+    Parameters
+    ----------
+    theorem : {1, 2, 3}
+        1 gives the exact support of a sparse signal, and 2 that of a compressible signal's large
+        entries. 3 gives a subset of the support, with a bound on the ℓ₂ error.
+    n, p : int
+        The rows and columns of the Gaussian matrix.
+    alpha, beta : float
+        The paper's constants, from 0 to below 1. The sparsity is α·β·n/(2 log p).
+    epsilon : float, default 1
+        The bound on the noise's ℓ₂ norm, in the units of the readings.
+
+    Returns
+    -------
+    Thresholds
+        Its sizes are proportional to `epsilon`.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of its range.
+
+    References
+    ----------
+    C. Dossal, M.-L. Chabanol, G. Peyré and J. Fadili, *Sharp support recovery from noisy random
+    measurements by ℓ₁ minimization*, Applied and Computational Harmonic Analysis 33 (2012),
+    Theorems 1 to 3.
+
+    Examples
+    --------
+    >>> limits = thresholds(1, n=8000, p=32000, alpha=0.8, beta=0.8)
+    >>> int(limits.k), round(limits.gamma, 3), round(limits.T, 3)
+    (246, 0.114, 0.626)
     """
     theorem, n, p = integer("theorem", theorem, 1, 3), integer("n", n), integer("p", p, 2)
     epsilon = real("epsilon", epsilon, positive=True)
@@ -75,7 +128,43 @@ def hypotheses(
 ) -> dict[str, bool]:
     """Whether this signal and noise meet each hypothesis of a theorem.
 
-    In Theorem 2 the entries of size T or more are the ones to find, and the rest are the tail.
+    Parameters
+    ----------
+    theorem : {1, 2, 3}
+        As in `thresholds`. In Theorem 2 the entries of size T or more are the ones to find, and
+        the rest are the tail.
+    x0 : array_like of shape (p,)
+        The signal.
+    w : array_like of shape (n,)
+        The noise.
+    alpha, beta : float
+        The paper's constants, from 0 to below 1.
+    epsilon : float, default 1
+        The bound on the noise's ℓ₂ norm, in the units of the readings.
+
+    Returns
+    -------
+    dict of str to bool
+        "dimension", "sparsity" and "noise", and then "signal" for Theorem 1, "tail" for Theorem 2
+        or "conditioning" for Theorem 3.
+
+    Raises
+    ------
+    ValueError
+        If `x0` or `w` is not a finite vector, or another argument is out of its range.
+
+    References
+    ----------
+    C. Dossal, M.-L. Chabanol, G. Peyré and J. Fadili, *Sharp support recovery from noisy random
+    measurements by ℓ₁ minimization*, Applied and Computational Harmonic Analysis 33 (2012),
+    Theorems 1 to 3.
+
+    Examples
+    --------
+    >>> x0 = np.zeros(4000)
+    >>> x0[:3] = 0.1
+    >>> hypotheses(1, x0, np.zeros(1000), alpha=0.8, beta=0.8)
+    {'dimension': True, 'sparsity': True, 'noise': True, 'signal': False}
     """
     sizes, noise = abs(_vector("x0", x0)), _vector("w", w)
     n, p = noise.size, sizes.size
@@ -100,7 +189,15 @@ def hypotheses(
 
 
 class C2(StrEnum):
-    """How (C₂) stands. At a tie the candidate solves the Lasso, but perhaps not alone."""
+    """Whether (C₂) holds: no column off the support correlates with the residual by more than γ.
+
+    Only `STRICT` is true. At a `TIE` the Lasso may have other solutions too.
+
+    Examples
+    --------
+    >>> C2.of(1.0), bool(C2.of(0.9))
+    (<C2.TIE: 'tie'>, True)
+    """
 
     STRICT = "strict"
     TIE = "tie"
@@ -117,8 +214,26 @@ class C2(StrEnum):
 
 @dataclass(frozen=True)
 class Conditions:
+    """The two conditions under which the Lasso finds a signal's support and signs.
+
+    Both concern the only vector with that support and those signs that could solve the Lasso.
+
+    Attributes
+    ----------
+    c1 : bool
+        Whether that vector does have the signal's signs.
+    c2 : C2
+        Whether `peak` is below 1, equal to it, or above it.
+    peak : float
+        The largest correlation of that vector's residual with a column off the support, over γ.
+
+    Examples
+    --------
+    >>> conditions(np.eye(2), x0=[1, 0], w=[0, 0.25], gamma=0.5)
+    Conditions(c1=True, c2=<C2.STRICT: 'strict'>, peak=0.5)
+    """
+
     c1: bool
-    """Whether the only candidate with the signal's support keeps its signs."""
     c2: C2
     peak: float
 
@@ -130,7 +245,10 @@ class Conditions:
 
 @dataclass(frozen=True)
 class Candidate:
-    """The parts of the paper's (16) that involve neither γ nor the sizes of the entries."""
+    """The only vector with a given support I and given signs that could solve the Lasso.
+
+    It is the paper's (16). These parts of it depend on neither γ nor the sizes of the entries.
+    """
 
     signs: Floats
     shrinkage: Floats
@@ -177,9 +295,46 @@ def candidates(
 
 
 def conditions(design: DesignLike, x0: ArrayLike, w: ArrayLike, gamma: float) -> Conditions:
-    """(C₁) and (C₂) of the paper's section 3.1 for any design, from one linear solve.
+    """Decide from one linear solve whether the Lasso finds the support and signs of a signal.
 
-    Where either fails, no solution of the Lasso has the support and signs of x₀.
+    This holds for any design. Where (C₁) or (C₂) fails, no solution has that support and signs.
+
+    Parameters
+    ----------
+    design : Design, Graph or matrix
+        The n × p matrix A.
+    x0 : array_like of shape (p,)
+        The signal.
+    w : array_like of shape (n,)
+        The noise, so that the readings are A·x₀ + w.
+    gamma : float
+        The Lasso's λ, above 0, in the objective ½‖y − Ax‖₂² + λ‖x‖₁.
+
+    Returns
+    -------
+    Conditions
+        Its `recovers` is the answer.
+
+    Raises
+    ------
+    ValueError
+        If the support's columns are linearly dependent, or a vector has the wrong length.
+
+    References
+    ----------
+    C. Dossal, M.-L. Chabanol, G. Peyré and J. Fadili, *Sharp support recovery from noisy random
+    measurements by ℓ₁ minimization*, Applied and Computational Harmonic Analysis 33 (2012),
+    section 3.1.
+
+    Examples
+    --------
+    >>> X = designs.from_graph(expanders.reed_solomon(q=7, k=2), "l2")
+    >>> x0 = np.zeros(49)
+    >>> x0[[3, 20]] = 1, -1
+    >>> conditions(X, x0, np.zeros(49), gamma=0.1).recovers
+    True
+    >>> conditions(X, x0, np.zeros(49), gamma=2).recovers
+    False
     """
     design, gamma = as_design(design), real("gamma", gamma, positive=True)
     n, p = design.shape
@@ -198,10 +353,36 @@ def conditions(design: DesignLike, x0: ArrayLike, w: ArrayLike, gamma: float) ->
 
 
 def c2_probability(n: int, p: int, k: int, gamma: float, epsilon: float = 1.0) -> float:
-    """The exact law of (C₂), for N(0, 1/n) entries and noise uniform on the sphere of radius ε.
+    """The probability of (C₂), for N(0, 1/n) entries and noise uniform on a sphere.
 
     The residual's squared norm is U = γ²nk/χ²(n−k+1) + ε²·Beta((n−k)/2, k/2), and given U the
     p − k correlations are independent N(0, U/n). The mean over U is good to about 1e-4.
+
+    Parameters
+    ----------
+    n, p : int
+        The rows and columns of the Gaussian matrix.
+    k : int
+        The signal's non-zeros: fewer than n, and at most p.
+    gamma : float
+        The Lasso's λ, above 0.
+    epsilon : float, default 1
+        The noise's ℓ₂ norm, in the units of the readings.
+
+    Returns
+    -------
+    float
+        The probability that the Lasso finds the support, if the entries are large enough.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of its range.
+
+    Examples
+    --------
+    >>> [round(c2_probability(8000, 32000, k, gamma=0.114), 2) for k in (200, 300, 400)]
+    [1.0, 0.85, 0.17]
     """
     n, p = integer("n", n, 2), integer("p", p)
     k = integer(f"k, with n = {n} and p = {p},", k, 1, min(n - 1, p))

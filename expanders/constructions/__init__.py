@@ -33,7 +33,30 @@ FAMILIES: dict[str, Callable[..., Graph]] = {
 
 
 def from_recipe(recipe: Mapping[str, Any]) -> Graph:
-    """Build the graph that a `Graph.recipe` describes."""
+    """Build the graph that a `Graph.recipe` describes.
+
+    A recipe gives the same graph on every platform and in every later release.
+
+    Parameters
+    ----------
+    recipe : mapping
+        "family" and that family's parameters. It may also hold "shuffle", a list of seeds.
+
+    Returns
+    -------
+    Graph
+
+    Raises
+    ------
+    ValueError
+        If the family is unknown, or a parameter is missing, foreign or out of its range.
+
+    Examples
+    --------
+    >>> graph = expanders.from_recipe({"family": "reed-solomon", "q": 5, "k": 3})
+    >>> graph.n, graph.p, graph.degree
+    (25, 125, 5)
+    """
     graph = call_family(FAMILIES[choice("family", recipe.get("family"), FAMILIES)], recipe)
     return reduce(ShuffledGraph, shuffle_seeds(recipe), graph)
 

@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     counts: list[int]
     """counts[n] columns lie within the first n rows."""
     weights: list[int]
-    """The heaviest row of those columns has weights[n] of them."""
+    """No row belongs to more than weights[n] of those columns."""
     generators: list[list[int]]
     blocks: list[list[int]]
 
@@ -39,6 +39,28 @@ def packing(entry: int, p: int | None = None) -> Graph:
     """The first p columns of a packing from the table, on as few rows as they need.
 
     `designs.plan` chooses the entry. The graph is stored, and its overlap is measured.
+
+    Parameters
+    ----------
+    entry : int
+        The packing's place in the table, from 0, as a plan's recipe gives it.
+    p : int, optional
+        The columns to keep. The default is all that the packing has.
+
+    Returns
+    -------
+    Graph
+
+    Raises
+    ------
+    ValueError
+        If the table has no such entry, or the packing has fewer than p columns.
+
+    Examples
+    --------
+    >>> graph = expanders.from_recipe({"family": "packing", "entry": 57, "p": 200})
+    >>> graph.n, graph.p, graph.degree
+    (65, 200, 5)
     """
     entry = integer("entry", entry, 0, len(entries()) - 1)
     _, _, counts, _, generators, blocks = entries()[entry]
@@ -47,6 +69,7 @@ def packing(entry: int, p: int | None = None) -> Graph:
 
 
 def smallest(demand: Demand) -> Blueprint | None:
+    """The packing in the table that meets the demand on the fewest rows, if any does."""
     p, fitting = demand.p, []
     for index, (degree, overlap, counts, weights, _, _) in _of_overlap(demand.overlap):
         if degree >= demand.degree and p <= counts[-1]:
