@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from designs.files.atomic import replacing
+from designs.files.atomic import refuse_inputs, replacing
 from designs.files.spreadsheet import write_csv
 from designs.strict_json import dumps, plain
 
@@ -38,6 +38,9 @@ class Folder:
         wanted = plain({**settings, **versions})
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{path}: is not a folder")
+        names = (SETTINGS, JOURNAL, REPORT, SUMMARY, FIGURES, *outputs)
+        for name in names:
+            refuse_inputs(self.path / name, *(self.path / name).rglob("*"))
         if found := self._settings():
             if changed := [key for key in {**wanted, **found} if wanted.get(key) != found.get(key)]:
                 key = changed[0]
@@ -47,7 +50,6 @@ class Folder:
                     "choose another folder"
                 )
             return
-        names = (SETTINGS, JOURNAL, REPORT, SUMMARY, FIGURES, *outputs)
         if taken := [name for name in names if os.path.lexists(self.path / name)]:
             raise ValueError(
                 f"{path}: already holds {', '.join(taken)}, which this experiment would replace; "

@@ -5,39 +5,63 @@ workers, nor the order, nor an interruption changes an experiment.
 """
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
+from time import monotonic
 from typing import Any, TypeVar
 
-import joblib
-
+from designs.simulation.cluster import run_on_cluster
 from designs.simulation.folder import Folder
-from designs.strict_json import dumps, plain
+from designs.simulation.processes import run_in_processes
+from designs.simulation.shipment import Work, pack, perform
+from designs.strict_json import dumps
 from expanders._support.arguments import integer
-from expanders._support.threads import one_blas_thread
+from expanders._support.threads import core_count
 
 Task = TypeVar("Task", bound=tuple[Any, ...])
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
-Work = Callable[[Any], Any]
 Finished = Generator[tuple[str, Any], None, None]
 
-CONNECT_SECONDS = 10
-_RESUME = "the same command resumes"
+# Starting workers takes about two seconds, so they pay only for work longer than this.
+_SECONDS_WORTH_WORKERS = 4.0
+# The first task may spend this long loading libraries and kernels, which says nothing of the rest.
+_LOADING_SECONDS = 5.0
+_SECONDS_TO_JUDGE_BY = 0.5
+
+
+@dataclass
+class _History:
+    """What a runner has done over all its runs, since many short ones add up to long work."""
+
+    tasks_here: int = 0
+    seconds_here: float = 0.0
+    workers: int = 0
+
+    def add_task(self, seconds: float) -> None:
+        self.seconds_here += seconds if self.tasks_here else max(0.0, seconds - _LOADING_SECONDS)
+        self.tasks_here += 1
+
+    def calls_for_workers(self, tasks_left: int) -> bool:
+        if self.seconds_here < _SECONDS_TO_JUDGE_BY:
+            return False
+        expected = self.seconds_here * (1 + tasks_left / self.tasks_here)
+        return self.workers > 0 or expected > _SECONDS_WORTH_WORKERS
 
 
 @dataclass(frozen=True)
 class Runner:
-    """`jobs` local processes, by default one a core, or the Dask scheduler at `cluster`.
+    """`jobs` local processes, or the Dask scheduler at `cluster`.
 
+    With neither, tasks run in this process, and move to a process on each core if they prove long.
     `progress(done, total)` is called as the tasks of each `run` finish.
     """
 
     jobs: int | None = None
     cluster: str | None = None
     progress: Progress | None = None
+    _history: _History = field(default_factory=_History, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.jobs is not None:
@@ -48,7 +72,7 @@ class Runner:
     @property
     def processes(self) -> int:
         """How many processes of this machine hold a task's matrices at once."""
-        return 1 if self.cluster else self.jobs or int(joblib.cpu_count())
+        return 1 if self.cluster else self.jobs or core_count()
 
     def run(
         self, work: Callable[[Task], Any], tasks: Sequence[Task], folder: Folder | None = None
@@ -61,7 +85,7 @@ class Runner:
         # Only what is left is reported, or a resumed run would promise too early an end.
         if pending:
             report(0, len(pending))
-            finishing = (self._on_cluster if self.cluster else self._on_cores)(work, pending)
+            finishing = self._finishing(work, pending)
             with closing(finishing):
                 for done, (key, result) in enumerate(finishing, 1):
                     results[key] = result
@@ -71,7 +95,7 @@ class Runner:
         return [results[key] for key in keyed]
 
     @contextmanager
-    def meanwhile(
+    def in_background(
         self, function: Callable[..., Result], calls: Sequence[Task]
     ) -> Iterator[list[Result]]:
         """Yield a list that holds `function(*call)` for each call once the block has ended.
@@ -81,55 +105,38 @@ class Runner:
         """
         results: list[Result] = []
         # Unlike an executor's, these threads do not delay the exit after Ctrl-C.
-        with ThreadPool(self.jobs or joblib.cpu_count()) as pool:
+        with ThreadPool(self.jobs or core_count()) as pool:
             started = pool.starmap_async(function, calls, chunksize=1)
             if self.jobs == 1:
                 started.wait()
             yield results
             results += started.get()
 
-    def _on_cores(self, work: Work, pending: dict[str, Task]) -> Finished:
-        # Batches would hold finished tasks back from the disk.
-        pool = joblib.Parallel(
-            min(self.processes, len(pending)), return_as="generator_unordered", batch_size=1
-        )
-        try:
-            yield from pool(joblib.delayed(_perform)(work, *item) for item in pending.items())
-        except BrokenExecutor as error:
-            raise OSError(f"a worker was killed, perhaps for its memory; {_RESUME}") from error
+    meanwhile = in_background
 
-    def _on_cluster(self, work: Work, pending: dict[str, Task]) -> Finished:
-        try:
-            from distributed import Client, KilledWorker, as_completed
-            from distributed.comm.addressing import get_address_host_port
-        except ImportError:
-            raise ValueError("a cluster needs Dask: in a clone, pip install '.[cluster]'") from None
-        try:
-            get_address_host_port(str(self.cluster))
-        except (ValueError, NotImplementedError):
-            raise ValueError(f"cluster must be like tcp://HOST:PORT, got {self.cluster}") from None
-        try:
-            client = Client(self.cluster, timeout=CONNECT_SECONDS, set_as_default=False)
-        except OSError as error:
-            raise ValueError(f"no Dask scheduler answers at {self.cluster}") from error
-        with client:
-            # As a task, `work` is sent once and outlives a lost worker. Scattered data would not.
-            shared = client.submit(_identity, work, pure=False)
-            futures = [
-                client.submit(_perform, shared, *item, pure=False, priority=-place)
-                for place, item in enumerate(pending.items())
-            ]
+    def _finishing(self, work: Work, pending: dict[str, Task]) -> Finished:
+        if self.cluster:
+            yield from run_on_cluster(self.cluster, pack(work), pending)
+            return
+        left, history = dict(pending), self._history
+        for key in pending:
+            if self.jobs or history.calls_for_workers(len(left)):
+                break
+            start = monotonic()
+            result = perform(work, left.pop(key))
+            history.add_task(monotonic() - start)
+            yield key, result
+        if self.processes > 1 and len(left) > 1:
             try:
-                for future in as_completed(futures, loop=client.loop):
-                    yield future.result()
-            except (CancelledError, KilledWorker, OSError) as error:
-                raise OSError(f"the cluster at {self.cluster} failed; {_RESUME}") from error
-
-
-def _identity(work: Work) -> Work:
-    return work
-
-
-def _perform(work: Work, key: str, task: Task) -> tuple[str, Any]:
-    with one_blas_thread():
-        return key, plain(work(task))
+                shipment = pack(work)
+            except ValueError:
+                if self.jobs:
+                    raise
+            else:
+                # The number never falls, so that later runs find the same workers still loaded.
+                history.workers = max(history.workers, min(self.processes, len(left)))
+                yield from run_in_processes(history.workers, shipment, left)
+                return
+        # Work that cannot be sent stays here too, unless the user asked for workers.
+        for key, task in left.items():
+            yield key, perform(work, task)

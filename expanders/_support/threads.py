@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from threading import Lock
@@ -17,37 +18,76 @@ Result = TypeVar("Result")
 _WORTH_A_THREAD = 400_000
 _SLICES_PER_THREAD = 4
 _blas_lock = Lock()
-_blas_limits: list[Any] = []
+_blas_callers = 0
+_lowered_for_all: list[tuple[Any, int]] = []
+_thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For many small products, which BLAS's threads slow down and sum in a changing order."""
-    # The limit belongs to the process, so the first caller sets it and the last one lifts it.
+    global _blas_callers
+    lowered_for_me: list[tuple[Any, int]] = []
     with _blas_lock:
-        _blas_limits.append(
-            None if _blas_limits else _thread_pools().limit(limits=1, user_api="blas")
-        )
+        for library in _blas_libraries():
+            if (threads := library.get_num_threads() or 1) > 1:
+                # OpenBLAS has one setting for the whole process, so the last caller restores it.
+                # MKL and OpenMP have one for each thread, which only that thread can restore.
+                is_shared = library.internal_api != "mkl" and not _uses_openmp(library)
+                (_lowered_for_all if is_shared else lowered_for_me).append((library, threads))
+                _set_threads(library, 1)
+        _blas_callers += 1
     try:
         yield
     finally:
         with _blas_lock:
-            if limit := _blas_limits.pop():
-                limit.restore_original_limits()
+            _blas_callers -= 1
+            for lowered in [lowered_for_me] + [_lowered_for_all] * (_blas_callers == 0):
+                while lowered:
+                    _set_threads(*lowered.pop())
+
+
+def _uses_openmp(library: Any) -> bool:
+    return getattr(library, "threading_layer", None) == "openmp"
+
+
+def _set_threads(library: Any, threads: int) -> None:
+    # Recent versions of threadpoolctl silently ignore all threads but the first that made a change.
+    release = getattr(library, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    library.set_num_threads(threads)
+    release(force=True)
 
 
 @cache
-def _thread_pools() -> Any:
+def _blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401 (SciPy brings a BLAS of its own.)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+@cache
+def core_count() -> int:
+    """The cores that this process may use, within a container's quota if there is one."""
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 def thread_count() -> int:
-    """All usable cores, or NUMBA_NUM_THREADS, which joblib lowers in its workers."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, int(os.environ.get("NUMBA_NUM_THREADS") or cores or 1))
+    """The `thread_limit` in force, or else NUMBA_NUM_THREADS, or else all usable cores."""
+    return _thread_limit.get() or max(1, int(os.environ.get("NUMBA_NUM_THREADS") or core_count()))
+
+
+@contextmanager
+def thread_limit(threads: int) -> Iterator[None]:
+    """Within the block, the calling thread shares its work among this many threads at most."""
+    previous = _thread_limit.set(threads)
+    try:
+        yield
+    finally:
+        _thread_limit.reset(previous)
 
 
 @cache
