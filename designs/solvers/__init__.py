@@ -1,1 +1,1 @@
-"""The estimators. They ask a design only for `correlate` and `columns`."""
+"""The estimators. They read a design only through `scan` and `columns`."""

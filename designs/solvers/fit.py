@@ -10,10 +10,29 @@ from expanders.graph import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """An estimate with non-zero `values` at the ascending columns `support`, out of `p`.
+    """A sparse estimate β̂, from `lasso`, `lasso_path`, `dantzig` or `basis_pursuit`.
 
-    `gap` is a duality gap over all p columns, relative to ½‖y‖₂² for the Lasso and to ‖β̂‖₁
-    otherwise. `converged` means that it, and any constraint, was evaluated and met the tolerance.
+    Attributes
+    ----------
+    p : int
+        The number of columns.
+    support : ndarray of int
+        The ascending columns at which β̂ is not 0.
+    values : ndarray of float
+        β̂ at those columns.
+    lam : float
+        The estimator's λ, which is 0 for basis pursuit.
+    gap : float
+        A duality gap over all p columns, as a share of ½‖y‖₂² for the Lasso and else of ‖β̂‖₁.
+    converged : bool
+        Whether the gap and the estimator's other conditions were evaluated and met the tolerance.
+
+    Examples
+    --------
+    >>> import numpy as np, designs
+    >>> fit = designs.lasso(np.eye(3), [5.0, 0.5, -3.0], lam=1)
+    >>> fit.support, fit.values, fit.coef
+    (array([0, 2]), array([ 4., -2.]), array([ 4.,  0., -2.]))
     """
 
     p: int
@@ -28,6 +47,7 @@ class Fit:
 
     @property
     def coef(self) -> Floats:
+        """β̂ with all p entries. Raises ValueError if they would not fit in memory."""
         return dense_vector(self.p, self.support, self.values)
 
 

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designs.design import Matrix
 from expanders._support.jit import inlined, kernel
@@ -22,6 +23,27 @@ class Columns(NamedTuple):
     starts: Ints
     rows: Ints
     values: Floats
+
+
+class Subproblem(NamedTuple):
+    """Minimise ½‖y − Aβ‖₂² + lam·Σ weights·|β|."""
+
+    a: Columns
+    squared_norms: Floats
+    y: Floats
+    lam: float
+    weights: Floats
+    nonnegative: bool
+    rounding: float
+    """A correlation is computed with an error of up to this."""
+
+
+class Goal(NamedTuple):
+    """How well a Lasso must be solved."""
+
+    gap: float
+    precision: float
+    """The share of its penalty by which a correlation may miss its optimal value, or infinity."""
 
 
 def packed(matrix: Matrix) -> Columns:
@@ -92,10 +114,10 @@ def _inner(a: Floats, b: Floats) -> float:
 
 
 @summing_kernel
-def _l1_norm(beta: Floats) -> float:
+def _weighted_norm(weights: Floats, beta: Floats) -> float:
     total = 0.0
-    for value in beta:
-        total += abs(value)
+    for j in range(beta.size):
+        total += weights[j] * abs(beta[j])
     return total
 
 
@@ -118,24 +140,36 @@ def set_residual(a: Columns, y: Floats, beta: Floats, r: Floats) -> None:
 
 
 @summing_kernel
-def lasso_gap(y: Floats, r: Floats, beta: Floats, lam: float, correlation: float) -> float:
-    """The duality gap at the residual r, shrunk until its largest `correlation` is at most lam."""
+def lasso_gap(y: Floats, r: Floats, norm: float, lam: float, correlation: float) -> float:
+    """The duality gap of an estimate with this ℓ₁ `norm` and residual r.
+
+    The dual point is r, shrunk until its largest `correlation` is at most lam.
+    """
     shrink = lam / max(lam, correlation)
     fitted = 0.0
     for row in range(y.size):
         fitted += (y[row] - r[row]) * r[row]
-    return abs((1 - shrink) ** 2 * _inner(r, r) / 2 + lam * _l1_norm(beta) - shrink * fitted)
+    return abs((1 - shrink) ** 2 * _inner(r, r) / 2 + lam * norm - shrink * fitted)
 
 
 @summing_kernel
-def restricted_gap(
-    a: Columns, y: Floats, lam: float, nonnegative: bool, beta: Floats, r: Floats
-) -> float:
+def meets(problem: Subproblem, goal: Goal, beta: Floats, r: Floats) -> bool:
+    """Whether β, whose residual is r, solves the problem as well as the goal asks."""
     largest = 0.0
     for j in range(beta.size):
-        correlation = _dot(a, j, r)
-        largest = max(largest, correlation if nonnegative else abs(correlation))
-    return lasso_gap(y, r, beta, lam, largest)
+        correlation, weight = _dot(problem.a, j, r), problem.weights[j]
+        size, penalty = (
+            correlation if problem.nonnegative else abs(correlation),
+            problem.lam * weight,
+        )
+        # At the optimum a correlation is within its penalty, and equals it on the support.
+        miss = abs(correlation - np.sign(beta[j]) * penalty) if beta[j] else size - penalty
+        if goal.precision < np.inf and miss > goal.precision * penalty + problem.rounding:
+            return False
+        if weight:
+            largest = max(largest, (size - problem.rounding * (weight < 1)) / weight)
+    norm = _weighted_norm(problem.weights, beta)
+    return lasso_gap(problem.y, r, norm, problem.lam, largest) <= goal.gap
 
 
 @summing_kernel
@@ -167,28 +201,19 @@ def _extrapolate(iterates: Floats, mixed: Floats) -> None:
 
 
 @summing_kernel
-def descend(
-    a: Columns,
-    norms: Floats,
-    y: Floats,
-    lam: float,
-    nonnegative: bool,
-    beta: Floats,
-    r: Floats,
-    cycles: int,
-    target: float,
-) -> float:
-    """Coordinate descent on the Lasso until the gap, which is returned, is at most `target`."""
+def descend(problem: Subproblem, goal: Goal, beta: Floats, r: Floats, cycles: int) -> bool:
+    """Run coordinate descent on β and its residual r, and say whether the goal was met."""
+    a, norms, y, lam, weights, nonnegative, _ = problem
     iterates = np.empty((EPOCHS_PER_CYCLE, beta.size))
     mixed, mixed_r = np.empty(beta.size), np.empty(y.size)
-    gap = np.inf
-    for _ in range(cycles):
+    for _cycle in range(cycles):
         for epoch in range(EPOCHS_PER_CYCLE):
             for j in range(beta.size):
                 # Only the first epoch of a cycle visits the zeros.
                 if norms[j] and (epoch == 0 or beta[j]):
-                    pull = beta[j] * norms[j] + _dot(a, j, r)
-                    value = max(pull - lam, 0.0) + (0.0 if nonnegative else min(pull + lam, 0.0))
+                    pull, penalty = beta[j] * norms[j] + _dot(a, j, r), lam * weights[j]
+                    value = max(pull - penalty, 0.0)
+                    value += 0.0 if nonnegative else min(pull + penalty, 0.0)
                     value /= norms[j]
                     if value != beta[j]:
                         _subtract(a, j, value - beta[j], r)
@@ -196,23 +221,30 @@ def descend(
                 iterates[epoch, j] = beta[j]
         _extrapolate(iterates, mixed)
         set_residual(a, y, mixed, mixed_r)
-        saved = (_inner(r, r) - _inner(mixed_r, mixed_r)) / 2
-        if saved > lam * (_l1_norm(mixed) - _l1_norm(beta)):
+        # Summed as differences, the change keeps its sign when it is tiny beside the objective.
+        change = 0.0
+        for row in range(y.size):
+            change += (mixed_r[row] - r[row]) * (mixed_r[row] + r[row]) / 2
+        for j in range(beta.size):
+            change += lam * weights[j] * (abs(mixed[j]) - abs(beta[j]))
+        if change < 0:
             for j in range(beta.size):
                 beta[j] = mixed[j]
             for row in range(y.size):
                 r[row] = mixed_r[row]
-        gap = restricted_gap(a, y, lam, nonnegative, beta, r)
-        if gap <= target:
-            break
-    return gap
+        if meets(problem, goal, beta, r):
+            return True
+    return False
 
 
 @summing_kernel
-def minimize_on_face(factor: Floats, slope: Floats, x: Floats) -> None:
-    """Minimise ½‖factor·δ‖² − slope·δ over steps δ from x, freezing entries as they reach zero.
+def minimize_on_face(
+    factor: Floats, slope: Floats, x: Floats, keeps_sign: NDArray[np.bool_]
+) -> None:
+    """Minimise ½‖factor·δ‖² − slope·δ over steps δ from x.
 
-    `factor` is upper triangular, and is used up.
+    An entry that `keeps_sign` is frozen when it reaches zero. `factor` is upper triangular, and
+    is overwritten.
     """
     free, step = np.arange(x.size), np.empty(x.size)
     for k in range(x.size, 0, -1):
@@ -228,7 +260,8 @@ def minimize_on_face(factor: Floats, slope: Floats, x: Floats) -> None:
 
         length, blocking = 1.0, -1
         for i in range(k):
-            if step[i] * x[free[i]] <= 0 and abs(x[free[i]]) < length * abs(step[i]):
+            shrinks = keeps_sign[free[i]] and step[i] * x[free[i]] <= 0
+            if shrinks and abs(x[free[i]]) < length * abs(step[i]):
                 length, blocking = abs(x[free[i]] / step[i]), i
         for i in range(k):
             x[free[i]] += length * step[i]

@@ -1,15 +1,20 @@
 """A design with its measurements, and the scan that finds the columns worth working on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.design import Design, DesignLike, moderately_scaled, real_array
+from designs.design.base import ScannedBlock
 from designs.solvers.kernels import positions_above
 from expanders.graph import Floats, Ints
 
+# A prime, so that the sample does not keep step with the structure of an algebraic design.
 _SAMPLE_STEP = 67
+# As a share of ‖y‖₂·max‖X_j‖₂.
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -29,21 +34,38 @@ class Scan:
 
 
 class Problem:
-    """y ≈ Xβ, where β may be held non-negative."""
+    """y ≈ Xβ, where β may be held non-negative, and its ℓ₁ norm may weigh each column."""
 
-    def __init__(self, design: DesignLike, y: ArrayLike, nonnegative: bool = False) -> None:
+    def __init__(
+        self,
+        design: DesignLike,
+        y: ArrayLike,
+        nonnegative: bool = False,
+        weights: ArrayLike | None = None,
+    ) -> None:
         self.design: Design = moderately_scaled(design)
         self.n, self.p = self.design.shape
         self.y = measurements(y, self.n)
         self.nonnegative = bool(nonnegative)
+        self._weights = None if weights is None else _checked_weights(weights, self.p)
+        self._block_factors: list[Floats] = []
+        self.unpenalized: Ints = (
+            np.empty(0, np.int64) if self._weights is None else np.flatnonzero(self._weights == 0)
+        )
+        self.rounding = _ROUNDING * float(np.linalg.norm(self.y) * self.design.max_column_norm)
+        """The error with which the correlation of a column and a residual is computed."""
+
+    def weights_of(self, columns: Ints) -> Floats:
+        return np.ones(columns.size) if self._weights is None else self._weights[columns]
 
     def scan(self, r: Floats, count: int) -> Scan:
         """About the `count` largest positive entries of |Xᵀr|, or of Xᵀr if β is non-negative.
 
-        The very largest is always among them.
+        The very largest is always among them. Each is divided by its column's weight, and columns
+        of weight 0 are left out.
         """
         columns, sizes = np.empty(0, np.int64), np.empty(0)
-        for block, columns_at in self.design.scan(r):
+        for block, columns_at in self._weighted_blocks(r):
             level = sizes.min() if sizes.size == count else self._rough_level(block, count)
             found = positions_above(block, level, self.nonnegative)
             columns = np.concatenate([columns, columns_at(found)])
@@ -52,6 +74,18 @@ class Problem:
                 kept = np.argpartition(-sizes, count - 1)[:count]
                 columns, sizes = columns[kept], sizes[kept]
         return Scan(columns, sizes)
+
+    def _weighted_blocks(self, r: Floats) -> Iterator[ScannedBlock]:
+        for number, (block, columns_at) in enumerate(self.design.scan(r)):
+            if self._weights is not None:
+                if number == len(self._block_factors):
+                    weights = self._weights[columns_at(np.arange(block.size))]
+                    self._block_factors.append(1 / np.where(weights > 0, weights, np.inf))
+                factors = self._block_factors[number]
+                # A small weight must not blow rounding error up into a violation.
+                noise = np.clip(block, -self.rounding, self.rounding) * (factors > 1)
+                block = (block - noise) * factors
+            yield ScannedBlock(block, columns_at)
 
     def _rough_level(self, block: Floats, count: int) -> float:
         """Just below an entry that somewhat more than `count` others exceed, going by a sample."""
@@ -74,8 +108,27 @@ def measurements(y: ArrayLike, n: int) -> Floats:
     vector = np.array(vector).ravel()
     if not np.isfinite(vector).all():
         row = int(np.isfinite(vector).argmin())
-        raise ValueError(f"y must be finite, got {vector[row]} at index {row}")
+        hint = "; only `recover` leaves missing readings out" if np.isnan(vector[row]) else ""
+        raise ValueError(f"y must be finite, got {vector[row]} at index {row}{hint}")
     # Beyond this range, squares overflow or vanish.
     if vector.any() and not 1e-100 < abs(vector).max() < 1e100:
         raise ValueError(f"y must be of size 1e-100 to 1e100, got {abs(vector).max():g}")
+    return vector
+
+
+def _checked_weights(weights: ArrayLike, p: int) -> Floats:
+    vector = np.array(real_array("weights", weights))
+    if vector.shape != (p,):
+        hint = "" if vector.ndim else "; a tolerance is given as tol="
+        raise ValueError(
+            f"weights must have one value for each of the {p:,} columns, got shape "
+            f"{vector.shape}{hint}"
+        )
+    valid = (vector == 0) | np.isposinf(vector) | ((vector > 1e-100) & (vector < 1e100))
+    if not valid.all():
+        column = int(valid.argmin())
+        raise ValueError(
+            "weights must be 0, from 1e-100 to 1e100, or infinite, "
+            f"got {vector[column]:g} at index {column}"
+        )
     return vector

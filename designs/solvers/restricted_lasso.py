@@ -15,7 +15,7 @@ from expanders.graph import Floats, Ints
 
 _MAX_TURNS = 60
 _MAX_NEWTON_SUPPORT = 6000
-# Rough times in nanoseconds. They steer the work, and never the answer's check.
+# Times here are rough counts of nanoseconds. They decide what to try next, and nothing else.
 _NEWTON_OVERHEAD = 200_000
 
 
@@ -23,25 +23,34 @@ class RestrictedLasso:
     def __init__(self, problem: Problem, columns: Ints, beta: Floats, lam: float) -> None:
         self._matrix = problem.design.columns(columns)
         self._packed = kernels.packed(self._matrix)
-        self._norms = kernels.squared_norms(self._packed)
-        self._y, self._nonnegative, self._lam = problem.y, problem.nonnegative, lam
+        self._problem = kernels.Subproblem(
+            self._packed,
+            kernels.squared_norms(self._packed),
+            problem.y,
+            float(lam),
+            problem.weights_of(columns),
+            problem.nonnegative,
+            problem.rounding,
+        )
         self.beta, self.residual = beta, np.empty(problem.n)
         self._update_residual()
 
-    def solve(self, target: float, polish: bool) -> None:
-        """Bring the gap to `target`. With `polish`, end on a Newton step if that is cheap."""
-        state = self._y, self._lam, self._nonnegative, self.beta, self.residual
+    def meets(self, goal: kernels.Goal) -> bool:
+        return kernels.meets(self._problem, goal, self.beta, self.residual)
+
+    def solve(self, goal: kernels.Goal, polish: bool) -> None:
+        """Work until the goal is met. With `polish`, end on a Newton step if that is cheap."""
         cycles = 2
         for _ in range(_MAX_TURNS):
-            gap = kernels.descend(self._packed, self._norms, *state, cycles, target)
-            if gap <= target and not (polish and self._newton_time() < 10 * _NEWTON_OVERHEAD):
+            met = kernels.descend(self._problem, goal, self.beta, self.residual, cycles)
+            if met and not (polish and self._newton_time() < 10 * _NEWTON_OVERHEAD):
                 return
-            due = int(self._newton_time() / self._cycle_time())
-            if gap > target and cycles < due:
-                cycles = min(4 * cycles, due)
+            cycles_per_newton_step = int(self._newton_time() / self._cycle_time())
+            if not met and cycles < cycles_per_newton_step:
+                cycles = min(4 * cycles, cycles_per_newton_step)
                 continue
             self._newton_step()
-            if kernels.restricted_gap(self._packed, *state) <= target:
+            if self.meets(goal):
                 return
 
     def _cycle_time(self) -> float:
@@ -51,24 +60,28 @@ class RestrictedLasso:
 
     def _newton_time(self) -> float:
         k = int(np.count_nonzero(self.beta))
-        gram = self._y.size / 50 if not self._packed.rows.size else 0
+        gram = self._problem.y.size / 50 if not self._packed.rows.size else 0
         return _NEWTON_OVERHEAD + k * k * (15 + gram + k / 30)
 
     def _newton_step(self) -> None:
         support = np.flatnonzero(self.beta)
         if not 0 < support.size <= _MAX_NEWTON_SUPPORT:
             return
-        active, lengths = dense_if_small(self._matrix[:, support]), np.sqrt(self._norms[support])
+        active = dense_if_small(self._matrix[:, support])
+        lengths = np.sqrt(self._problem.squared_norms[support])
+        penalties = self._problem.lam * self._problem.weights[support]
         gram = dense(active.T @ active) / lengths / lengths[:, None]
         # With this ridge, dependent columns send the step along their kernel until one drops out.
-        gram.flat[:: support.size + 1] += 1e-14 * (support.size + self._y.size)
+        gram.flat[:: support.size + 1] += 1e-14 * (support.size + self._problem.y.size)
         factor = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False).T
-        slope = (active.T @ self.residual - self._lam * np.sign(self.beta[support])) / lengths
+        slope = (active.T @ self.residual - penalties * np.sign(self.beta[support])) / lengths
         x = self.beta[support] * lengths
-        kernels.minimize_on_face(np.ascontiguousarray(factor), slope, x)
-        x[abs(x) < 1e-14 * abs(x).max()] = 0  # Rounding error of columns that tie.
+        keeps_sign = (penalties > 0) | self._problem.nonnegative
+        kernels.minimize_on_face(np.ascontiguousarray(factor), slope, x, keeps_sign)
+        # Where columns tie, rounding leaves tiny values in place of zeros.
+        x[abs(x) < 1e-14 * abs(x).max()] = 0
         self.beta[support] = x / lengths
         self._update_residual()
 
     def _update_residual(self) -> None:
-        kernels.set_residual(self._packed, self._y, self.beta, self.residual)
+        kernels.set_residual(self._packed, self._problem.y, self.beta, self.residual)

@@ -1,10 +1,12 @@
 """The estimators against scikit-learn and against the whole LP."""
 
 import numpy as np
+import pylops
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog, nnls
+from scipy.sparse.linalg import LinearOperator
 from sklearn.linear_model import Lasso
 
 import designs
@@ -164,6 +166,32 @@ def test_blocks_of_a_design_that_is_never_formed(solve, monkeypatch):
     fit = solve(design, design.columns(support) @ [1, -2, 3], 1e-5)
     assert fit.converged
     np.testing.assert_allclose(fit.coef[support], [1, -2, 3], atol=1e-3)
+
+
+@pytest.mark.parametrize("solve", SOLVERS)
+@pytest.mark.parametrize("s", [4, 35])
+@pytest.mark.parametrize("kind", ["SciPy", "PyLops", "design @ PyLops"])
+def test_an_operator_gives_what_its_matrix_gives(solve, s, kind):
+    design, cosines = DESIGNS["stored"], pylops.signalprocessing.DCT(120).H
+    matrix = design.toarray() @ cosines.todense()
+    operator = {
+        "SciPy": LinearOperator(matrix.shape, matrix.dot, matrix.T.dot),
+        "PyLops": pylops.MatrixMult(design.toarray()) @ cosines,
+        "design @ PyLops": design @ cosines,
+    }[kind]
+    y = readings(matrix, s, 0)
+    fit = solve(operator, y, 0.01)
+    assert fit.converged
+    np.testing.assert_allclose(fit.coef, solve(matrix, y, 0.01).coef, atol=1e-7)
+
+
+@pytest.mark.parametrize("solve", SOLVERS)
+@pytest.mark.parametrize(
+    "y", [np.ma.masked_equal(np.arange(30.0), 3), np.where(np.arange(30) == 3, np.nan, 1)]
+)
+def test_missing_readings_are_refused(solve, y):
+    with pytest.raises(ValueError, match="only `recover` leaves"):
+        solve(GAUSSIAN, y, 0.1)
 
 
 @pytest.mark.parametrize("solve", SOLVERS[:2])
