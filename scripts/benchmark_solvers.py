@@ -1,63 +1,77 @@
 """Our estimators beside the best setting of each peer, at an accuracy that is checked here.
 
     scripts/run pip install ".[benchmarks]"
-    scripts/run python scripts/benchmark_solvers.py [WORD]...    # rows whose name has every word
+    scripts/run python scripts/benchmark_solvers.py                  # the tables of the manual
+    scripts/run python scripts/benchmark_solvers.py hard Dantzig     # rows that have every word
 
-Each peer runs in a child process, which is stopped after a minute. Times are the best of several
-runs after a warm-up, and leave out building the matrix.
+The tables are `easy`, `hard` and `shuffled`. Times are the best of several runs after a warm-up,
+and leave out building the matrix. Each peer runs in a process of its own, so that it can be stopped.
 """
 
+import argparse
 import multiprocessing
-import sys
+import time
 import warnings
-from functools import partial
+from functools import lru_cache, partial
 from math import inf
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
-from timing import best_time
 
 import designs
 import expanders
 from designs.guarantees.noise import independent_level
 
-PEER_SECONDS = 60
+PEER_SECONDS = 10
 SIGMA = 0.01
 LASSO_GAP = 1e-8
 LP_ACCURACY = 1e-6
 
 DESIGNS = {
-    "RS(101,3), d = 50": lambda: expanders.reed_solomon(101, 3, 50),
-    "RS(32,4), d = 31": lambda: expanders.reed_solomon(32, 4, 31),
-    "RS(19,3)": lambda: expanders.reed_solomon(19, 3),
-    "RS(31,3)": lambda: expanders.reed_solomon(31, 3),
-    "random 5,000 × 200,000": lambda: expanders.random_left_regular(5000, 200_000, 12),
-    "random 500 × 4,000": lambda: expanders.random_left_regular(500, 4000, 8),
+    "RS(101, 3), d = 50": lambda: expanders.reed_solomon(101, 3, 50),
+    "RS(32, 4), d = 31": lambda: expanders.reed_solomon(32, 4, 31),
+    "RS(19, 3)": lambda: expanders.reed_solomon(19, 3),
+    "RS(31, 3)": lambda: expanders.reed_solomon(31, 3),
+    "random 5,000 × 200,000, d = 12": lambda: expanders.random_left_regular(5000, 200_000, 12),
+    "random 500 × 4,000, d = 8": lambda: expanders.random_left_regular(500, 4000, 8),
     "Gaussian 1,000 × 8,000": lambda: designs.gaussian(1000, 8000),
     "Gaussian 200 × 1,000": lambda: designs.gaussian(200, 1000),
 }
-# (estimator, design, s, λ as a share of ‖Xᵀy‖∞, or None for the noise level)
-ROWS = [
-    ("lasso", "RS(101,3), d = 50", 20, 0.01),
-    ("lasso", "RS(32,4), d = 31", 10, 0.01),
-    ("lasso", "random 5,000 × 200,000", 200, 0.01),
-    ("lasso", "Gaussian 1,000 × 8,000", 50, 0.01),
-    ("dantzig", "random 500 × 4,000", 30, 0.05),
-    ("dantzig", "RS(19,3)", 9, 0.05),
-    ("dantzig", "RS(31,3)", 15, 0.05),
-    ("dantzig", "Gaussian 1,000 × 8,000", 50, 0.05),
-    ("pursuit", "RS(31,3)", 15, 0),
-    ("lasso", "RS(31,3)", 120, None),
-    ("lasso", "random 5,000 × 200,000", 600, None),
-    ("lasso", "random 500 × 4,000", 100, None),
-    ("lasso", "Gaussian 1,000 × 8,000", 200, None),
-    ("dantzig", "random 500 × 4,000", 100, None),
-    ("dantzig", "RS(19,3)", 50, None),
-    ("dantzig", "Gaussian 200 × 1,000", 48, None),
-    ("pursuit", "random 500 × 4,000", 110, 0),
-    ("pursuit", "Gaussian 200 × 1,000", 52, 0),
-]
+# A row is (estimator, design, s, λ as a share of ‖Xᵀy‖∞, or None for the noise level).
+TABLES = {
+    "easy": [
+        ("Lasso", "RS(101, 3), d = 50", 20, 0.01),
+        ("Lasso", "RS(32, 4), d = 31", 10, 0.01),
+        ("Lasso", "random 5,000 × 200,000, d = 12", 200, 0.01),
+        ("Lasso", "Gaussian 1,000 × 8,000", 50, 0.01),
+        ("Dantzig", "random 500 × 4,000, d = 8", 30, 0.05),
+        ("Dantzig", "RS(19, 3)", 9, 0.05),
+        ("Dantzig", "RS(31, 3)", 15, 0.05),
+        ("Dantzig", "Gaussian 1,000 × 8,000", 50, 0.05),
+        ("basis pursuit", "RS(31, 3)", 15, 0),
+    ],
+    "hard": [
+        ("Lasso", "RS(31, 3)", 120, None),
+        ("Lasso", "random 5,000 × 200,000, d = 12", 600, None),
+        ("Lasso", "random 500 × 4,000, d = 8", 100, None),
+        ("Lasso", "Gaussian 1,000 × 8,000", 200, None),
+        ("Dantzig", "random 500 × 4,000, d = 8", 100, None),
+        ("Dantzig", "RS(19, 3)", 50, None),
+        ("Dantzig", "Gaussian 200 × 1,000", 48, None),
+        ("basis pursuit", "random 500 × 4,000, d = 8", 110, 0),
+        ("basis pursuit", "Gaussian 200 × 1,000", 52, 0),
+    ],
+    "shuffled": [
+        ("Lasso", "RS(101, 3), d = 50", 20, 0.01),
+        ("Lasso", "RS(32, 4), d = 31", 10, 0.01),
+        ("Lasso", "random 5,000 × 200,000, d = 12", 200, 0.01),
+        ("Dantzig", "RS(101, 3), d = 50", 20, 0.05),
+        ("Dantzig", "RS(19, 3)", 9, 0.05),
+        ("basis pursuit", "RS(101, 3), d = 50", 20, 0),
+        ("basis pursuit", "RS(31, 3)", 15, 0),
+    ],
+}
 
 
 def instance(estimator, name, s, share):
@@ -66,7 +80,7 @@ def instance(estimator, name, s, share):
     rng, (n, p) = np.random.default_rng(0), design.shape
     values = rng.choice([-1, 1], s) * rng.uniform(1, 2, s)
     y = design.columns(rng.choice(p, s, replace=False)) @ values
-    y += SIGMA * (estimator != "pursuit") * rng.standard_normal(n)
+    y += SIGMA * (estimator != "basis pursuit") * rng.standard_normal(n)
     lam = (
         independent_level(design, SIGMA).lam0 if share is None else share * abs(design.T @ y).max()
     )
@@ -113,88 +127,139 @@ def with_cvxpy(X, y, lam):
     return beta.value
 
 
-def peers(estimator):
-    """Each peer's settings, loosest first. The first that is accurate enough counts."""
-    if estimator == "lasso":
-        return {
-            library: [
-                partial(coordinate_descent, library, 10.0**-digits)
-                for digits in (4, 6, 7, 8, 9, 11)
-            ]
-            for library in ("celer", "skglm", "scikit-learn")
-        }
-    return {
-        "HiGHS interior point": [partial(highs, "highs-ipm")],
-        "HiGHS simplex": [partial(highs, "highs-ds")],
-        "cvxpy": [with_cvxpy],
-    }
+def coordinate_descents(library):
+    return [partial(coordinate_descent, library, 10.0**-digits) for digits in (4, 6, 7, 8, 9, 11)]
+
+
+# Each peer's settings, loosest first. The first that is accurate enough counts.
+LASSO_PEERS = {name: coordinate_descents(name) for name in ("skglm", "celer", "scikit-learn")}
+LP_PEERS = {
+    "HiGHS interior point": [partial(highs, "highs-ipm")],
+    "HiGHS simplex": [partial(highs, "highs-ds")],
+    "cvxpy": [with_cvxpy],
+}
 
 
 def accurate(estimator, X, y, lam, beta, least_norm):
     r = y - X @ beta
     correlation, norm = abs(X.T @ r).max(), abs(beta).sum()
-    if estimator == "lasso":
+    if estimator == "Lasso":
         dual = r * lam / max(lam, correlation)
         return r @ r / 2 + lam * norm - (dual @ y - dual @ dual / 2) <= LASSO_GAP * (y @ y) / 2
     feasible = correlation <= lam + LP_ACCURACY * abs(X.T @ y).max()
     return feasible and abs(norm / least_norm - 1) <= LP_ACCURACY
 
 
-def time_peer(row, name, least_norm, pipe):
-    warnings.simplefilter("ignore")
+def timed(clock, call):
+    start = clock()
+    result = call()
+    return clock() - start, result
+
+
+def our_seconds(clock, estimator, design, y, lam):
+    """Our best time, and the ℓ₁ norm that a peer's answer must match."""
+    solvers = {"Lasso": designs.lasso, "Dantzig": designs.dantzig}
+    solve = partial(solvers[estimator], lam=lam) if lam else designs.basis_pursuit
+    runs = [timed(clock, partial(solve, design, y)) for _ in range(7)]
+    fit = runs[-1][1]
+    least_norm = abs(fit.values).sum()
+    if not (fit.converged and accurate(estimator, design, y, lam, fit.coef, least_norm)):
+        raise SystemExit(f"our {estimator} is not accurate on {design}")
+    return min(seconds for seconds, _ in runs), least_norm
+
+
+@lru_cache(maxsize=1)
+def stored_instance(row):
     design, y, lam = instance(*row)
     X = sparse.csc_matrix(design.tocsc()) if design.graph else np.asfortranarray(design.toarray())
-    settings = peers(row[0])[name]
-    settings[0](X[:, :60], X[:, :2] @ np.ones(2), lam)
+    return X, y, lam
+
+
+def warm_up(row, solve):
+    warnings.simplefilter("ignore")
+    X, _, lam = stored_instance(row)
+    solve(X[:, :60], X[:, :2] @ np.ones(2), lam)
+
+
+def run_peer(clock, row, solve, least_norm):
+    seconds, beta = timed(clock, partial(solve, *stored_instance(row)))
+    return seconds if accurate(row[0], *stored_instance(row), beta, least_norm) else inf
+
+
+def peer_seconds(clock, row, settings, least_norm, limit, workers, name):
+    """A peer's best time, or infinity. Its worker is kept for the next row, unless it is stopped."""
+    if name not in workers:
+        workers[name] = multiprocessing.get_context("spawn").Pool(1)
+    workers[name].apply(warm_up, (row, settings[0]))
     for solve in settings:
-        pipe.send("started")
-        seconds, beta = best_time(partial(solve, X, y, lam), repeats=1)
-        if accurate(row[0], X, y, lam, beta, least_norm):
-            pipe.send("started")
-            pipe.send(best_time(partial(solve, X, y, lam))[0] if seconds < 3 else seconds)
-            return
-    pipe.send(inf)
+        run = partial(workers[name].apply_async, run_peer, (clock, row, solve, least_norm))
+        try:
+            seconds = run().get(limit)
+        except multiprocessing.TimeoutError:
+            workers.pop(name).terminate()
+            break
+        if seconds < inf:
+            return min([seconds] + [run().get() for _ in range(2 if seconds < 3 else 0)])
+    return inf
 
 
-def peer_seconds(row, name, least_norm, limit):
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    child = context.Process(target=time_peer, args=(row, name, least_norm, theirs))
-    child.start()
-    theirs.close()
-    answer = ours.recv()
-    while answer == "started":
-        answer = ours.recv() if ours.poll(limit) else inf
-    child.kill()
-    child.join()
-    return answer
+def beside_peers(clock, row, cap, workers):
+    seconds, least_norm = our_seconds(clock, row[0], *instance(*row))
+    times = {}
+    for name, settings in (LASSO_PEERS if row[0] == "Lasso" else LP_PEERS).items():
+        # A peer that is far behind another need not finish.
+        limit = min(cap, 1 + 2 * min(times.values(), default=inf))
+        times[name] = peer_seconds(clock, row, settings, least_norm, limit, workers, name)
+    best = min(times, key=times.get)
+    if times[best] == inf:
+        return duration(seconds), f"none within {cap:g} s", f"over {two_digits(cap / seconds)}"
+    return duration(seconds), f"{best}, {duration(times[best])}", two_digits(times[best] / seconds)
 
 
-def main(words):
-    print("| estimator | design | s | λ | ours | peers | best peer ÷ ours |\n" + "|---" * 7 + "|")
-    for row in ROWS:
-        estimator, name, s, share = row
-        level = "noise level" if share is None else f"max/{1 / share:g}" if share else "none"
-        if not all(word in f"{estimator} {name} {level}" for word in words):
+def beside_shuffled(clock, row):
+    """The readings stay the same, so the two problems differ only in the order of the columns."""
+    design, y, lam = instance(*row)
+    plain, mixed = (our_seconds(clock, row[0], X, y, lam)[0] for X in (design, design.shuffled()))
+    return duration(plain), duration(mixed), f"{mixed / plain:.2f}"
+
+
+def two_digits(number):
+    return f"{number:.1f}" if 1 <= number < 9.95 else f"{float(f'{number:.2g}'):,g}"
+
+
+def duration(seconds):
+    return f"{two_digits(1000 * seconds)} ms" if seconds < 0.1 else f"{two_digits(seconds)} s"
+
+
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("words", nargs="*", help="keep the rows that have all of these")
+    parser.add_argument("--cap", type=float, default=PEER_SECONDS, help="a peer's time, in seconds")
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
+    options, workers = parser.parse_args(), {}
+    clock = time.process_time if options.cpu_time else time.perf_counter
+    words = [word.lower() for word in options.words]
+    for table, rows in TABLES.items():
+        chosen = [row for row in rows if all(w in f"{table} {row[:2]}".lower() for w in words)]
+        if not chosen:
             continue
-        design, y, lam = instance(*row)
-        solvers = {"lasso": designs.lasso, "dantzig": designs.dantzig}
-        solve = partial(solvers[estimator], lam=lam) if lam else designs.basis_pursuit
-        seconds, fit = best_time(partial(solve, design, y), repeats=7)
-        least_norm = abs(fit.values).sum()
-        if not (fit.converged and accurate(estimator, design, y, lam, fit.coef, least_norm)):
-            raise SystemExit(f"our fit is not accurate on {row}")
-        times = {}
-        for peer in peers(estimator):
-            # A peer that is far behind another need not finish.
-            limit = min(PEER_SECONDS, 2 + 3 * min(times.values(), default=inf))
-            times[peer] = peer_seconds(row, peer, least_norm, limit)
-        best = min(times.values())
-        listed = ", ".join(f"{peer} {time:.3g} s" for peer, time in times.items() if time < inf)
-        ratio = f"{best / seconds:.3g}" if listed else f"> {PEER_SECONDS / seconds:.3g}"
-        cells = estimator, name, s, level, f"{seconds:.3g} s", listed or "none in time", ratio
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        if table == "shuffled":
+            measure, headings = beside_shuffled, ("as built", "shuffled", "ratio")
+        else:
+            measure = partial(beside_peers, cap=options.cap, workers=workers)
+            headings = "ours", "best peer", "times faster"
+        print(f"\n{table}:\n")
+        print_row("estimator", "design", "s", *headings)
+        print("|---" * 6 + "|")
+        for row in chosen:
+            print_row(*row[:3], *measure(clock, row))
+    for worker in workers.values():
+        worker.terminate()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
