@@ -5,7 +5,7 @@
     scripts/run python scripts/benchmark_solvers.py hard Dantzig     # rows that have every word
 
 The tables are `easy`, `hard` and `shuffled`. Times are the best of several runs after a warm-up,
-and leave out building the matrix. Each peer runs in a process of its own, so that it can be stopped.
+and leave out building the matrix. Each peer runs in a child process, so that it can be stopped.
 """
 
 import argparse
@@ -187,7 +187,7 @@ def run_peer(clock, row, solve, least_norm):
 
 
 def peer_seconds(clock, row, settings, least_norm, limit, workers, name):
-    """A peer's best time, or infinity. Its worker is kept for the next row, unless it is stopped."""
+    """A peer's best time, or infinity. Its worker serves the next row too, unless stopped."""
     if name not in workers:
         workers[name] = multiprocessing.get_context("spawn").Pool(1)
     workers[name].apply(warm_up, (row, settings[0]))

@@ -109,50 +109,48 @@ def lasso(
 ) -> Fit:
     """The Lasso: minimise ½‖y − Xβ‖₂² + lam·Σ weights·|β|.
 
-        Parameters
-        ----------
-        X : Design, Graph, array_like, SciPy sparse matrix or LinearOperator, of shape (n, p)
-            The design. An operator needs its adjoint. No intercept is fitted.
-        y : array_like of shape (n,)
-            The readings.
-        lam : float
-            The penalty, in the units of Xᵀy. Above 0. scikit-learn's `alpha` is lam/n.
-        weights : array_like of shape (p,), optional
-            A factor on the penalty of each column, by default 1. A weight of 0 leaves the column
-            unpenalised, and an infinite one keeps it out of the fit.
-        tol : float, default 1e-8
-            The duality gap to reach, as a share of ½‖y‖₂². Also the share of its penalty by which a
-            column's correlation with the residual may miss its optimal value, beyond a rounding error
-            of 1e-13·‖y‖₂·max‖X_j‖₂.
-        nonnegative : bool, default False
-            Require β ≥ 0, in unpenalised columns too.
+    Parameters
+    ----------
+    X : Design, Graph, array_like, SciPy sparse matrix or LinearOperator, of shape (n, p)
+        The design. An operator needs its adjoint. No intercept is fitted.
+    y : array_like of shape (n,)
+        The readings.
+    lam : float
+        The penalty, in the units of Xᵀy. Above 0. scikit-learn's `alpha` is lam/n.
+    weights : array_like of shape (p,), optional
+        A factor on the penalty of each column, by default 1. A weight of 0 leaves the column
+        unpenalised, and an infinite one keeps it out of the fit.
+    tol : float, default 1e-8
+        The duality gap to reach, as a share of ½‖y‖₂². Also the share of its penalty by which a
+        column's correlation with the residual may miss its optimal value, beyond a rounding error
+        of 1e-13·‖y‖₂·max‖X_j‖₂.
+    nonnegative : bool, default False
+        Require β ≥ 0, in unpenalised columns too.
 
-        Returns
-        -------
-        Fit
-            It is `converged` if the gap and the optimality conditions, evaluated over all p columns,
-            meet `tol`. Its values then solve the Lasso's linear equations on its support.
+    Returns
+    -------
+    Fit
+        It is `converged` if the gap and the optimality conditions, evaluated over all p columns,
+        meet `tol`. Its values then solve the Lasso's linear equations on its support.
 
-        Raises
-        ------
-        ValueError
-            If a reading is NaN, infinite or masked, the shapes disagree, `lam` is not above 0, or a
-            weight is negative or NaN.
+    Raises
+    ------
+    ValueError
+        If a reading is NaN, infinite or masked, the shapes disagree, `lam` is not above 0, or a
+        weight is negative or NaN.
 
-        References
-        ----------
-        R. Tibshirani, "Regression shrinkage and selection via the lasso", Journal of the Royal
-        Statistical Society B 58 (1996), 267–288.
+    References
+    ----------
+    R. Tibshirani, "Regression shrinkage and selection via the lasso", Journal of the Royal
+    Statistical Society B 58 (1996), 267–288.
 
-        Examples
-        --------
-        >>> from math import inf
-
-    import numpy as np, designs
-        >>> designs.lasso(np.eye(3), [5.0, -3.0, 0.5], lam=1).coef
-        array([ 4., -2.,  0.])
-        >>> designs.lasso(np.eye(3), [5.0, -3.0, 0.5], lam=1, weights=[2, 1, 0]).coef
-        array([ 3. , -2. ,  0.5])
+    Examples
+    --------
+    >>> import numpy as np, designs
+    >>> designs.lasso(np.eye(3), [5.0, -3.0, 0.5], lam=1).coef
+    array([ 4., -2.,  0.])
+    >>> designs.lasso(np.eye(3), [5.0, -3.0, 0.5], lam=1, weights=[2, 1, 0]).coef
+    array([ 3. , -2. ,  0.5])
     """
     lam = real("lam", lam, positive=True)
     return lasso_path(X, y, [lam], weights, tol=tol, nonnegative=nonnegative)[0]
@@ -170,36 +168,34 @@ def lasso_path(
 ) -> list[Fit]:
     """The Lasso at several penalties, each started from the solution at the next larger one.
 
-        Parameters
-        ----------
-        X : Design, Graph, array_like, SciPy sparse matrix or LinearOperator, of shape (n, p)
-            The design.
-        y : array_like of shape (n,)
-            The readings.
-        lams : array_like of float
-            The penalties, in any order and each above 0. Without weights, the solution is 0 from
-            ‖Xᵀy‖∞ on.
-        weights, tol, nonnegative
-            As for `lasso`.
+    Parameters
+    ----------
+    X : Design, Graph, array_like, SciPy sparse matrix or LinearOperator, of shape (n, p)
+        The design.
+    y : array_like of shape (n,)
+        The readings.
+    lams : array_like of float
+        The penalties, in any order and each above 0. Without weights, the solution is 0 from
+        ‖Xᵀy‖∞ on.
+    weights, tol, nonnegative
+        As for `lasso`.
 
-        Returns
-        -------
-        list of Fit
-            One for each of `lams`, in their order.
+    Returns
+    -------
+    list of Fit
+        One for each of `lams`, in their order.
 
-        Raises
-        ------
-        ValueError
-            As for `lasso`, or if `lams` is not a list of numbers.
+    Raises
+    ------
+    ValueError
+        As for `lasso`, or if `lams` is not a list of numbers.
 
-        Examples
-        --------
-        >>> from math import inf
-
-    import numpy as np, designs
-        >>> fits = designs.lasso_path(np.eye(3), [5.0, -3.0, 0.5], lams=[4, 1, 0.1])
-        >>> [fit.support.tolist() for fit in fits]
-        [[0], [0, 1], [0, 1, 2]]
+    Examples
+    --------
+    >>> import numpy as np, designs
+    >>> fits = designs.lasso_path(np.eye(3), [5.0, -3.0, 0.5], lams=[4, 1, 0.1])
+    >>> [fit.support.tolist() for fit in fits]
+    [[0], [0, 1], [0, 1, 2]]
     """
     given = real_array("lams", lams)
     if given.ndim != 1:
