@@ -127,6 +127,12 @@ class Graph(ReadOnly, ABC):
         """A bound on every entry of Φᵀr that takes no scan. Rows in seeds give a better one."""
         return float(np.partition(r, self.n - self.degree)[self.n - self.degree :].sum())
 
+    def most_rows_among(self, rows: Ints) -> int:
+        """A bound on how many of these distinct rows any one column has, which takes no scan."""
+        marked = np.zeros(self.n)
+        marked[rows] = 1
+        return round(self.largest_sum(marked))
+
     def _correlate(self, r: Floats, start: int, sums: Floats) -> None:
         """Fill `sums` from column `start` on. Families with a faster product override this."""
         for first, rows in self.blocks(start, start + sums.size):

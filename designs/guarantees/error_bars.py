@@ -12,7 +12,7 @@ from designs.design import DesignLike, as_design, real_array
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
 from designs.solvers.problem import Problem
 from expanders._support.arguments import integer, real
-from expanders.graph import Graph, column_indices
+from expanders.graph import Graph, Ints, column_indices
 
 # Many measurement vectors share one design.
 _OVERLAPS: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
@@ -88,7 +88,7 @@ def error_bar(
     d, n = graph.degree, graph.n
     columns, estimate = column_indices(support, graph.p), real_array("values", values)
     rows = np.ones(n, bool) if used is None else np.asarray(used, bool)
-    lost = round(graph.largest_sum(1.0 * ~rows))
+    lost = graph.most_rows_among(np.flatnonzero(~rows))
     if lost and background:
         raise ErrorBarUnavailableError("over a background, it needs every reading")
     margin = _separation(graph, integer("s", s) + columns.size, background, lost)
@@ -113,13 +113,12 @@ def error_bar(
     return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))
 
 
-def proves_uniqueness(graph: Graph, count: int, background: bool, lost_rows: int) -> bool:
-    """Whether the overlap shows that no two signals of `count` entries have the same readings."""
+def proves_uniqueness(graph: Graph, count: int, background: bool, used: Ints) -> bool:
+    """Whether the overlap shows that no two signals of `count` entries agree on the used rows."""
+    lost = graph.most_rows_among(np.flatnonzero(~used))
     # The difference of two such signals cannot be a constant unless it reaches every row.
-    background = background and 2 * count * graph.degree >= graph.n - lost_rows
-    return (
-        not (background and lost_rows) and _separation(graph, 2 * count, background, lost_rows) > 0
-    )
+    background = background and 2 * count * graph.degree >= used.sum()
+    return not (background and lost) and _separation(graph, 2 * count, background, lost) > 0
 
 
 def _separation(graph: Graph, size: int, background: bool, lost: int) -> float:

@@ -5,10 +5,12 @@ the standard library alone.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import erfc, sqrt
 from statistics import NormalDist
 
 
+@lru_cache(maxsize=1024)
 def gaussian_transition(p: float, s: float) -> float:
     """The number of rows near which s non-zeros out of p start to be recovered."""
     density = s / p

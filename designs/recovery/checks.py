@@ -23,6 +23,8 @@ _FEWEST_QUIET_ROWS = 4
 # Up to this many times the threshold, an entry can be left unlisted and the limit stays useful.
 _FAINT = 1.75
 _READINGS_TO_TRUST = 40
+# In standard errors. No fit by wrong columns was seen to come near it.
+_FAR_ABOVE_THE_NOISE = 50
 
 
 class Evidence:
@@ -62,7 +64,9 @@ class Evidence:
     def too_faint(self) -> Ints:
         """Marks the entries that are not sure, and so near the limit that it can cover them."""
         model, threshold = self.model, self.settings.quantile(self.design.shape[1])
-        if self.settings.sigma is None:
+        if not self._has_normal_residuals:
+            caution = _FAINT
+        elif self.settings.sigma is None:
             # Entries that were not found pass for noise, and few of them do not add up normally.
             caution = 1 + _READINGS_TO_TRUST / max(1, model.freedom)
         else:
@@ -70,11 +74,23 @@ class Evidence:
         faint = model.strengths < _FAINT * threshold
         return faint & (self.replaceable | (model.strengths < caution * threshold))
 
+    @property
+    def _has_normal_residuals(self) -> bool:
+        """By Jarque and Bera's test. Skewed noise or heavy tails make faint false entries."""
+        if self.refit.is_exact:
+            return True
+        errors = (self.model.residual * np.sqrt(self.model.weights))[self.model.used]
+        errors = (errors - errors.mean()) / (errors.std() or 1)
+        skewness, excess = (errors**3).mean(), (errors**4).mean() - 3
+        return bool(errors.size * (skewness**2 / 6 + excess**2 / 24) < self.margin)
+
     @cached_property
     def is_unique(self) -> bool:
         """Whether the overlap proves that no other signal this sparse has the same readings."""
-        graph, lost = self.design.graph, int((~self.model.used).sum())
-        return bool(graph and proves_uniqueness(graph, self.count, self.model.has_background, lost))
+        graph, model = self.design.graph, self.model
+        return bool(
+            graph and proves_uniqueness(graph, self.count, model.has_background, model.used)
+        )
 
     def name_row(self, row: int) -> str:
         return _named("reading", row, self.design.row_labels)
@@ -84,7 +100,7 @@ class Evidence:
 
 
 def _named(kind: str, index: int, labels: tuple[str, ...] | None) -> str:
-    return f"{kind} {labels[index]!r}" if labels else f"{kind} {index} (counted from 0)"
+    return f"{kind} {labels[index]!r}" if labels else f"{kind} {index + 1} (counted from 1)"
 
 
 def _finished(evidence: Evidence) -> Iterator[str]:
@@ -95,11 +111,13 @@ def _finished(evidence: Evidence) -> Iterator[str]:
 def _few_entries(evidence: Evidence) -> Iterator[str]:
     count, s, model = evidence.count, evidence.settings.s, evidence.model
     n, p = int(model.used.sum()), evidence.design.shape[1]
-    # Growing noise can pass off a poor fit as noise, unless readings without signal show it up.
-    unchecked = model.noise_grows and (model.shape[model.used] <= 2).sum() < _FEWEST_QUIET_ROWS
+    # Growing noise can pass off a poor fit as noise, the more so if few readings hold no signal.
+    excused = model.noise_grows and model.strengths.min() < _FAR_ABOVE_THE_NOISE
+    unchecked = (model.shape[model.used] <= 2).sum() < _FEWEST_QUIET_ROWS
+    needed = gaussian_transition(p, count * (2 if unchecked else 1.3)) if excused else 0
     if s is not None and count > s:
         yield f"it takes {count} entries to explain the readings, more than s = {s}"
-    elif n < p and (2 * count > n or (unchecked and gaussian_transition(p, 2 * count) > n)):
+    elif n < p and (2 * count > n or needed > n):
         yield f"{count} entries are too many to identify from {n} readings"
 
 
@@ -159,6 +177,18 @@ def _adds_up(evidence: Evidence) -> Iterator[str]:
     fits = evidence.refit.is_exact and not evidence.model.outliers.size
     if evidence.data.has_two_values and not fits:
         yield "the readings take only two values, and are not sums of the entries"
+
+
+def _background_is_not_cancelled(evidence: Evidence) -> Iterator[str]:
+    """If some columns add up to a constant, a part of them looks like it less the other part."""
+    model, design = evidence.model, evidence.design
+    if model.has_background and evidence.settings.background is None and design.graph:
+        left = model.values + model.background.mean() / design.scale
+        if (abs(left) < 4 * model.errors).sum() >= 2 and abs(model.background.mean()) > model.sigma:
+            yield (
+                "several entries just cancel the background, so other entries may explain the "
+                "readings as well: say whether there is a background"
+            )
 
 
 def _every_column_shows(evidence: Evidence) -> Iterator[str]:
@@ -221,6 +251,7 @@ CHECKS = (
     Check(_few_wrong_readings),
     Check(_noise_level),
     Check(_replicates_agree),
+    Check(_background_is_not_cancelled),
     Check(_every_column_shows, costly=True),
     Check(_something_stands_out, costly=True),
     Check(_beats_chance, costly=True),

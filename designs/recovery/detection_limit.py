@@ -43,7 +43,8 @@ def unscanned_limit(refit: Refit) -> float:
     assert graph is not None
     used, count, scale = model.used, model.support.size, abs(refit.design.scale)
     listed = sparse.csc_array(refit.design.columns(model.support))[used] / refit.design.scale
-    degree, rows, residual = -graph.largest_sum(-1.0 * used), used.sum(), model.residual[used]
+    degree = graph.degree - graph.most_rows_among(np.flatnonzero(~used))
+    rows, residual = used.sum(), model.residual[used]
     gram, overlap = (listed.T @ listed).toarray(), float(graph.overlap_bound)
     weights, shared = listed.sum(axis=0), 0.0
     if model.has_background:

@@ -114,7 +114,9 @@ class Refit:
         stepwise = self.stepwise(terms, before.growth, before.signal)
         found = [stepwise.best_from(stepwise.places(before), _LOOKAHEAD)]
         self._keep(found[0], before)
-        if group.size:
+        # The rows of a missed entry may have been set aside, where they hide it.
+        group = before.support if before.outliers.size > 1 and not group.size else group
+        if group.size or before.outliers.size > 1:
             stepwise = (
                 self.stepwise(terms, Growth(), before.signal) if before.noise_grows else stepwise
             )

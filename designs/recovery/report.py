@@ -63,9 +63,9 @@ def _wrong_rows(evidence: Evidence) -> Ints:
 
 def _listing(evidence: Evidence, rows: Ints) -> str:
     labels = evidence.design.row_labels
-    names = [repr(labels[row]) if labels else str(row) for row in rows[:_NAMED_ROWS]]
+    names = [repr(labels[row]) if labels else str(row + 1) for row in rows[:_NAMED_ROWS]]
     more = f" and {rows.size - _NAMED_ROWS:,} more" * (rows.size > _NAMED_ROWS)
-    return ", ".join(names) + more + ("" if labels else " (counted from 0)")
+    return ", ".join(names) + more + ("" if labels else " (counted from 1)")
 
 
 def _notes(evidence: Evidence) -> Iterator[str]:

@@ -85,6 +85,9 @@ class ShuffledGraph(Graph):
     def largest_sum(self, r: Floats) -> float:
         return self._graph.largest_sum(r)
 
+    def most_rows_among(self, rows: Ints) -> int:
+        return self._graph.most_rows_among(rows)
+
     def _fill(self, columns: Ints, rows: Ints) -> None:
         self._graph._fill(self._shuffle.old_places(columns), rows)
 
