@@ -72,6 +72,11 @@ def product(field: Field, a: int, b: int) -> int:
 
 
 @leaf_kernel
+def negative(field: Field, element: int) -> int:
+    return product(field, field.prime - 1, element)
+
+
+@leaf_kernel
 def inverse(field: Field, element: int) -> int:
     """1/element, as element**(q − 2)."""
     power, exponent = 1, field.order - 2

@@ -82,7 +82,7 @@ class Interpolation:
         # Basis polynomial j starts as Π (a − c·x**weight) over the first j of these c. If that
         # leaves out a point at infinity, its degree is counted one higher, so that it has no terms
         # of the highest degree.
-        self._slopes = at_infinity[:max_power].tolist()
+        self._slopes = at_infinity[:max_power]
         powers = np.arange(max_power + 1)
         self._first_degrees = weight * powers + (powers < at_infinity.size)
         self._degrees = self._first_degrees.copy()
@@ -103,24 +103,23 @@ class Interpolation:
 
     def take(self, count: int, budget: Budget) -> bool:
         """Take the next `count` points, if the budget allows it."""
-        from expanders.constructions.interpolation_kernels import eliminate, replay
+        from expanders.constructions.interpolation_kernels import eliminate, first_basis, replay
 
-        start, size = self.taken, self._degrees.size
+        field, start, size = self._field, self.taken, self._degrees.size
         new = slice(start, min(start + count, self._xs.size))
         block = self._xs[new]
         loops = self._loops + block.size * (size + 3)
-        if not budget.take(self._work(loops, block.size) + size * _CALL_WORK):
+        if not budget.take(self._work(loops, block.size) + 5 * _CALL_WORK):
             return False
         if new.stop > len(self._factors):
             self._factors = np.vstack([self._factors, np.zeros((new.stop, size), np.int64)])
-        table = self._first_basis_at(block, self._values[new])
-        scratch = np.empty((2, block.size), np.int64)
+        table, scratch = np.empty((size, block.size), np.int64), np.empty((2, block.size), np.int64)
+        first_basis(field, self._weight, self._slopes, block, self._values[new], table, scratch)
         pivots, factors = self._pivots[new], self._factors[new]
-        replay(self._field, self._xs, self._pivots[:start], self._factors, table, block, scratch)
-        eliminate(
-            *(self._field, block, pivots, factors, table, scratch, self._degrees, self._ceilings),
-            *(self.least_degrees[new], self.least_vanished[new]),
-        )
+        replay(field, self._xs, self._pivots[:start], self._factors, table, block, scratch)
+        degrees, ceilings = self._degrees, self._ceilings
+        least, vanished = self.least_degrees[new], self.least_vanished[new]
+        eliminate(field, block, pivots, factors, table, scratch, degrees, ceilings, least, vanished)
         self._loops += int(np.count_nonzero(factors) + 3 * np.count_nonzero(pivots >= 0))
         self.taken = new.stop
         self._record_least_degree()
@@ -131,7 +130,7 @@ class Interpolation:
 
         It is None if no polynomial was left by then, or if the budget does not allow it.
         """
-        from expanders._support.field_kernels import add_multiple, product
+        from expanders._support.field_kernels import add_multiple, negative
         from expanders.constructions.interpolation_kernels import unwind
 
         field, pivots, size = self._field, self._pivots[:points], self._degrees.size
@@ -149,7 +148,7 @@ class Interpolation:
         # Horner's rule turns the combination of the first basis into powers of a.
         polynomial = combination[: min(size, degree // self._weight + 1)]
         for j in reversed(range(min(len(self._slopes), len(polynomial) - 1))):
-            negated = product(field, field.prime - 1, self._slopes[j])
+            negated = negative(field, self._slopes[j])
             higher = polynomial[j + 1 :].flatten()
             add_multiple(field, polynomial[j:].ravel()[self._weight :], negated, higher)
         return polynomial
@@ -157,18 +156,6 @@ class Interpolation:
     def _record_least_degree(self) -> None:
         live = self._degrees[self._degrees < self._ceilings]
         self.least_degrees[self.taken] = live.min(initial=self.least_degrees[self.taken])
-
-    def _first_basis_at(self, xs: Ints, values: Ints) -> Ints:
-        from expanders._support.field_kernels import multiply, subtract
-
-        field, table = self._field, np.ones((self._degrees.size, xs.size), np.int64)
-        top_powers = values_at(field.order, np.arange(self._weight + 1) // self._weight, xs)
-        for j in range(1, len(table)):
-            factor = values
-            if j <= len(self._slopes):
-                factor = subtract(field, values, multiply(field, top_powers, self._slopes[j - 1]))
-            table[j] = multiply(field, table[j - 1], factor)
-        return table
 
     def _work(self, loops: int, length: int) -> float:
         return loops * (_LOOP_WORK + length * self._operation_work)
@@ -215,13 +202,13 @@ def polynomial_roots(q: int, polynomial: Ints, k: int, likely: Ints, budget: Bud
 
 def _field_roots(q: int, coefficients: Ints, likely: Ints, budget: Budget) -> list[int]:
     """The roots in GF(q) of a non-zero polynomial in one variable."""
-    from expanders._support.field_kernels import inverse, product
+    from expanders._support.field_kernels import inverse, negative, product
 
     field, degree = finite_field(q), int(coefficients.nonzero()[0][-1])
     if degree == 0:
         return []
     if degree == 1:
-        negated = product(field, field.prime - 1, coefficients[0])
+        negated = negative(field, coefficients[0])
         return [int(product(field, negated, inverse(field, coefficients[1])))]
     # Trying every element is affordable, because a graph has about q rows for each seed.
     starts = range(0, q, _ELEMENTS_A_CALL)

@@ -12,9 +12,31 @@ from expanders._support.field_kernels import (
     inverse,
     leaf_kernel,
     multiply_in_place,
+    negative,
     product,
 )
 from expanders._support.field_tables import Field
+
+
+@leaf_kernel
+def first_basis(
+    field: Field, weight: int, slopes: Ints, xs: Ints, values: Ints, table: Ints, scratch: Ints
+) -> None:
+    """table[j] = Π (a − c·x**weight) over the first j slopes c, at the points (xs, values).
+
+    Slopes past the last one count as 0. `scratch` is two rows like `xs`.
+    """
+    top_powers = scratch[0]
+    for i in range(xs.size):
+        table[0, i] = top_powers[i] = 1
+    for _ in range(weight):
+        multiply_in_place(field, top_powers, xs)
+    for j in range(1, len(table)):
+        for i in range(xs.size):
+            table[j, i] = values[i]
+        if j <= slopes.size:
+            add_multiple(field, table[j], negative(field, slopes[j - 1]), top_powers)
+        multiply_in_place(field, table[j], table[j - 1])
 
 
 @leaf_kernel
@@ -38,7 +60,7 @@ def replay(
                 add_multiple(field, table[j], factors[step, j], pivot)
         for i in range(block.size):
             linear[i] = block[i]
-        add_multiple(field, linear, product(field, field.prime - 1, xs[step]), ones)
+        add_multiple(field, linear, negative(field, xs[step]), ones)
         multiply_in_place(field, pivot, linear)
 
 
@@ -73,7 +95,7 @@ def eliminate(
             least_degrees[point], least_vanished[point] = degrees[least], least != pivot
         if pivot < 0:
             continue
-        scale = product(field, field.prime - 1, inverse(field, table[pivot, point]))
+        scale = negative(field, inverse(field, table[pivot, point]))
         for j in range(degrees.size):
             if j != pivot and degrees[j] < ceilings[j]:
                 factors[point, j] = product(field, scale, table[j, point])
@@ -104,7 +126,7 @@ def unwind(
             for i in range(length):
                 row[i + 1] = before[i]
             row[0] = 0
-            add_multiple(field, row, product(field, field.prime - 1, xs[step]), before[:length])
+            add_multiple(field, row, negative(field, xs[step]), before[:length])
             lengths[pivot] += 1
         for j in range(lengths.size):
             if factors[step, j] and lengths[j]:

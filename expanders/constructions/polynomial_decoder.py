@@ -172,7 +172,8 @@ class PolynomialCode:
 
         A polynomial that knows nothing of a point vanishes there with probability 1/q.
         """
-        edges = np.flatnonzero(np.diff(vanished[start:], prepend=False, append=False))
+        padded = np.concatenate([[False], vanished[start:], [False]])
+        edges = np.flatnonzero(padded[1:] != padded[:-1])
         lengths = edges[1::2] - edges[::2]
         if not lengths.size or lengths.max() < ceil(log(20 * (vanished.size - start), self.q)):
             return 0

@@ -44,7 +44,8 @@ def name(graph):
 
 
 def guaranteed(graph):
-    return min(graph.p, (graph.degree - 1) // max(graph.overlap_bound, 1e-9))
+    overlap = graph.overlap_bound
+    return min(graph.p, (graph.degree - 1) // overlap) if overlap else graph.p
 
 
 def batches(graph, rows, work=1e10):
@@ -73,7 +74,7 @@ def hard_supports(table, s, rng):
 
 @pytest.mark.parametrize("graph", SMALL, ids=name)
 def test_columns_within_the_guarantee_are_found_in_any_order_of_their_rows(graph):
-    rng, table, most = np.random.default_rng(0), graph.neighbors(), int(guaranteed(graph))
+    rng, table, most = np.random.default_rng(0), graph.neighbors(), guaranteed(graph)
     for s in [1, (most + 1) // 2, *[most] * 6]:
         for support in hard_supports(table, s, rng):
             rows = np.unique(table[support])
@@ -117,7 +118,7 @@ def test_any_list_gives_only_columns_of_the_graph(graph):
     ids=name,
 )
 def test_large_graphs_over_every_kind_of_field(graph):
-    rng, s = np.random.default_rng(2), int(guaranteed(graph))
+    rng, s = np.random.default_rng(2), guaranteed(graph)
     for support in (rng.integers(graph.p, size=s), graph.p - 1 - np.arange(s)):
         rows = np.unique(graph.neighbors(support)).astype(np.int64)
         assert finds(graph, rng.permutation(rows), support.tolist())
