@@ -1,5 +1,7 @@
 """Run tasks on the workers of a Dask cluster."""
 
+import logging
+from asyncio import CancelledError
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -51,7 +53,8 @@ def run_on_cluster(
             yield keys.pop(future), result
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
         from distributed.comm.addressing import get_address_host_port
@@ -62,16 +65,22 @@ def _connect(address: str) -> Any:
     except (ValueError, NotImplementedError):
         raise ValueError(f"cluster must be like tcp://HOST:PORT, got {address}") from None
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
         raise ValueError(f"no Dask scheduler answers at {address}") from error
+    try:
+        yield client
+    finally:
+        # A client whose scheduler has gone logs a long traceback as it closes.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        client.close()
+        log.disabled = was_disabled
 
 
 @contextmanager
 def _reporting_failure(address: str) -> Iterator[None]:
     """Surround calls to Dask, whose errors have no common class."""
-    from asyncio import CancelledError
-
     try:
         yield
     except (Exception, CancelledError) as error:
