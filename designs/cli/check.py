@@ -6,7 +6,7 @@ import click
 
 import designs
 from designs.cli.options import Reading, json_option, read_design, reading_options
-from designs.cli.output import Status, print_json, progress_bar
+from designs.cli.output import Status, print_json, print_paragraph, progress_bar
 from designs.cli.paths import INPUT
 from designs.strict_json import plain
 
@@ -26,16 +26,16 @@ def command(file: Path, certificate: Path, reading: Reading, as_json: bool) -> N
             {"accepted": result.accepted, "normalization": design.normalization} | plain(result)
         )
     else:
-        for claim in result.confirmed:
-            click.echo(f"confirmed: {claim}")
+        for claim in (*result.recovery, *result.confirmed):
+            print_paragraph(f"confirmed: {claim}", "  ")
         if result.repeated:
             searches = "; ".join(result.repeated)
-            click.echo(
+            print_paragraph(
                 f"An exhaustive search has no short proof, so these were repeated: {searches}."
             )
         for problem in result.problems:
-            click.echo(f"not confirmed: {problem}")
+            print_paragraph(f"not confirmed: {problem}", "  ")
         verdict = "accepted" if result else "rejected"
-        click.echo(f"The certificate is {verdict} (normalisation: {design.normalization}).")
+        print_paragraph(f"The certificate is {verdict} (normalisation: {design.normalization}).")
     if not result:
         raise SystemExit(Status.REFUTED)

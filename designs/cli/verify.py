@@ -1,7 +1,7 @@
 """Bound a design's constants, and say what follows from them."""
 
-from collections.abc import Iterator
-from decimal import ROUND_CEILING, ROUND_FLOOR
+from collections.abc import Iterable, Iterator
+from decimal import ROUND_CEILING
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from designs.cli.options import Reading, json_option, read_design, reading_options
-from designs.cli.output import Status, print_json, print_table, progress_bar
+from designs.cli.output import Status, print_json, print_paragraph, print_table, progress_bar
 from designs.cli.paths import INPUT, OUTPUT
+from designs.guarantees.kappa import EXPANDER_EPSILON, ORACLE_KAPPA, RECOVERY_KAPPA
+from designs.verification.wording import listed, witness_columns
 from expanders._support.arguments import real
-from expanders.bound import Verdict, rounded
+from expanders.bound import Verdict, interval_text, rounded
 
 if TYPE_CHECKING:
     from designs.design import Design
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from designs.verification.claims import Claim
 
 _COLUMNS_SHOWN = 8
+_FAILING_COLUMNS_SHOWN = 32
 # Kept back from a time limit, for starting Python, printing and exiting.
 _CLOSING_SECONDS = 0.5
 
@@ -34,7 +37,9 @@ _CLOSING_SECONDS = 0.5
     "coherence and rip2.  [default: all that apply]",
 )
 @click.option("--set-size", type=int, help="The largest set for expansion.  [default: 2S]")
-@click.option("--kappa", default="1/5", show_default=True, metavar="X", help="κ of udp and hs1.")
+@click.option(
+    "--kappa", default=str(ORACLE_KAPPA), show_default=True, metavar="X", help="κ of udp and hs1."
+)
 @click.option("--c0", default="1", show_default=True, metavar="X", help="c₀ of the cone.")
 @click.option("--time-limit", type=float, help="Seconds to search, in place of the fixed budget.")
 @click.option(
@@ -55,14 +60,14 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Bound a design's constants, and say what is proved."""
+    """Prove up to which s every signal is recovered, and find one that is not."""
     deadline = None if time_limit is None else monotonic() + real("--time-limit", time_limit)
     from designs.files.atomic import writable_target
     from designs.verification import verify
 
     design = read_design(file, reading)
-    if certificate and writable_target(certificate) == file.resolve():
-        raise ValueError(f"{certificate}: the certificate would replace the design")
+    if certificate:
+        writable_target(certificate)  # A path that cannot be written is refused before the work.
     names = None if constants is None else constants.replace(",", " ").split()
     with progress_bar("verifying"):
         seconds = None if deadline is None else max(0.0, deadline - monotonic() - _CLOSING_SECONDS)
@@ -80,70 +85,93 @@ def command(
 
 
 def _as_json(design: "Design", result: "Verification") -> dict[str, Any]:
+    keys = "lower", "upper", "exact", "method", "witness"
+    threshold = {key: getattr(result.threshold, key) for key in keys}
     entries = [claim.entry() for claim in result.constants.values()]
     if design.column_labels:
-        for entry in entries:
-            columns = _witness_columns(entry["witness"])
+        for entry in (threshold, *entries):
+            columns = witness_columns(entry["witness"])
             entry["witness_labels"] = [design.column_labels[column] for column in columns]
     return {
         "n": design.shape[0],
         "p": design.shape[1],
         "s": result.s,
         "normalization": result.normalization,
+        "recovery_threshold": threshold,
         "constants": entries,
         "conclusions": result.conclusions,
         "requirements": result.requirements,
+        "obstacles": result.obstacles,
     }
 
 
 def _print(design: "Design", result: "Verification") -> None:
     n, p = design.shape
-    click.echo(
+    print_paragraph(
         f"{n:,} × {p:,}, s = {result.s}, normalisation: {result.normalization}. "
         "Columns count from 0.\n"
     )
-    rows = [_row(design, claim) for claim in result.constants.values()]
-    print_table(["constant", "value", "method", "witness"], rows)
-    click.echo()
-    for line in _sentences(result.conclusions):
-        click.echo(line)
+    for line in (*_recovery(design, result), "", *_oracle_inequalities(result.conclusions)):
+        print_paragraph(line)
+    if result.constants:
+        print_paragraph()
+        rows = [_row(claim) for claim in result.constants.values()]
+        print_table(["constant", "value", "lower end", "upper end"], rows)
+        for line in _witnesses(design, result.constants.values()):
+            print_paragraph(line, indent="  ")
+    print_paragraph()
     for text, verdict in result.requirements.items():
-        hint = "; a longer --time-limit may decide it" * (verdict is Verdict.UNDECIDED)
-        click.echo(f"Required {text}: {verdict}{hint}.")
+        advice = f". {_advice(result.obstacles[text])}" if text in result.obstacles else "."
+        print_paragraph(f"Required {text}: {verdict}{advice}")
+    print_paragraph(f"In short, exact recovery is {_threshold_text(result.conclusions)}.")
 
 
-def _row(design: "Design", claim: "Claim") -> list[str]:
-    values = [f"{name} = {value}" for name, value in claim.parameters.items() if name != "set_size"]
-    lower, upper = rounded(claim.lower, ROUND_FLOOR), rounded(claim.upper, ROUND_CEILING)
-    value = f"{upper}, exact" if claim.exact else f"[{lower}, {upper}]{', tight' * claim.tight}"
-    columns = _witness_columns(claim.witness)
-    shown = [
-        f"{column} ({design.column_labels[column]})" if design.column_labels else str(column)
-        for column in columns[:_COLUMNS_SHOWN]
-    ]
-    witness = ", ".join(shown) + ", …" * (len(columns) > _COLUMNS_SHOWN)
-    return [f"{claim.name}({', '.join([str(claim.order), *values])})", value, claim.method, witness]
+def _threshold_text(conclusions: "Conclusions") -> str:
+    proved, failing = conclusions.recovery_s, conclusions.failing_s
+    text = f"proved up to s = {proved:,}" if proved else "not proved for any s"
+    return f"{text}; fails at s = {failing:,}" if failing else text
 
 
-def _witness_columns(witness: Any) -> tuple[int, ...]:
-    return tuple(getattr(witness, "support", witness) or ())
+def _recovery(design: "Design", result: "Verification") -> Iterator[str]:
+    conclusions, witness = result.conclusions, result.threshold.witness
+    opening = f"Exact recovery by basis pursuit is {_threshold_text(conclusions)}"
+    if witness:
+        signs = ["-" if value < 0 else "+" for value in witness.support_values]
+        yield f"{opening}, on these columns:"
+        yield f"  {listed(design, witness.support, _FAILING_COLUMNS_SHOWN)}"
+        yield f"  with the signs {' '.join(signs[:_FAILING_COLUMNS_SHOWN])}"
+    elif conclusions.failing_s:
+        yield f"{opening}, as any {design.shape[0] + 1:,} columns are dependent."
+    else:
+        yield f"{opening}."
+    if conclusions.recovery_s:
+        yield f"The proof is by {conclusions.recovery_route}."
+    if conclusions.recovery_s < design.shape[1] and not witness:
+        yield "The search found no signal that fails."
+    verdict = f"At s = {result.s:,}, recovery of every signal is {conclusions.recovery}."
+    obstacle = result.obstacles.get("recovery")
+    yield verdict if obstacle is None else f"{verdict} {_advice(obstacle)}"
+    if not conclusions.recovery:
+        yield (
+            "Typical signals may be recovered all the same. To measure how often, run:"
+            f"\n  expander-designs assess FILE -s {result.s} --sigma 0"
+        )
 
 
-def _sentences(conclusions: "Conclusions") -> Iterator[str]:
+def _advice(obstacle: str) -> str:
+    if obstacle:
+        return f"More time is unlikely to help: {obstacle}."
+    return "A longer --time-limit may decide it."
+
+
+def _oracle_inequalities(conclusions: "Conclusions") -> Iterator[str]:
     from designs.guarantees.oracle_bounds import default_lam, sparse_bounds
 
-    s, pair = conclusions.s, conclusions.oracle_pair
-    reach = f"proved up to s = {conclusions.recovery_s:,}, by {conclusions.recovery_route}"
-    at_s = "" if conclusions.recovery else f" At s = {s} it is {conclusions.recovery}."
-    yield (
-        "Exact recovery by basis pursuit is "
-        f"{reach if conclusions.recovery_s else 'not proved for any s'}.{at_s}"
-    )
-    verdict = conclusions.expander
+    s, pair, verdict = conclusions.s, conclusions.oracle_pair, conclusions.expander
     status = "does not apply: this is no left-regular graph" if verdict is None else f"is {verdict}"
-    yield f"de Castro's hypothesis, a ({2 * s}, 1/12)-expander, {status}."
+    yield f"de Castro's hypothesis, a ({2 * s}, {EXPANDER_EPSILON})-expander, {status}."
     if conclusions.udp is None:
-        yield f"No oracle inequality is proved at s = {s}: that needs UDP with κ < 1/2."
+        yield f"No oracle inequality is proved at s = {s}: it needs UDP with κ < {RECOVERY_KAPPA}."
     if pair:
         yield f"UDP holds at s = {pair.s} with {pair.text(7)}, by {pair.route}."
         yield f"So for any {pair.s}-sparse signal, and noise z with ‖Xᵀz‖∞ ≤ λ₀:"
@@ -154,3 +182,23 @@ def _sentences(conclusions: "Conclusions") -> Iterator[str]:
                 f"  {name} at λ = {lam:.7g}·λ₀: "
                 f"ℓ₁ error ≤ {l1}·λ₀, prediction error ≤ {prediction}·λ₀"
             )
+
+
+def _row(claim: "Claim") -> list[str]:
+    values = [f"{name} = {value}" for name, value in claim.parameters.items() if name != "set_size"]
+    value = interval_text(claim) + ", tight" * claim.tight
+    if claim.exact:
+        value = f"{rounded(claim.upper, ROUND_CEILING)}, exact"
+    name = f"{claim.name}({', '.join([str(claim.order), *values])})"
+    return [name, value, claim.lower_source, claim.upper_source]
+
+
+def _witnesses(design: "Design", claims: Iterable["Claim"]) -> Iterator[str]:
+    users: dict[tuple[int, ...], list[str]] = {}
+    for claim in claims:
+        if columns := witness_columns(claim.witness):
+            users.setdefault(columns, []).append(claim.name)
+    if users:
+        yield "\nThe witnesses are on these columns:"
+    for columns, names in users.items():
+        yield f"  {', '.join(names)}: {listed(design, columns, _COLUMNS_SHOWN)}"

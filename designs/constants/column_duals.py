@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designs.constants.kernel_program import KernelProgram
+from designs.constants.kernel.program import KernelProgram
 from designs.constants.rounding import Rounding
 from designs.constants.udp_pairs import UdpPair
 from expanders._support.budget import Budget

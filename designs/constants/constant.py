@@ -1,19 +1,21 @@
 """What all constants have in common: a witness proves one end, and a proof the other."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from designs.constants.block import Witness
 from designs.constants.column_duals import ColumnDuals
+from designs.constants.proof import Proof
 from designs.constants.study import Study
-from designs.design import Design, DesignLike
+from designs.constants.udp_pairs import UdpPair
+from designs.constants.witness import Witness
+from designs.design import Design
 from expanders._support.budget import Budget
-from expanders._support.threads import one_blas_thread
 from expanders.bound import Bound, Number
 
 Evidence = dict[str, Any]
+WITHIN_ROUNDING = "the interval is as narrow as rounding errors allow, and the limit lies inside it"
 
 
 class Constant(ABC):
@@ -32,6 +34,11 @@ class Constant(ABC):
     def applies(cls, design: Design) -> bool:
         return True
 
+    @classmethod
+    def of(cls, study: Study, value: Fraction) -> "Constant":
+        """The constant with this value of its parameter, for a design to which it applies."""
+        return cls(study, value)
+
     @property
     def order(self) -> int:
         """The most columns that the definition looks at together."""
@@ -40,15 +47,36 @@ class Constant(ABC):
     @abstractmethod
     def bound(self) -> Bound[Any]: ...
 
+    @abstractmethod
+    def obstacle(self, limit: Number) -> str:
+        """Why more time would not compare the constant with `limit`, or "" if it may."""
+
     def search(self, budget: Budget) -> None:  # noqa: B027
         """Narrow the bound, going on from where the last search stopped."""
 
-    def rests_on(self, duals: ColumnDuals) -> bool:
-        """Whether `evidence` refers to these dual vectors of the study."""
+    @property
+    def closes_quickly(self) -> bool:
+        """Whether `search` has so few cases to go through that it needs no help."""
         return False
 
-    def evidence(self) -> Evidence:
-        """What `restore` needs, besides the study's facts and the witness."""
+    def needs_kernel_vector(self) -> bool:
+        """Whether a better vector in the kernel could move an end of the bound."""
+        return False
+
+    def take_kernel_vector(self) -> None:  # noqa: B027
+        """Use the best kernel vector that any search of the study has found."""
+
+    def proved_pair(self) -> UdpPair | None:
+        """The pair (κ, Δ) at s that the bound proves, if the constant is one of UDP."""
+        return None
+
+    @property
+    def duals(self) -> ColumnDuals | None:
+        """The dual vectors of the study that the bound rests on."""
+        return None
+
+    def evidence(self, stored_duals: Sequence[ColumnDuals]) -> Evidence:
+        """What `restore` needs, besides the witness and a study that has `stored_duals`."""
         return {}
 
     def restore(self, witness: Any, evidence: Evidence) -> None:  # noqa: B027
@@ -72,8 +100,15 @@ class VectorConstant(Constant):
         """The definition's value at this vector, rounded toward what is safe."""
 
     @abstractmethod
-    def proofs(self) -> Iterator[tuple[Number, str]]:
-        """Limits on the value at every vector, each with its source."""
+    def proofs(self) -> Iterator[Proof]:
+        """Limits on the value at every vector."""
+
+    def best_proof(self) -> Proof:
+        return min(self.proofs(), key=lambda proof: self.sign * proof.limit)
+
+    def note_on(self, proof: Proof) -> str:
+        """What a user should know of why this proof was not improved."""
+        return ""
 
     def offer(self, witness: Witness) -> None:
         witness.check_form(self.study.design.shape[1], self.s)
@@ -81,26 +116,21 @@ class VectorConstant(Constant):
         if self.sign * value > self.sign * self._attained:
             self._attained, self.witness = value, witness
 
+    def take_kernel_vector(self) -> None:
+        if vector := self.study.kernel.best(self.s):
+            self.offer(vector.witness(self.s))
+
     def bound(self) -> Bound[Any]:
-        limit, source = min(self.proofs(), key=lambda proof: self.sign * proof[0])
-        shown = "a vector" if self.witness else "always"
+        proof, shown = self.best_proof(), "a vector" if self.witness else "always"
+        source = proof.source + self.note_on(proof)
         if self.sign > 0:
-            return Bound(self._attained, limit, f"lower: {shown}; upper: {source}", self.witness)
-        return Bound(limit, self._attained, f"lower: {source}; upper: {shown}", self.witness)
+            return Bound.between(self._attained, shown, proof.limit, source, self.witness)
+        return Bound.between(proof.limit, source, self._attained, shown, self.witness)
+
+    @property
+    def duals(self) -> ColumnDuals | None:
+        return self.best_proof().duals
 
     def restore(self, witness: Any, evidence: Evidence) -> None:
         if witness is not None:
-            columns, values, support = (
-                tuple(witness[key]) for key in ("columns", "values", "support")
-            )
-            self.offer(Witness(columns, values, support, bool(witness["in_kernel"])))
-
-
-def measure(
-    make: Callable[[Study], Constant], X: DesignLike, s: int, time_limit: float | None
-) -> Bound[Any]:
-    budget = Budget(time_limit)
-    with one_blas_thread():
-        constant = make(Study.begin(X, s, budget.share(0.6)))
-        constant.search(budget)
-        return constant.bound()
+            self.offer(Witness.from_json(witness))

@@ -10,16 +10,25 @@ from designs.design import Design, Matrix, dense
 from expanders._support.budget import Budget
 from expanders.bound import Bound
 from expanders.graph import Floats
+from expanders.neighborhoods.collisions import obstacle_to_search
+from expanders.neighborhoods.overlap import NO_PAIR
 
 _TILE_COLUMNS = 1024
 _TILE_ENTRIES = 2**22
+# All pairs of this many columns take hours to compare.
+_MAX_COMPARED_COLUMNS = 10**6
 
 
 @dataclass(frozen=True)
 class Cosines:
-    """An empty column has cosine 0 with all others. `shortest` is 0 unless all were seen."""
+    """An empty column has cosine 0 with all others.
+
+    `shortest` and `longest` bound the lengths of all columns, so they are 0 and infinity unless all
+    were seen. `shortest_column` is the shortest of those that were.
+    """
 
     coherence: Bound[float]
+    shortest_column: int
     shortest: float = 0.0
     longest: float = np.inf
 
@@ -43,17 +52,27 @@ def pair_cosine(design: Design, pair: tuple[int, ...], rounding: Rounding) -> fl
     return max(0.0, float(abs(first @ second)) - rounding.error(3.0, design.shape[0]))
 
 
+def obstacle_to_all_pairs(design: Design) -> str:
+    """Why no time limit would let all pairs of columns be compared, or "" if one would."""
+    if design.graph:
+        return obstacle_to_search(design.graph, 2)
+    p = design.shape[1]
+    return f"{p:,} columns have too many pairs to compare" if p > _MAX_COMPARED_COLUMNS else ""
+
+
 def measure_cosines(design: Design, budget: Budget, rounding: Rounding) -> Cosines:
     n, p = design.shape
     per_column = max(1.0, design.nnz / p)
     width = max(2, min(_TILE_COLUMNS, int(_TILE_ENTRIES / per_column)))
     pair_work = 4 + (n / 25 if per_column > n / 4 else 5 * per_column**2 / n)
-    tiles, norms, largest, pair = [], [], -1.0, (0, 1)
+    norms: list[Floats] = []
+    tiles, largest, pair = [], -1.0, (0, 1)
     for start in range(0, p, width):
         stop = min(p, start + width)
         if not budget.take((stop - start) * (stop * pair_work + 30 * per_column)) and start:
             lower = pair_cosine(design, pair, rounding)
-            return Cosines(Bound(lower, 1.0, "lower: a pair of columns; upper: always 1", pair))
+            bound = Bound.between(lower, "a pair of columns", 1.0, "always 1", pair)
+            return Cosines(bound, int(np.concatenate(norms).argmin()))
         tile, lengths = unit_columns(design.columns(np.arange(start, stop)))
         tiles.append(tile)
         norms.append(lengths)
@@ -67,11 +86,12 @@ def measure_cosines(design: Design, budget: Budget, rounding: Rounding) -> Cosin
 
     lengths = np.concatenate(norms)
     extremes = (
+        int(lengths.argmin()),
         max(0.0, rounding.down(float(lengths.min()), n)),
         rounding.up(float(lengths.max()), n),
     )
     if p == 1:
-        return Cosines(Bound(0.0, 0.0, "there is no pair of columns"), *extremes)
+        return Cosines(Bound.between(0.0, NO_PAIR, 0.0, NO_PAIR), *extremes)
     lower, upper = pair_cosine(design, pair, rounding), min(1.0, largest + rounding.error(3.0, n))
-    method = "lower: a pair of columns; upper: all pairs"
-    return Cosines(Bound(lower, upper, method, tuple(sorted(pair))), *extremes)
+    bound = Bound.between(lower, "a pair of columns", upper, "all pairs", tuple(sorted(pair)))
+    return Cosines(bound, *extremes)

@@ -4,12 +4,13 @@ from fractions import Fraction
 from typing import Any
 
 from designs.constants.constant import Constant, Evidence
-from designs.constants.study import Study
+from designs.constants.graph_study import GraphStudy
 from designs.design import Design
 from expanders._support.arguments import integer
 from expanders._support.budget import Budget
-from expanders.bound import Bound
+from expanders.bound import Bound, Number
 from expanders.graph import column_indices
+from expanders.neighborhoods.collisions import obstacle_to_search
 
 
 class Expansion(Constant):
@@ -17,9 +18,8 @@ class Expansion(Constant):
     parameter = "set_size"
     needs = "a left-regular graph: equal non-zeros, and as many in every column"
 
-    def __init__(self, study: Study, value: Fraction) -> None:
+    def __init__(self, study: GraphStudy, value: Fraction) -> None:
         super().__init__(study, value)
-        assert study.collisions
         self._collisions = study.collisions
         self._size = integer("the set size", int(value), 1, study.collisions.size)
 
@@ -33,6 +33,9 @@ class Expansion(Constant):
 
     def bound(self) -> Bound[Any]:
         return self._collisions.expansion(self._size)
+
+    def obstacle(self, limit: Number) -> str:
+        return obstacle_to_search(self._collisions.graph, self._size)
 
     def search(self, budget: Budget) -> None:
         self._collisions.narrow(self._size, budget)

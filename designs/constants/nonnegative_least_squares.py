@@ -15,15 +15,16 @@ def affordable(rows: int, points: int, budget: Budget) -> bool:
     return rows * points <= 2**24 and budget.take(200_000 + 10 * rows * points)
 
 
-def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> Floats:
+def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> tuple[Floats, bool]:
     """Weights w ≥ 0 that minimise ‖points·w‖² + (⟨heights, w⟩ − 1)², by Lawson and Hanson.
 
-    If the budget ends first, they are the best so far.
+    If the budget ends first, they are the best so far, and the second result is False.
     """
     matrix = np.vstack([points, heights])
     rows, count = matrix.shape
     q, r = np.empty((rows, 0)), np.empty((0, 0))
     active, weights, residual = np.empty(0, int), np.empty(0), np.eye(1, rows, rows - 1)[0]
+    finished = True
     for _ in range(20 * rows):
         slopes = residual @ matrix
         slopes[active] = 0
@@ -31,6 +32,7 @@ def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> Floats:
         if slopes[entering] <= 1e-12 * length or length < 1e-11 or active.size == rows:
             break
         if not budget.take(90_000 + rows * (count / 2 + 6 * active.size)):
+            finished = False
             break
         # Gram–Schmidt, twice, which keeps q orthogonal however small the remainder.
         column = matrix[:, entering]
@@ -58,4 +60,4 @@ def nearest_mixture(points: Floats, heights: Floats, budget: Budget) -> Floats:
         residual[-1] += 1
     mixture = np.zeros(count)
     mixture[active] = weights
-    return mixture
+    return mixture, finished

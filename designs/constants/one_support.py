@@ -10,13 +10,43 @@ from designs.design import DesignLike, as_design, dense, real_array
 from expanders.bound import Bound
 from expanders.graph import BLOCK_EDGES, Floats, column_indices
 
-_METHOD = "one linear solve, with its error bounded"
+_SOURCE = "one linear solve, with its error bounded"
 
 
 def fuchs(X: DesignLike, support: ArrayLike, signs: ArrayLike) -> Bound[float]:
-    """Bound F = max over j outside S of |⟨X_S⁺X_j, signs⟩|. The witness is that column j.
+    """Bound Fuchs's criterion F, the largest |⟨X_S⁺X_j, signs⟩| over the columns j outside S.
 
-    If F < 1, basis pursuit recovers every vector with this support and these signs.
+    If F < 1, basis pursuit recovers every vector with this support and these signs [1]_.
+
+    Parameters
+    ----------
+    X : Design, Graph, array, sparse matrix or LinearOperator
+        The design, scaled as it will be used. A bare graph is normalised ``l1``.
+    support : array_like of int
+        The columns of S, which must be linearly independent.
+    signs : array_like
+        1 or −1 for each column of the support.
+
+    Returns
+    -------
+    Bound of float
+        The witness is the column j.
+
+    Raises
+    ------
+    ValueError
+        If the support repeats a column or is dependent, or if the signs do not fit it.
+
+    References
+    ----------
+    .. [1] J.-J. Fuchs, "On sparse representations in arbitrary redundant bases", IEEE Transactions
+       on Information Theory 50, 2004.
+
+    Examples
+    --------
+    >>> bound = designs.fuchs([[1, 0, 0.6], [0, 1, 0.8]], support=[0, 1], signs=[1, -1])
+    >>> round(bound.upper, 9), bound.witness
+    (0.2, 2)
     """
     v = real_array("signs", signs)
     if v.shape != np.shape(support) or (abs(v) != 1).any():
@@ -25,13 +55,40 @@ def fuchs(X: DesignLike, support: ArrayLike, signs: ArrayLike) -> Bound[float]:
 
 
 def erc(X: DesignLike, support: ArrayLike) -> Bound[float]:
-    """Bound ERC = 1 − max over j outside S of ‖X_S⁺X_j‖₁. The witness is that column j.
+    """Bound the exact recovery coefficient, 1 − max ‖X_S⁺X_j‖₁ over the columns j outside S.
 
-    If ERC > 0, Fuchs's criterion holds on this support for all signs.
+    If it is positive, Fuchs's criterion holds on this support for all signs [1]_.
+
+    Parameters
+    ----------
+    X : Design, Graph, array, sparse matrix or LinearOperator
+        The design, scaled as it will be used. A bare graph is normalised ``l1``.
+    support : array_like of int
+        The columns of S, which must be linearly independent.
+
+    Returns
+    -------
+    Bound of float
+        The witness is the column j.
+
+    Raises
+    ------
+    ValueError
+        If the support repeats a column or is dependent.
+
+    References
+    ----------
+    .. [1] J. A. Tropp, "Just relax: convex programming methods for identifying sparse signals in
+       noise", IEEE Transactions on Information Theory 52, 2006.
+
+    Examples
+    --------
+    >>> round(designs.erc([[1, 0, 0.6], [0, 1, 0.8]], support=[0, 1]).lower, 9)
+    -0.4
     """
     largest = _largest(X, support, lambda weights: abs(weights).sum(axis=1))
     ends = CLAIMING.down(1 - largest.upper), CLAIMING.up(1 - largest.lower)
-    return Bound(*ends, _METHOD, largest.witness)
+    return Bound.between(ends[0], _SOURCE, ends[1], _SOURCE, largest.witness)
 
 
 def _largest(X: DesignLike, support: ArrayLike, size: Callable[[Floats], Floats]) -> Bound[float]:
@@ -68,4 +125,4 @@ def _largest(X: DesignLike, support: ArrayLike, size: Callable[[Floats], Floats]
                     max(0.0, float(sizes[best] - doubt[best])),
                     int(columns[outside][best]),
                 )
-    return Bound(lower, upper, _METHOD, witness)
+    return Bound.between(lower, _SOURCE, upper, _SOURCE, witness)

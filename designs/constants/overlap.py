@@ -1,24 +1,31 @@
 """The overlap ω, as a constant of a design."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from designs.constants.column_duals import ColumnDuals
 from designs.constants.constant import Constant, Evidence
+from designs.constants.graph_study import GraphStudy
+from designs.constants.study import Study
 from designs.design import Design
 from expanders._support.budget import Budget
-from expanders.bound import Bound
+from expanders.bound import Bound, Number
 from expanders.graph import Graph, StoredGraph
+from expanders.neighborhoods.collisions import obstacle_to_search
 from expanders.neighborhoods.overlap import bound_overlap, with_pair
 
 _MAX_PADDED_EDGES = 2**25
 
 
 class Overlap(Constant):
+    """The overlap of a left-regular graph, which its study has measured."""
+
     name = "overlap"
     needs = "a graph, or a matrix with zeros"
-    _measured: Bound[int] | None = None
+    study: GraphStudy
 
     @classmethod
     def applies(cls, design: Design) -> bool:
@@ -27,36 +34,60 @@ class Overlap(Constant):
             return design.graph is not None
         return p * int(np.diff(design.tocsc().indptr).max()) <= _MAX_PADDED_EDGES
 
+    @classmethod
+    def of(cls, study: Study, value: Fraction) -> Constant:
+        return cls(study) if isinstance(study, GraphStudy) else _PatternOverlap(study)
+
     @property
     def order(self) -> int:
         return 2
 
     def bound(self) -> Bound[Any]:
-        if self.study.collisions:
-            return self.study.collisions.overlap
-        return self._measured or bound_overlap(self._padded, Budget(work=0))
+        return self.study.collisions.overlap
 
-    def search(self, budget: Budget) -> None:
-        if not self.study.collisions:
-            found = bound_overlap(self._padded, budget)
-            self._measured = min(self.bound(), found, key=lambda bound: bound.upper - bound.lower)
-
-    def evidence(self) -> Evidence:
-        measured = self._measured is not None and self._measured.upper < self._padded.degree
-        return {"all_pairs": True} if measured else {}
+    def obstacle(self, limit: Number) -> str:
+        return obstacle_to_search(self.study.graph, 2)
 
     def restore(self, witness: Any, evidence: Evidence) -> None:
-        if self.study.collisions:
-            self.study.adopt_pair(witness)
-        else:
-            self.search(Budget(work=np.inf if evidence else 0))
-            self._measured = with_pair(self._padded, self.bound(), witness)
+        self.study.adopt_pair(witness)
 
-    @cached_property
-    def _padded(self) -> Graph:
-        """A graph with the same overlaps: short columns are filled up with rows of their own."""
-        matrix = self.study.design.tocsc()
-        (n, p), counts = matrix.shape, np.diff(matrix.indptr)
-        table = n + np.arange(p * int(counts.max())).reshape(p, -1)
-        table[np.arange(table.shape[1]) < counts[:, None]] = matrix.indices
-        return StoredGraph(table, n + table.size)
+
+class _PatternOverlap(Constant):
+    """The overlap of the non-zeros of any other sparse matrix."""
+
+    name = Overlap.name
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._padded = _padded_graph(study.design)
+        self._measured = bound_overlap(self._padded, Budget(work=0))
+
+    @property
+    def order(self) -> int:
+        return 2
+
+    def bound(self) -> Bound[Any]:
+        return self._measured
+
+    def obstacle(self, limit: Number) -> str:
+        return ""
+
+    def search(self, budget: Budget) -> None:
+        found = bound_overlap(self._padded, budget)
+        self._measured = min(self._measured, found, key=lambda bound: bound.upper - bound.lower)
+
+    def evidence(self, stored_duals: Sequence[ColumnDuals]) -> Evidence:
+        return {"all_pairs": True} if self._measured.upper < self._padded.degree else {}
+
+    def restore(self, witness: Any, evidence: Evidence) -> None:
+        self.search(Budget(work=np.inf if evidence else 0))
+        self._measured = with_pair(self._padded, self._measured, witness)
+
+
+def _padded_graph(design: Design) -> Graph:
+    """A graph with the same overlaps: short columns are filled up with rows of their own."""
+    matrix = design.tocsc()
+    (n, p), counts = matrix.shape, np.diff(matrix.indptr)
+    table = n + np.arange(p * int(counts.max())).reshape(p, -1)
+    table[np.arange(table.shape[1]) < counts[:, None]] = matrix.indices
+    return StoredGraph(table, n + table.size)

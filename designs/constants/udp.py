@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from designs.constants.block import Block, Witness
-from designs.constants.constant import measure
-from designs.constants.dual_constant import Candidate, DualConstant
-from designs.constants.kernel_vectors import kernel_share
-from designs.constants.nonnegative_least_squares import affordable, nearest_mixture
+from designs.constants.block import Block
+from designs.constants.dual_constant import DualConstant, PatternSolution
+from designs.constants.measuring import measure
 from designs.constants.nullspace import largest_misses
+from designs.constants.programs import pattern_key
+from designs.constants.proof import Proof
+from designs.constants.udp_pairs import UdpPair
+from designs.constants.witness import Witness
 from designs.design import DesignLike
 from expanders._support.arguments import rational
 from expanders._support.budget import Budget
@@ -25,16 +27,84 @@ _MARGIN = 1e-10
 def udp(X: DesignLike, s: int, kappa: Number | str, time_limit: float | None = None) -> Bound[Any]:
     """Bound the least Δ with ‖γ_S‖₁ ≤ Δ·√|S|·‖Xγ‖₂ + κ·‖γ‖₁ for all γ and |S| ≤ s.
 
-    It is infinite if κ < α(s). A float such as 0.3 stands for its decimal value, 3/10.
+    This is the universal distortion property [1]_. With κ < ½ it gives the oracle inequalities.
+
+    Parameters
+    ----------
+    X : Design, Graph, array, sparse matrix or LinearOperator
+        The design, scaled as it will be used. A bare graph is normalised ``l1``.
+    s : int
+        The largest support, from 1 to min(p, 10000).
+    kappa : int, float, Fraction or str
+        κ, such as ``"1/5"``. A float such as 0.3 stands for 3/10.
+    time_limit : float, optional
+        Seconds to search. By default the work is fixed, at a few seconds' worth.
+
+    Returns
+    -------
+    Bound
+        In the inverse of the unit of X's entries. Δ is infinite if κ < α(s). The witness attains
+        the lower end.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range.
+
+    References
+    ----------
+    .. [1] Y. de Castro, "A remark on the lasso and the Dantzig selector", Statistics and
+       Probability Letters 83, 2013.
+
+    Examples
+    --------
+    >>> delta = designs.udp(expanders.reed_solomon(5, 2), s=1, kappa=0.4)
+    >>> round(delta.upper, 5), delta.tight
+    (1.34164, True)
     """
     exact = rational("kappa", kappa)
-    return measure(lambda study: Udp(study, exact), X, s, time_limit)
+    return measure(lambda study: Udp(study, exact), X, s, time_limit).bound()
 
 
 def hs1(X: DesignLike, s: int, kappa: Number | str, time_limit: float | None = None) -> Bound[Any]:
-    """Bound the least λ̂ with ‖γ_S‖₁ ≤ λ̂·s·‖Xγ‖₂ + κ·‖γ‖₁ for all γ and |S| ≤ s."""
+    """Bound the least λ̂ with ‖γ_S‖₁ ≤ λ̂·s·‖Xγ‖₂ + κ·‖γ‖₁ for all γ and |S| ≤ s.
+
+    This is the condition H_{s,1}(κ) of [1]_. It is at most Δ/√s, for the Δ of `udp`.
+
+    Parameters
+    ----------
+    X : Design, Graph, array, sparse matrix or LinearOperator
+        The design, scaled as it will be used. A bare graph is normalised ``l1``.
+    s : int
+        The largest support, from 1 to min(p, 10000).
+    kappa : int, float, Fraction or str
+        κ, such as ``"1/5"``. A float such as 0.3 stands for 3/10.
+    time_limit : float, optional
+        Seconds to search. By default the work is fixed, at a few seconds' worth.
+
+    Returns
+    -------
+    Bound
+        In the inverse of the unit of X's entries. λ̂ is infinite if κ < α(s). The witness attains
+        the lower end.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range.
+
+    References
+    ----------
+    .. [1] A. Juditsky and A. Nemirovski, "Accuracy guarantees for ℓ₁-recovery", IEEE Transactions
+       on Information Theory 57, 2011.
+
+    Examples
+    --------
+    >>> round(designs.hs1(np.eye(4), s=4, kappa="1/5").upper, 6)
+    0.4
+    """
     exact = rational("kappa", kappa)
-    return measure(lambda study: Hs1(study, exact), X, s, time_limit)
+    return measure(lambda study: Hs1(study, exact), X, s, time_limit).bound()
 
 
 class Udp(DualConstant):
@@ -48,7 +118,7 @@ class Udp(DualConstant):
     def value_at(self, witness: Witness) -> Number:
         design, rounding = self.study.design, self.rounding
         if witness.in_kernel:
-            return inf if kernel_share(design, witness, rounding) > self.value else 0.0
+            return inf if self.study.kernel.share_of(witness) > self.value else 0.0
         gamma, matrix = witness.gamma, Block.of(design, witness.columns).matrix
         allowed = rounding.up(float(self.value) * rounding.norm_up(gamma, 1))
         excess = rounding.norm_down(gamma[witness.on_support], 1) - allowed
@@ -57,15 +127,31 @@ class Udp(DualConstant):
         image = rounding.norm_up(rounding.product_up(matrix, gamma))
         return float(rounding.down(excess / image / self.divisor(len(witness.support))))
 
-    def closed_forms(self) -> Iterator[tuple[Number, str]]:
+    def needs_kernel_vector(self) -> bool:
+        return self._attained < inf == self.best_proof().limit
+
+    def proved_pair(self) -> UdpPair | None:
+        proof = self.best_proof()
+        return (
+            UdpPair(self.s, self.value, float(proof.limit), proof.source)
+            if proof.limit < inf
+            else None
+        )
+
+    def closed_forms_may_reach(self, limit: Number) -> bool:
+        return self.study.pairs_may_improve(self.s, self.value)
+
+    def closed_forms(self) -> Iterator[Proof]:
         if self.value >= 1:
-            yield 0.0, "κ ≥ 1"
+            yield Proof(0.0, "κ ≥ 1")
             return
-        yield inf, "nothing proves α(s) ≤ κ"
+        yield Proof(inf, "nothing proves α(s) ≤ κ")
         factor = sqrt(self.s) / float(self.divisor(self.s))
-        for pair in self.study.pairs(self.value):
+        for pair, duals in self.study.pairs(self.value):
             delta = pair.delta_at(self.value, self.rounding)
-            yield delta if factor == 1 else self.rounding.up(factor * delta), pair.route
+            yield Proof(
+                delta if factor == 1 else self.rounding.up(factor * delta), pair.route, duals
+            )
 
     def limits_from(self, matrix: Floats, v: Floats, h: Floats) -> Floats:
         rounding, kappa = self.rounding, self.rounding.down(float(self.value))
@@ -75,24 +161,27 @@ class Udp(DualConstant):
         limits = rounding.up(shrunk / self.divisor(np.count_nonzero(v, axis=1)))
         return np.where((misses <= kappa) & (kappa < 1), limits, inf)
 
-    def solve(self, block: Block, v: Floats, budget: Budget) -> Candidate | None:
+    def solve(self, block: Block, v: Floats, budget: Budget) -> PatternSolution | None:
         """The shortest h with ‖Xᵀh − v‖∞ ≤ κ, by Lawson and Hanson's least-distance method."""
         n, p = block.matrix.shape
-        if not affordable(n, 2 * p, budget):
-            return None
         unit, kappa = self.study.design.max_column_norm or 1.0, float(self.value) - _MARGIN
-        matrix = block.matrix / unit
-        heights = np.concatenate([v, -v]) - kappa
-        weights = nearest_mixture(np.hstack([matrix, -matrix]), heights, budget)
-        if not weights.any():
+
+        def program() -> tuple[Floats, Floats]:
+            return np.hstack([block.matrix, -block.matrix]) / unit, np.concatenate([v, -v]) - kappa
+
+        key = Udp.name, self.value, block, pattern_key(v)
+        weights = self.study.programs.mixture(key, (n, 2 * p), program, budget)
+        if weights is None:
             return None
         gamma = weights[:p] - weights[p:]
-        image, excess = matrix @ gamma, v @ gamma - kappa * weights.sum()
+        image, excess = block.matrix @ gamma / unit, v @ gamma - kappa * weights.sum()
         length = np.linalg.norm(image)
         if length <= 1e-7 * excess or not length:
-            return Candidate(gamma, np.zeros(n), inf, near_kernel=True)
+            return PatternSolution(gamma, np.zeros(n), inf, near_kernel=True)
         h = image * excess / length**2 / unit
-        return Candidate(gamma, h, float(np.linalg.norm(h) / self.divisor(np.count_nonzero(v))))
+        return PatternSolution(
+            gamma, h, float(np.linalg.norm(h) / self.divisor(np.count_nonzero(v)))
+        )
 
 
 class Hs1(Udp):
@@ -100,3 +189,6 @@ class Hs1(Udp):
 
     def divisor(self, sizes: Any) -> Any:
         return self.s
+
+    def proved_pair(self) -> UdpPair | None:
+        return None

@@ -7,6 +7,7 @@ from fractions import Fraction
 from math import inf, sqrt
 
 from designs.constants.rounding import Rounding
+from designs.guarantees.kappa import RECOVERY_KAPPA, kappa_by_expansion
 from expanders.bound import rounded
 from expanders.graph import Graph
 
@@ -25,7 +26,7 @@ class UdpPair:
     @property
     def error_factor(self) -> float:
         """Δ/(1 − 2κ). The ℓ₁ oracle bounds grow as its square, so less is better."""
-        return self.delta / float(1 - 2 * self.kappa) if self.kappa < 0.5 else inf
+        return self.delta / float(1 - 2 * self.kappa) if self.kappa < RECOVERY_KAPPA else inf
 
     def text(self, digits: int) -> str:
         """Both constants, rounded up so that the pair still holds."""
@@ -64,7 +65,7 @@ def expansion_pairs(
     """de Castro's Lemma 3.2 with its factor √d restored, for `epsilon` ≥ ε(min(2s, p))."""
     if epsilon < Fraction(1, 2):
         delta = rounding.up(1 / (sqrt(graph.degree) * float(1 - 2 * epsilon) * abs(scale)))
-        yield UdpPair(s, 2 * epsilon / (1 - 2 * epsilon), delta, "expansion")
+        yield UdpPair(s, kappa_by_expansion(epsilon), delta, "expansion")
 
 
 def coherence_pairs(

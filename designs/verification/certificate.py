@@ -7,26 +7,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from designs.constants.column_duals import ColumnDuals
 from designs.constants.constant import Constant
 from designs.constants.study import Study
+from designs.constants.threshold import Threshold
 from designs.files.atomic import replacing
 from designs.strict_json import plain
 from designs.verification.claims import Claim
-from designs.verification.conclusions import Conclusions
+from designs.verification.conclusions import Conclusions, oracle_pair
 from expanders._support.arguments import integer
 
 FORMAT = "expander-designs certificate"
-VERSION = 1
+# Version 2 adds the failing signal, and null space constants of other orders than s.
+VERSION = 2
 
 
 def assemble(
     study: Study, constants: Sequence[Constant], conclusions: Conclusions
 ) -> dict[str, Any]:
-    design, collisions = study.design, study.collisions
-    if collisions:
-        all_pairs = collisions.overlap.upper < collisions.graph.overlap_bound
-    else:
-        all_pairs = study.cosines is not None and study.cosines.longest < float("inf")
+    design, duals = study.design, _used_duals(study, constants)
     content: dict[str, Any] = plain(
         {
             "format": FORMAT,
@@ -40,16 +39,24 @@ def assemble(
             },
             "s": study.s,
             "conclusions": conclusions,
-            "claims": [Claim.of(c).entry() | {"evidence": c.evidence()} for c in constants],
+            "claims": [Claim.of(c).entry() | {"evidence": c.evidence(duals)} for c in constants],
             "facts": {
-                "all_pairs": all_pairs,
+                "all_pairs": study.compared_all_pairs,
                 "closest_pair": study.coherence.witness,
-                "searches": sorted(collisions.searched.items()) if collisions else [],
-                "column_duals": [duals.vectors for duals in study.duals],
+                "searches": study.searches,
+                "column_duals": [each.vectors for each in duals],
             },
         }
     )
     return content | {"digest": digest(content)}
+
+
+def _used_duals(study: Study, constants: Sequence[Constant]) -> list[ColumnDuals]:
+    """The dual vectors that some result rests on. Each set is as large as the matrix."""
+    pair = oracle_pair(study, constants)
+    used = [constant.duals for constant in constants]
+    used += [Threshold(study, constants).proof().duals, pair.duals if pair else None]
+    return [duals for duals in study.duals if duals in used]
 
 
 def digest(content: Mapping[str, Any]) -> str:

@@ -15,29 +15,52 @@ import numpy as np
 
 from designs.constants.column_duals import ColumnDuals
 from designs.constants.constant import Constant
+from designs.constants.measuring import begin_study
+from designs.constants.nullspace import Nullspace
 from designs.constants.rounding import CHECKING
 from designs.constants.study import Study
 from designs.constants.table import constant_kind
+from designs.constants.witness import Witness
 from designs.design import Design, DesignLike, as_design, from_matrix
+from designs.guarantees.kappa import RECOVERY_KAPPA
 from designs.recipes import from_recipe
 from designs.verification.certificate import digest, read
 from designs.verification.conclusions import draw_conclusions, proved_pairs
 from expanders._support.arguments import integer, rational
 from expanders._support.budget import Budget
 from expanders._support.threads import one_blas_thread
-from expanders.bound import Bound, Verdict
+from expanders.bound import Bound, Verdict, interval_text
+from expanders.neighborhoods.collisions import MAX_SET_SIZE
 
 Content = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class CheckResult:
-    """Truthy only if the certificate is accepted."""
+    """The result of `check`, which is truthy only if the certificate is accepted.
+
+    Attributes
+    ----------
+    accepted : bool
+        Whether there are no problems.
+    problems, confirmed : tuple of str
+        The statements that the evidence does not bear out, and the constants that it does.
+    repeated : tuple of str
+        The exhaustive searches that were run again.
+    recovery : tuple of str
+        What is confirmed about exact recovery: up to which s it holds, and where it fails.
+
+    Examples
+    --------
+    >>> certificate = designs.verify(np.eye(3), 1, constants=[]).certificate()
+    >>> designs.check(2 * np.eye(3), certificate).problems
+    ('the certificate is for another matrix: the shape or the hash differs',)
+    """
 
     problems: tuple[str, ...]
     confirmed: tuple[str, ...] = ()
     repeated: tuple[str, ...] = ()
-    """The exhaustive searches that were run again."""
+    recovery: tuple[str, ...] = ()
 
     @property
     def accepted(self) -> bool:
@@ -48,7 +71,36 @@ class CheckResult:
 
 
 def check(X: DesignLike, certificate: Content | str | PathLike[str]) -> CheckResult:
-    """Check a certificate, given as a path or as `Verification.certificate()`, against X."""
+    """Prove a certificate's claims again from the matrix, without any optimiser.
+
+    Parameters
+    ----------
+    X : Design, Graph, array, sparse matrix or LinearOperator
+        The design, scaled as it was for `verify`.
+    certificate : mapping or path
+        The result of `Verification.certificate`, or a file from `Verification.save_certificate`.
+
+    Returns
+    -------
+    CheckResult
+        Truthy only if every claim is confirmed. A certificate that was edited, or that is for
+        another matrix, gives a result with problems and no exception.
+
+    Raises
+    ------
+    ValueError
+        If `certificate` is no certificate, or is of a later version than this release reads.
+    OSError
+        If its file cannot be read.
+
+    Examples
+    --------
+    >>> X = expanders.reed_solomon(5, 2)
+    >>> designs.verify(X, 2, constants=["overlap"]).save_certificate("plane.json")
+    >>> result = designs.check(X, "plane.json")
+    >>> result.accepted, result.recovery[-1]
+    (True, 'basis pursuit fails at s = 5, on the stated signal')
+    """
     design, content = as_design(X), read(certificate)
     try:
         if content["digest"] != digest(content):
@@ -88,33 +140,42 @@ def _check(design: Design, content: Content) -> CheckResult:
             Bound(_number(claim["lower"]), _number(claim["upper"]), ""),
             constant.bound(),
         )
-        text = f"{constant.name} of order {claim['order']} in [{stated.lower}, {stated.upper}]"
+        text = f"{constant.name} of order {claim['order']} in {interval_text(stated)}"
         as_labelled = [constant.order, stated.exact, stated.tight]
         if as_labelled != [claim[key] for key in ("order", "exact", "tight")]:
             problems.append(f"{text}: its order, `exact` or `tight` is wrong")
         elif stated.lower <= shown.lower and shown.upper <= stated.upper:
             confirmed.append(text)
         else:
-            problems.append(f"{text}: the evidence shows only [{shown.lower}, {shown.upper}]")
-    problems += _conclusion_problems(study, constants, content["conclusions"])
+            problems.append(f"{text}: the evidence shows only {interval_text(shown, 15)}")
+    conclusions = content["conclusions"]
+    # The failing signal is evaluated first, because the verdict on recovery may rest on it.
+    wrong = [
+        *_witness_problems(study, conclusions),
+        *_conclusion_problems(study, constants, conclusions),
+    ]
+    problems += wrong
+    recovery = () if wrong else tuple(_recovery_statements(conclusions))
 
     repeated = ["all pairs of columns"] if facts["all_pairs"] else []
     repeated += [f"all sets of {size} columns" for size, _ in facts["searches"]]
     if any(claim["evidence"].get("enumerated_columns") for claim in claims):
         repeated.append("the eigenvalues of the supports")
-    return CheckResult(tuple(problems), tuple(confirmed), tuple(repeated))
+    return CheckResult(tuple(problems), tuple(confirmed), tuple(repeated), recovery)
 
 
 def _restore_study(design: Design, content: Content) -> Study:
     facts = content["facts"]
-    sizes = [claim["order"] for claim in content["claims"]] + [
-        size for size, _ in facts["searches"]
-    ]
+    sizes = [claim["order"] for claim in content["claims"]]
+    sizes += [size for size, _ in facts["searches"]]
+    # The limit from a search also bounds larger sets, and the proved sparsity may rest on those.
+    proved = integer("recovery_s", content["conclusions"]["recovery_s"], 0)
+    sizes += [min(2 * proved, MAX_SET_SIZE)] if facts["searches"] else []
     budget = Budget(work=inf if facts["all_pairs"] else 0)
-    study = Study.begin(design, content["s"], budget, max(sizes, default=1), CHECKING)
+    study = begin_study(design, content["s"], budget, max(sizes, default=1), CHECKING)
     study.adopt_pair(facts["closest_pair"])
     for size, limit in facts["searches"]:
-        if not study.collisions or not study.collisions.repeat_search(size, limit):
+        if not study.repeat_search(size, limit):
             raise ValueError(f"a new search of the sets of {size} columns contradicts the old one")
     for vectors in facts["column_duals"]:
         if not study.whole:
@@ -128,9 +189,29 @@ def _restore_study(design: Design, content: Content) -> Study:
 def _restore_constant(study: Study, claim: Content) -> Constant:
     kind = constant_kind(claim["name"], study.design)
     value = claim["parameters"][kind.parameter] if kind.parameter else 0
-    constant = kind(study, rational(f"the parameter of {kind.name}", value))
+    if kind is Nullspace:
+        constant: Constant = Nullspace(study, s=claim["order"])
+    else:
+        constant = kind.of(study, rational(f"the parameter of {kind.name}", value))
     constant.restore(claim["witness"], claim["evidence"])
     return constant
+
+
+def _witness_problems(study: Study, stated: Content) -> Iterator[str]:
+    if stated.get("failing_witness") is None:
+        return
+    witness, size = Witness.from_json(stated["failing_witness"]), stated["failing_s"]
+    witness.check_form(study.design.shape[1], integer("failing_s", size))
+    if study.kernel.share_of(witness) < RECOVERY_KAPPA:
+        yield "the failing signal is not shown to hold half of a kernel vector's ℓ₁ norm"
+
+
+def _recovery_statements(stated: Content) -> Iterator[str]:
+    if stated["recovery_s"]:
+        yield f"basis pursuit recovers every signal up to s = {stated['recovery_s']:,}"
+    if size := stated.get("failing_s"):
+        signal = "the stated signal" if stated.get("failing_witness") else "some signal"
+        yield f"basis pursuit fails at s = {size:,}, on {signal}"
 
 
 def _conclusion_problems(
@@ -141,6 +222,9 @@ def _conclusion_problems(
         yield "the conclusions are for another s than the claims"
     if integer("recovery_s", stated["recovery_s"], 0) > shown.recovery_s:
         yield f"exact recovery is shown up to s = {shown.recovery_s}, not {stated['recovery_s']}"
+    size = stated.get("failing_s")
+    if size is not None and integer("failing_s", size) < (shown.failing_s or inf):
+        yield f"the evidence does not show a failure at s = {size}"
     for key in ("recovery", "expander"):
         if stated[key] not in (getattr(shown, key), Verdict.UNDECIDED, None):
             yield f"the evidence does not show that `{key}` is {stated[key]}"
@@ -148,7 +232,8 @@ def _conclusion_problems(
         kappa, delta = Fraction(_number(pair["kappa"])), _number(pair["delta"])
         proofs = proved_pairs(study, constants, integer("the pair's s", pair["s"], 1, study.s))
         if not any(
-            kappa < 0.5 and proof.delta_at(kappa, CHECKING) <= delta < inf for proof in proofs
+            kappa < RECOVERY_KAPPA and proof.delta_at(kappa, CHECKING) <= delta < inf
+            for proof, _ in proofs
         ):
             yield f"the evidence does not show UDP with κ = {pair['kappa']} and Δ = {delta}"
 

@@ -10,6 +10,8 @@ from expanders.bound import Bound
 
 @dataclass(frozen=True, kw_only=True)
 class Claim(Bound[Any]):
+    """`order` is the most columns that the constant's definition looks at together."""
+
     name: str
     order: int
     parameters: dict[str, Fraction] = field(hash=False)
@@ -22,6 +24,8 @@ class Claim(Bound[Any]):
             bound.upper,
             bound.method,
             bound.witness,
+            lower_source=bound.lower_source,
+            upper_source=bound.upper_source,
             name=constant.name,
             order=constant.order,
             parameters={constant.parameter: constant.value} if constant.parameter else {},
@@ -29,5 +33,7 @@ class Claim(Bound[Any]):
 
     def entry(self) -> dict[str, Any]:
         """The claim as `verify --json` and certificates list it."""
-        keys = "name order parameters lower upper exact tight method witness"
+        keys = (
+            "name order parameters lower upper exact tight method lower_source upper_source witness"
+        )
         return {key: getattr(self, key) for key in keys.split()}

@@ -9,12 +9,15 @@ from typing import Any
 
 from designs.constants.constant import Constant
 from designs.constants.expansion import Expansion
+from designs.constants.graph_study import GraphStudy
+from designs.constants.measuring import begin_study, have_kernel_vectors
 from designs.constants.nullspace import Nullspace
-from designs.constants.sign_patterns import pattern_count
 from designs.constants.study import Study
 from designs.constants.table import CONSTANTS, constant_kind
+from designs.constants.threshold import Threshold
 from designs.constants.udp import Udp
 from designs.design import DesignLike, as_design
+from designs.guarantees.kappa import ORACLE_KAPPA, RECOVERY_KAPPA
 from designs.verification import certificate
 from designs.verification.claims import Claim
 from designs.verification.conclusions import Conclusions, draw_conclusions
@@ -22,22 +25,52 @@ from designs.verification.requirements import Requirement
 from expanders._support.arguments import integer, rational
 from expanders._support.budget import DEFAULT_WORK, Budget
 from expanders._support.threads import one_blas_thread
-from expanders.bound import Number, Verdict
+from expanders.bound import Bound, Number, Verdict
 
 _TIMED_PASSES = 3
+_THRESHOLD_WORK = DEFAULT_WORK / 4
 # The conclusions enumerate only where that has a chance within a few seconds.
 _FEW_PATTERNS = 100_000
 
 
 @dataclass(frozen=True)
 class Verification:
-    """`constants` maps names to claims, and `requirements` maps each one's text to its verdict."""
+    """What `verify` has proved of a design.
+
+    Attributes
+    ----------
+    s : int
+        The sparsity that was asked about.
+    normalization : str
+        How the design is scaled, which Δ and φ depend on.
+    constants : dict of str to Bound
+        Each constant by its name. These bounds also have ``name``, ``order`` and ``parameters``.
+    threshold : Bound of int
+        The largest sparsity at which basis pursuit never fails, as in `recovery_threshold`.
+    conclusions : Conclusions
+        The verdicts on exact recovery and on de Castro's hypothesis, and the oracle constants.
+    requirements : dict of str to Verdict
+        The verdict on each requirement, by its text.
+    obstacles : dict of str to str
+        For each undecided requirement, and for ``"recovery"`` if that is undecided, why a longer
+        time limit would not decide it. The text is empty if one might.
+
+    Examples
+    --------
+    >>> result = designs.verify(expanders.reed_solomon(5, 2), 2, constants=["nullspace"])
+    >>> result.constants["nullspace"].upper, result.threshold.upper
+    (Fraction(1, 5), 4)
+    >>> result.certificate()["conclusions"]["recovery"]
+    <Verdict.PROVED: 'proved'>
+    """
 
     s: int
     normalization: str
     constants: dict[str, Claim]
+    threshold: Bound[int]
     conclusions: Conclusions
     requirements: dict[str, Verdict]
+    obstacles: dict[str, str]
     _study: Study = field(repr=False)
     _proofs: Sequence[Constant] = field(repr=False)
 
@@ -46,6 +79,7 @@ class Verification:
         return certificate.assemble(self._study, self._proofs, self.conclusions)
 
     def save_certificate(self, path: str | PathLike[str]) -> None:
+        """Write `certificate` to a JSON file, which is replaced whole or not at all."""
         certificate.write(self.certificate(), path)
 
 
@@ -55,18 +89,50 @@ def verify(
     constants: Iterable[str] | None = None,
     *,
     set_size: int | None = None,
-    kappa: Number | str = "1/5",
+    kappa: Number | str = ORACLE_KAPPA,
     c0: Number | str = 1,
     time_limit: float | None = None,
     require: Iterable[str] = (),
 ) -> Verification:
-    """Bound the named constants, by default all that apply, and draw the conclusions.
+    """Bound a design's constants and its recovery threshold, and draw the conclusions.
 
-    Expansion is over sets of up to `set_size` columns, by default 2s. `kappa` is for `udp` and
-    `hs1`, and `c0` for `compatibility` and `restricted-eigenvalue`. `time_limit` covers the call.
+    Parameters
+    ----------
+    X : Design, Graph, array, sparse matrix or LinearOperator
+        The design, scaled as it will be used. A bare graph is normalised ``l1``.
+    s : int
+        The most non-zeros of a signal, from 1 to min(p, 10000).
+    constants : iterable of str, optional
+        Some of ``overlap``, ``expansion``, ``rip1``, ``nullspace``, ``udp``, ``compatibility``,
+        ``restricted-eigenvalue``, ``hs1``, ``coherence`` and ``rip2``. By default all that apply.
+    set_size : int, default 2s
+        The largest set of columns for ``expansion``.
+    kappa : int, float, Fraction or str, default 1/5
+        κ for ``udp`` and ``hs1``. A float such as 0.3 stands for 3/10.
+    c0 : int, float, Fraction or str, default 1
+        The width of the cone for ``compatibility`` and ``restricted-eigenvalue``.
+    time_limit : float, optional
+        Seconds for the whole call. By default the work is fixed, at about ten seconds' worth.
+    require : iterable of str, optional
+        Claims such as ``"nullspace<1/2"``, whose constants get most of the budget.
+
+    Returns
+    -------
+    Verification
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, a requirement cannot be read, or a constant does not apply.
+
+    Examples
+    --------
+    >>> X = expanders.reed_solomon(5, 2)
+    >>> result = designs.verify(X, 2, constants=[], require=["overlap<=1", "nullspace<0.1"])
+    >>> {text: str(verdict) for text, verdict in result.requirements.items()}
+    {'overlap<=1': 'proved', 'nullspace<0.1': 'refuted'}
     """
-    budget = Budget(time_limit, DEFAULT_WORK * (1 if constants == () else 2))
-    design = as_design(X)
+    budget, design = Budget(time_limit, 2 * DEFAULT_WORK), as_design(X)
     requirements = {text: Requirement.parse(text) for text in _texts(require)}
     if constants is None:
         constants = [name for name, kind in CONSTANTS.items() if kind.applies(design)]
@@ -81,27 +147,52 @@ def verify(
     }
 
     with one_blas_thread():
-        study = Study.begin(design, s, budget.share(0.75), size)
+        study = begin_study(design, s, budget.share(0.75), size)
         asked = {
-            name: kind(study, values.get(kind.parameter or "", Fraction(0)))
+            name: kind.of(study, values.get(kind.parameter or "", Fraction(0)))
             for name, kind in CONSTANTS.items()
             if kind in wanted
         }
+        _search_for_kernel_vectors(study, list(asked.values()), budget)
         _search([asked[name] for name in asked if name in required], budget.share(0.8))
-        supporting = _search_for_conclusions(study, asked, budget.share(0.55 if asked else 1.0))
+        supporting = _search_for_conclusions(study, asked, budget.share(0.55 if asked else 0.8))
+        threshold = Threshold(study, [*asked.values(), *supporting])
+        threshold.raise_the_lower_end(
+            budget.share(0.2) if budget.timed else Budget(work=_THRESHOLD_WORK)
+        )
         _search(list(asked.values()), budget)
-        proofs = [*asked.values(), *supporting]
-        _drop_unused_duals(study, proofs)
+        proofs = [*asked.values(), *supporting, *filter(None, [threshold.enumeration])]
+        have_kernel_vectors(list(asked.values()))
 
     claims = {name: Claim.of(constant) for name, constant in asked.items()}
     verdicts = {text: need.judge(claims[need.name]) for text, need in requirements.items()}
     conclusions = draw_conclusions(study, proofs)
-    return Verification(s, design.normalization, claims, conclusions, verdicts, study, proofs)
+    obstacles = {
+        text: asked[need.name].obstacle(need.value)
+        for text, need in requirements.items()
+        if verdicts[text] is Verdict.UNDECIDED
+    }
+    if conclusions.recovery is Verdict.UNDECIDED:
+        obstacles["recovery"] = threshold.obstacle(s)
+    return Verification(
+        s=s,
+        normalization=design.normalization,
+        constants=claims,
+        threshold=threshold.bound(),
+        conclusions=conclusions,
+        requirements=verdicts,
+        obstacles=obstacles,
+        _study=study,
+        _proofs=proofs,
+    )
 
 
 def conclude(X: DesignLike, s: int) -> Conclusions:
-    """The conclusions alone, from the default work budget."""
-    return verify(X, s, constants=()).conclusions
+    """What can be proved at s within the default work, with no search for a failing signal."""
+    budget = Budget()
+    with one_blas_thread():
+        study = begin_study(X, s, budget.share(0.75))
+        return draw_conclusions(study, _search_for_conclusions(study, {}, budget))
 
 
 def _texts(texts: Iterable[str]) -> list[str]:
@@ -118,18 +209,25 @@ def _search(constants: Sequence[Constant], budget: Budget) -> None:
             constant.search(budget.share(1 / (len(unfinished) - done)))
 
 
+def _search_for_kernel_vectors(study: Study, constants: Sequence[Constant], budget: Budget) -> None:
+    """Look for a failing signal, and for witnesses of the constants that cannot find their own."""
+    search, threshold = study.kernel_search, Threshold(study)
+    needy = [constant for constant in constants if not constant.closes_quickly]
+    budget = search.budget_from(budget, 0.3)
+    search.seek_failure(budget, lambda: threshold.is_settled() and have_kernel_vectors(needy))
+    search.seek_shares(budget, lambda: have_kernel_vectors(needy))
+
+
 def _search_for_conclusions(
     study: Study, asked: dict[str, Constant], budget: Budget
 ) -> list[Constant]:
     """Return the constants that were not asked for, but that the conclusions rest on."""
     used: list[Constant] = []
-    if study.collisions:
+    if isinstance(study, GraphStudy):
         used.append(Expansion(study, Fraction(study.double_size)))
-        if draw_conclusions(study, []).expander is Verdict.UNDECIDED:
+        if study.is_expander() is Verdict.UNDECIDED:
             used[0].search(budget.share(0.4))
-    p, graph = study.design.shape[1], study.design.graph
-    count = pattern_count(p, range(1, study.s + 1), bool(graph and graph.is_transitive))
-    enumerable = study.is_small and count <= _FEW_PATTERNS
+    enumerable = Udp(study).pattern_count <= _FEW_PATTERNS
     study.improve_pairs(budget.share(0.5 if enumerable else 1.0))
 
     if enumerable and budget.seconds:
@@ -138,28 +236,13 @@ def _search_for_conclusions(
         if pair is None:
             used.append(asked.get(Nullspace.name) or Nullspace(study))
             used[-1].search(budget.share(0.5))
-            # Δ is large just above α, and the oracle bounds blow up at ½.
-            kappa = (2 * Fraction(used[-1].bound().upper) + Fraction(1, 2)) / 3
-        kappa = Fraction(floor(1000 * kappa) + 1, 1000)  # At κ = α the QPs have no interior.
-        if kappa < Fraction(1, 2):
+            # Δ is large for κ just above α, and the oracle bounds diverge at ½, so κ lies between.
+            kappa = (2 * Fraction(used[-1].bound().upper) + RECOVERY_KAPPA) / 3
+        # κ is rounded strictly up, because at κ = α the QPs have no interior.
+        kappa = Fraction(floor(1000 * kappa) + 1, 1000)
+        if kappa < RECOVERY_KAPPA:
             same = asked.get(Udp.name)
             used.append(same if same and same.value == kappa else Udp(study, kappa))
             used[-1].search(budget)
     known = {(constant.name, constant.value) for constant in asked.values()}
     return [constant for constant in used if (constant.name, constant.value) not in known]
-
-
-def _drop_unused_duals(study: Study, constants: Sequence[Constant]) -> None:
-    """Each set of dual vectors is as large as the matrix, so certificates keep only what counts."""
-
-    def results() -> object:
-        ends = [(bound.lower, bound.upper) for bound in (c.bound() for c in constants)]
-        return ends, draw_conclusions(study, constants)
-
-    expected = results() if study.duals else None
-    for duals in list(study.duals):
-        if not any(constant.rests_on(duals) for constant in constants):
-            before = study.duals
-            study.duals = [other for other in before if other is not duals]
-            if results() != expected:
-                study.duals = before

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import partial
+from math import comb
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from expanders.graph import Graph, Ints
 from expanders.neighborhoods import kernels
 from expanders.neighborhoods.closed_form import collision_limits
 from expanders.neighborhoods.exact_search import MAX_SEARCH_SIZE, ExactSearch
-from expanders.neighborhoods.incidence import Incidence
+from expanders.neighborhoods.incidence import MAX_EDGES, Incidence
 
 MAX_SET_SIZE = 20_000
 _FIRST_ROUND_WORK = 4e6
@@ -22,6 +23,21 @@ _ROUND_WORK_PER_SIZE = 10_000
 _OPTIMISM = 4
 _WALKS = 4
 _MAX_WALK_WORK = 5e7
+# Each further column multiplies the work of an exhaustive search, so in practice it ends only for
+# small sets, or in a graph that has few sets.
+_MAX_PRACTICAL_SIZE = 16
+_MAX_PRACTICAL_SETS = 10**15
+
+
+def obstacle_to_search(graph: Graph, size: int) -> str:
+    """Why no time limit would let all sets of `size` columns be searched, or "" if one may."""
+    if graph.p * graph.degree > MAX_EDGES or graph.degree >= kernels.MEMBER:
+        return f"{graph.p:,} columns of degree {graph.degree:,} are too many edges to search"
+    if size > MAX_SEARCH_SIZE or (
+        size > _MAX_PRACTICAL_SIZE and comb(graph.p, size) > _MAX_PRACTICAL_SETS
+    ):
+        return f"{graph.p:,} columns have too many sets of {size:,} for an exhaustive search"
+    return ""
 
 
 class Collisions:
@@ -43,8 +59,8 @@ class Collisions:
 
     def min_neighbors(self) -> Bound[int]:
         edges, (limit, source) = self.graph.degree * self.size, self.limits[self.size]
-        method = f"lower: {source}; upper: a set of columns"
-        return Bound(edges - limit, edges - int(self.found[-1]), method, self.witness(self.size))
+        upper, witness = edges - int(self.found[-1]), self.witness(self.size)
+        return Bound.between(edges - limit, source, upper, "a set of columns", witness)
 
     def expansion(self, size: int) -> Bound[Fraction]:
         if size not in self._expansions:
@@ -56,10 +72,11 @@ class Collisions:
         worst = max(sizes, key=lambda j: Fraction(int(self.found[j]), j))
         widest = max(sizes, key=lambda j: (Fraction(self.limits[j][0], j), j))
         limit, source = self.limits[widest]
-        return Bound(
+        return Bound.between(
             Fraction(int(self.found[worst]), self.graph.degree * worst),
+            "a set of columns",
             Fraction(limit, self.graph.degree * widest),
-            f"lower: a set of columns; upper: {source}",
+            source,
             self.witness(worst),
         )
 
@@ -102,7 +119,7 @@ class Collisions:
         return search.finished
 
     def _goals(self, size: int, every_size: bool) -> dict[int, int]:
-        """For each open size, the fewest collisions that would be news."""
+        """For each size that is not settled, the fewest collisions that would raise the bound."""
         goals = {size: int(self.found[size]) + 1}
         if every_size:
             worst = self.expansion(size).lower * self.graph.degree

@@ -12,20 +12,46 @@ from expanders.graph import Graph, checked_graph, column_indices
 from expanders.neighborhoods.incidence import Incidence
 from expanders.neighborhoods.kernels import closest_later
 
+NO_PAIR = "there is no pair of columns"
 _BLOCKS_PER_ROUND = 8
 _BLOCK_WORK = 1e7
 
 
 def overlap(graph: Graph, time_limit: float | None = None) -> Bound[int]:
-    """Bound ω. The witness is the closest pair of columns found."""
+    """Bound the overlap ω, the most rows that two columns share.
+
+    Parameters
+    ----------
+    graph : Graph
+        A left-regular graph.
+    time_limit : float, optional
+        Seconds to search. By default the work is fixed, at a few seconds' worth.
+
+    Returns
+    -------
+    Bound of int
+        The witness is the closest pair of columns found.
+
+    Raises
+    ------
+    ValueError
+        If `graph` is not a graph, or `time_limit` is negative.
+
+    Examples
+    --------
+    >>> bound = expanders.overlap(expanders.from_neighbors([[0, 1, 2], [2, 3, 4], [0, 1, 4]]))
+    >>> bound.lower, bound.upper, bound.witness
+    (2, 2, (0, 2))
+    """
     return bound_overlap(checked_graph(graph), Budget(time_limit))
 
 
 def bound_overlap(graph: Graph, budget: Budget) -> Bound[int]:
     if graph.p == 1:
-        return Bound(0, 0, "there is no pair of columns")
+        return Bound.between(0, NO_PAIR, 0, NO_PAIR)
     incidence = Incidence(graph, budget)
-    # Up to symmetry, every pair holds column 0. In a part of the graph, the hints are near it.
+    # In a transitive graph every pair is equivalent to one that holds column 0. A part of a large
+    # graph also begins with column 0, followed by the columns that its family expects to be close.
     count = 1 if incidence.transitive else incidence.columns.size
     width = max(1, int(_BLOCK_WORK / incidence.column_work))
     best, done = closest_later(incidence.lists, 0, 1), 1
@@ -42,9 +68,9 @@ def bound_overlap(graph: Graph, budget: Budget) -> Bound[int]:
     shared, *pair = best
     witness = tuple(sorted(incidence.columns[pair].tolist()))
     if incidence.complete and done == count and shared < graph.overlap_bound:
-        return Bound(shared, shared, "lower: a pair of columns; upper: all pairs", witness)
+        return Bound.between(shared, "a pair of columns", shared, "all pairs", witness)
     source = "the construction" if graph.overlap_bound < graph.degree else "the degree"
-    return Bound(shared, graph.overlap_bound, f"lower: a pair of columns; upper: {source}", witness)
+    return Bound.between(shared, "a pair of columns", graph.overlap_bound, source, witness)
 
 
 def checked_pair(pair: Any, p: int) -> tuple[int, ...]:

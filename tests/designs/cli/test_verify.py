@@ -61,7 +61,7 @@ def test_a_certificate_from_verify_to_check(cli, cli_json):
     content["claims"][0]["upper"] = "1/12"
     Path("c.json").write_text(json.dumps(content))
     cli("check", "x.npz", "c.json", status=1)
-    for text in ("{", "[]", json.dumps(content | {"version": 2})):
+    for text in ("{", "[]", json.dumps(content | {"version": 99})):
         Path("c.json").write_text(text)
         assert "c.json" in cli("check", "x.npz", "c.json", status=2).stderr
 

@@ -13,7 +13,7 @@ from scipy.optimize import linprog, minimize
 
 import designs
 import expanders
-from designs.constants.study import Study
+from designs.constants.measuring import begin_study
 from designs.testing import cone_vectors, design_matrices, sparse_signals
 from expanders._support.budget import Budget
 
@@ -211,10 +211,10 @@ def test_no_vector_beats_a_proved_limit(design, data):
     ],
 )
 def test_every_closed_form_pair_is_true(X, s):
-    study = Study.begin(X, s, Budget())
+    study = begin_study(X, s, Budget())
     study.improve_pairs(Budget())
     by_route = {}
-    for pair in study.pairs():
+    for pair, _ in study.pairs():
         if pair.kappa < 0.99:
             by_route.setdefault(pair.route, []).append(pair)
     assert len(by_route) > 1

@@ -9,8 +9,7 @@ from designs._highs import LinearProgram
 from expanders._support.budget import Budget
 from expanders.graph import Floats
 
-_REWEIGHTINGS = 8
-_PRIMAL_SIMPLEX = 4  # A new objective leaves the last vertex feasible.
+_PRIMAL_SIMPLEX = 4  # A new objective leaves the last vertex feasible, which suits this method.
 
 
 class KernelProgram:
@@ -34,29 +33,14 @@ class KernelProgram:
         return 2 * int(min(matrix.shape)) * _iteration_work(matrix)
 
     def solve(self, v: Floats, budget: Budget) -> tuple[Floats, Floats] | None:
-        """γ, and the dual h that minimises ‖Xᵀh − v‖∞."""
+        """γ, and the dual h that minimises ‖Xᵀh − v‖∞, if the budget covers them."""
+        if self._expected_work > budget.remaining:
+            return None
         self._program.set_costs(np.concatenate([-v, v]))
         solution = self._program.solve_within(budget, self._iteration_work)
         if solution is None:
             return None
         return solution.x[: v.size] - solution.x[v.size :], -solution.row_duals[:-1] / self._unit
-
-    def good_vector(self, v: Floats, budget: Budget) -> tuple[Floats, Floats] | None:
-        """The solution if it is affordable, or else a γ from reweighted least squares and h = 0."""
-        n, p = self._matrix.shape
-        if self._expected_work <= budget.remaining:
-            return self.solve(v, budget)
-        spread, gamma = np.ones(p), None
-        for _ in range(_REWEIGHTINGS):
-            if n >= p or not budget.take(n * n * (p + 3 * n) / 15):
-                break
-            weighted = self._matrix * spread
-            gram = weighted @ self._matrix.T
-            gram.flat[:: n + 1] += 1e-13 * gram.trace() + 1e-300
-            gamma = spread * v - np.linalg.solve(gram, weighted @ v) @ weighted
-            gamma /= abs(gamma).sum() or 1.0
-            spread = abs(gamma) + 1e-3 / p
-        return None if gamma is None else (gamma, np.zeros(n))
 
 
 def _iteration_work(matrix: Floats) -> float:

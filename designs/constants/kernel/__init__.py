@@ -1,0 +1,1 @@
+"""Vectors γ with Xγ = 0: how they are found, and how they are proved to lie in the kernel."""

@@ -1,0 +1,255 @@
+"""Where to look for kernel vectors, and how a budget is shared among the places.
+
+Nothing here depends on the sparsity that a caller asks about. So the vectors that are found for one
+s are found for every larger s too, and the lower end of α(s) cannot fall as s grows.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from designs.constants.block import Block, compact_columns
+from designs.constants.kernel.ascent import Estimate, Pool, PoolShape
+from designs.constants.kernel.circuits import (
+    LocalKernel,
+    estimated_failing_size,
+    prove,
+    refining_work,
+)
+from designs.constants.kernel.vectors import KernelVectors
+from designs.design import Design
+from expanders._support.budget import DEFAULT_WORK, Budget
+from expanders.graph import Floats, Ints
+from expanders.neighborhoods.cancellation import cancelling_sets, subcode_columns
+
+MAX_POOL_ROWS = 6000
+_MAX_POOL_COLUMNS = 2**20
+_MAX_POOL_ENTRIES = 2**25
+_SMALLEST_POOL = 64
+# A large stored design gets up to this much work by default, which is about half a minute.
+_MAX_DEFAULT_WORK = 3e10
+_RESTARTS, _TIMED_RESTARTS = 5, 200
+# A rough share this high may reach ½ once the vector is refined.
+_PROMISING_SHARE = 0.485
+_LAST_SHARE = 0.9
+
+
+class _Choice(NamedTuple):
+    """Columns that may become a pool."""
+
+    columns: Ints
+    matrix: sparse.csc_array
+    shape: PoolShape
+
+
+def _expected_shape(design: Design, columns: int) -> PoolShape:
+    n, p = design.shape
+    entries = columns * design.nnz // p
+    return PoolShape(max(1, min(n, entries)), columns, entries)
+
+
+def _round_work(shape: PoolShape) -> float:
+    """The work of setting up a pool, one ascent and one proof, or infinity if it is too large."""
+    entries = shape.rows * shape.columns if shape.is_dense else shape.entries
+    if shape.rank > MAX_POOL_ROWS or entries > 2 * _MAX_POOL_ENTRIES:
+        return np.inf
+    proof = refining_work(shape.rows, shape.kept_columns(shape.rank))
+    return shape.setup_work + shape.ascent_work + proof
+
+
+def _affordable_columns(shape: PoolShape, most: int, work: float) -> int:
+    """How many columns a pool may have for this work, if its rows stay as they are."""
+
+    def work_with(columns: int) -> float:
+        return _round_work(PoolShape(shape.rows, columns, shape.entries * columns // shape.columns))
+
+    return shape.rows + bisect_left(range(shape.rows + 1, most + 1), work, key=work_with)
+
+
+class KernelSearch:
+    """Adds vectors to `known`. `suspects` are small sets of columns that may be dependent."""
+
+    def __init__(self, known: KernelVectors, suspects: Sequence[Sequence[int]]) -> None:
+        self._known, self._design, self._suspects = known, known.design, suspects
+        self._pool: Pool | None = None
+        """The pool that has shown the smallest failure."""
+        self._pool_failure = np.inf
+        self._estimates: dict[int, Estimate] = {}
+        """The best estimate of each size."""
+
+    def budget_from(self, budget: Budget, share: float) -> Budget:
+        """A share of a time limit, or else work of its own that depends on the design alone."""
+        if budget.timed:
+            return budget.share(share)
+        n, p = self._design.shape
+        needed = 1.5 * _round_work(_expected_shape(self._design, min(p, 10 * n)))
+        is_stored = self._design.graph is None or self._design.nbytes > 0
+        wanted = min(needed, _MAX_DEFAULT_WORK) if is_stored and needed < np.inf else 0
+        return Budget(work=max(DEFAULT_WORK, wanted))
+
+    @property
+    def needs_more_time(self) -> bool:
+        """Whether no pool had a kernel, although one that a longer search could afford has."""
+        n, p = self._design.shape
+        return not self._pool and n < p and _expected_shape(self._design, p).rows <= MAX_POOL_ROWS
+
+    def seek_failure(self, budget: Budget, settled: Callable[[], bool]) -> None:
+        """Look for the smallest signal that fails, until `settled` says that enough is known."""
+        if settled():
+            return
+        self._try_small_sets(budget)
+        pools = self._pools(budget)
+        while not settled() and self._known.failing_size != 1 and (pool := next(pools, None)):
+            self._ascend_to_failure(pool, 0, budget)
+        if not budget.timed:
+            budget = budget.capped(DEFAULT_WORK / 2)
+        for turn in range(1, 1 + (_TIMED_RESTARTS if budget.timed else _RESTARTS)):
+            pool = self._pool
+            if not pool or turn * pool.shape.chains >= pool.columns.size:
+                return
+            if settled() or budget.remaining < _round_work(pool.shape) - pool.shape.setup_work:
+                return
+            self._ascend_to_failure(pool, turn, budget)
+
+    def seek_shares(self, budget: Budget, settled: Callable[[], bool]) -> None:
+        """After `seek_failure`, prove a good vector for each size, below and above the failure."""
+        if settled():
+            return
+        pool = self._pool or next(self._pools(budget.share(0.5)), None)
+        if not pool or budget.remaining < refining_work(pool.shape.rows, pool.rank):
+            return
+        for estimate in pool.ascend(self._starts(pool, 0), budget.share(0.4), pool.rank + 1):
+            self._remember(estimate)
+            if estimate.share >= _LAST_SHARE:
+                break
+        # Powers of two come first, so that a short budget still covers the whole range.
+        for size in sorted(self._estimates, key=lambda size: (size.bit_count() > 1, size)):
+            if settled():
+                return
+            estimate, best = self._estimates[size], self._known.best(size)
+            if not best or best.share(size) < min(estimate.share * 1.001, 1):
+                self._refine(estimate, budget, size)
+
+    def adopt(self, block: Block, gamma: Floats, size: int, budget: Budget) -> None:
+        """Prove a vector on a block that a solver has put in the kernel, up to its tolerance."""
+        used = abs(gamma) > 1e-11 * abs(gamma).max()
+        if (kernel := LocalKernel(block.matrix[:, used])).dimension:
+            on_used, gamma = kernel.circuit(gamma[used], size), np.zeros(gamma.size)
+            gamma[used] = on_used
+        prove(self._known, block, gamma, size, budget)
+
+    def _try_small_sets(self, budget: Budget) -> None:
+        for columns in self._suspects:
+            block = Block.of(self._design, columns)
+            if (kernel := LocalKernel(block.matrix)).dimension:
+                prove(self._known, block, kernel.circuit(np.eye(len(columns))[0], 1), 1, budget)
+        if self._design.graph:
+            for plus, minus in cancelling_sets(self._design.graph, budget):
+                entries = sorted([*((j, 1) for j in plus), *((j, -1) for j in minus)])
+                self._known.add(*zip(*entries, strict=True))
+
+    def _pools(self, budget: Budget) -> Iterator[Pool]:
+        """Pools that have a kernel, for as long as the budget covers them.
+
+        Deterministic designs hide their sparsest kernel vectors among few columns that touch few
+        rows: a subcode of a linear code, or the first columns in the family's own order.
+        """
+        p, graph = self._design.shape[1], self._design.graph
+        most = min(p, _MAX_POOL_COLUMNS, max(2, _MAX_POOL_ENTRIES * p // max(1, self._design.nnz)))
+        if graph is None:
+            yield from self._growing_pools(np.arange, most, budget)
+            return
+        if p >= 4 * _SMALLEST_POOL:
+            subcode = partial(subcode_columns, graph)
+            yield from self._growing_pools(subcode, min(most, p // 4), budget, share=0.5)
+        yield from self._growing_pools(lambda n: graph.from_unshuffled(np.arange(n)), most, budget)
+
+    def _growing_pools(
+        self, first_columns: Callable[[int], Ints], most: int, budget: Budget, share: float = 1.0
+    ) -> Iterator[Pool]:
+        """Pools of the first 64, 256, … columns of some order, within `share` of the budget."""
+        p, kept_back = self._design.shape[1], (1 - share) * budget.remaining
+        size, is_last = _SMALLEST_POOL // 4, False
+        while not is_last:
+            smaller, size = size, min(4 * size, most)
+            chosen = self._choose(first_columns, size, budget)
+            if chosen is None:
+                return
+            is_last, available = (
+                size == most or chosen.columns.size < size,
+                budget.remaining - kept_back,
+            )
+            if chosen.shape.rows > 2 * size and size < p:
+                continue  # So few columns among so many rows are most likely independent.
+            if 5 * _round_work(chosen.shape) > available:
+                # No more than one further pool fits, so it is made as large as can be.
+                largest = _affordable_columns(chosen.shape, most, available / 1.2)
+                other = smaller < largest <= most and self._choose(first_columns, largest, budget)
+                if other and _round_work(other.shape) <= available:
+                    chosen = other
+                if _round_work(chosen.shape) > available:
+                    return
+                is_last = True
+            budget.spend(chosen.shape.setup_work)
+            if (pool := Pool(chosen.columns, chosen.matrix)).has_kernel:
+                yield pool
+
+    def _choose(
+        self, first_columns: Callable[[int], Ints], size: int, budget: Budget
+    ) -> _Choice | None:
+        if not budget.take(50 * _expected_shape(self._design, size).entries + 1):
+            return None
+        if not (columns := first_columns(size)).size:
+            return None
+        matrix = compact_columns(self._design, columns)
+        return _Choice(columns, matrix, PoolShape.of(matrix))
+
+    def _starts(self, pool: Pool, turn: int) -> Ints:
+        """Where the chains of this turn begin: at the suspects first, then all over the pool."""
+        suspects = np.flatnonzero(np.isin(pool.columns, [j for js in self._suspects for j in js]))
+        chains = pool.shape.chains
+        spread = np.arange((turn + 1) * chains) * 1_000_003 % pool.columns.size
+        return np.array(list(dict.fromkeys([*suspects, *spread]))[turn * chains :][:chains])
+
+    def _ascend_to_failure(self, pool: Pool, turn: int, budget: Budget) -> None:
+        known = self._known.failing_size
+        reserve = refining_work(pool.shape.rows, pool.shape.kept_columns(pool.rank))
+        spare = max(0.0, 1 - reserve / max(budget.remaining, 1))
+        last_size, estimate = (known or pool.rank + 2) - 1, None
+        for estimate in pool.ascend(self._starts(pool, turn), budget.share(0.9 * spare), last_size):
+            self._remember(estimate)
+            if estimate.share >= 0.5:
+                break
+        if estimate is None:
+            return
+        failure = estimated_failing_size(estimate.values)
+        if failure <= self._pool_failure:
+            self._pool, self._pool_failure = pool, failure
+        if known is None or failure < known or estimate.share >= _PROMISING_SHARE:
+            # The reserve is meant for this step, so a slow machine must not lose it.
+            budget.spend(reserve)
+            self._refine(estimate, Budget(work=3 * reserve), None)
+
+    def _remember(self, estimate: Estimate) -> None:
+        earlier = self._estimates.get(estimate.size)
+        if not earlier or estimate.share > earlier.share:
+            self._estimates[estimate.size] = estimate
+
+    def _refine(self, estimate: Estimate, budget: Budget, size: int | None) -> None:
+        """Prove the best vector near an estimate: for `size`, or with None for a small failure."""
+        block = Block.of(self._design, estimate.columns)
+        if not budget.take(refining_work(*block.matrix.shape)):
+            return
+        kernel = LocalKernel(block.matrix)
+        if not kernel.dimension:
+            return
+        if size is None:
+            gamma = kernel.sparsest_failure(estimate.values)
+            size = estimated_failing_size(gamma)
+        else:
+            gamma = kernel.concentrate(estimate.values, size)
+        prove(self._known, block, kernel.circuit(gamma, size), size, budget)
