@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option("--sigma", type=float, required=True, help="The noise's standard deviation.")
 @scenario_options
 @click.option("--trials", type=int, default=200, show_default=True, help="Signals to draw.")
+@click.option("--eta", type=float, help="As for recover: its accepted chance of a false entry.")
 @click.option("-o", "--output", "folder", type=OUTPUT, help="A folder, from which a run resumes.")
 @runner_options
 @reading_options

@@ -1,4 +1,4 @@
-"""Find the fewest rows that carry each guarantee, without building anything."""
+"""Find the fewest rows that carry each guarantee."""
 
 from dataclasses import asdict
 from decimal import Decimal
@@ -7,49 +7,110 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from designs.cli.options import json_option
-from designs.cli.output import print_json, print_table
-from designs.guarantees.table import PROVED_GUARANTEES
+from designs.cli.output import print_json, print_paragraph, print_table, progress_bar
+from designs.cli.plan_options import plan_options, print_command, size_text
+from designs.guarantees.table import PROVED_GUARANTEES, RECOVERY, TYPICAL
 
 if TYPE_CHECKING:
     from designs.planning.context import GuvSize
     from designs.planning.plans import Plan
     from designs.planning.surveys import Option, Survey
+    from designs.planning.typical.estimate import TypicalEstimate
 
 _DERIVED = ("compresses", "mean_row_weight", "sparse_nbytes", "statement")
+_SCENARIO = ("amplitude", "success", "nonnegative", "signal", "noise")
 
 
 @click.command()
 @click.option("-p", type=int, required=True, help="Columns: the number of unknowns.")
-@click.option("-s", type=int, help="The most non-zeros in a signal.")
-@click.option("--rows", type=int, help="In place of -s: find the largest s within this many rows.")
-@click.option("--guarantee", help="Only one of recovery, oracle and expander.")
-@click.option("--family", help="Only one of reed-solomon, shortened, packing, subsets and guv.")
-@click.option("--max-degree", type=int, help="The most non-zeros in a column.")
-@click.option("--max-row-weight", type=int, help="The most non-zeros in a row.")
+@plan_options
+@click.option("--seed", type=int, help="Of a typical plan's trials; 0 by default.")
+@click.option("--family", help="Only this family of graphs, such as reed-solomon.")
+@click.option("--verbose", is_flag=True, help="Add the rows that other theories ask for.")
 @json_option
-def command(p: int, guarantee: str | None, as_json: bool, **request: Any) -> None:
-    """Find the fewest rows that carry a proof.
+def command(guarantee: str | None, verbose: bool, as_json: bool, **options: Any) -> None:
+    """Find the fewest rows, with a proof or a measured success rate.
 
     \b
     For 10 non-zeros:  plan -p 1000000 -s 10
     For 48 pools:      plan -p 384 --rows 48 --max-degree 6
+    By simulation:     plan -p 384 -s 4 --guarantee typical --sigma 1 --amplitude 5
 
-    Nothing is built. `build` takes the same options, and writes the design.
+    No file is written. `build` takes the same options, and writes the design.
     """
     from designs.planning import survey
 
-    if (request["s"] is None) == (request["rows"] is None):
+    request = {name: value for name, value in options.items() if value is not None}
+    if ("s" in request) == ("rows" in request):
         raise ValueError("give either -s, the number of non-zeros, or --rows, the most rows to use")
-    found = survey(
-        p, guarantees=list(PROVED_GUARANTEES) if guarantee is None else [guarantee], **request
-    )
+    estimate = None
+    if guarantee is None:
+        found = survey(**{name: value for name, value in request.items() if name not in _SCENARIO})
+        estimate = _estimate(request)
+    elif guarantee == TYPICAL.name:
+        with progress_bar("decoding trials") as progress:
+            found = survey(guarantees=[guarantee], progress=progress, **request)
+    else:
+        found = survey(guarantees=[guarantee], **request)
     if as_json:
         plans = {name: _fields(option) for name, option in found.options.items()}
-        print_json({"p": p, "plans": plans, "refusals": found.refusals, "context": found.context})
+        others = {"refusals": found.refusals, "context": found.context}
+        print_json({"p": request["p"], "plans": plans, **others, "typical_estimate": estimate})
         return
-    _print_plans(found)
-    click.echo(f"\nFor context, at s = {found.context.s:,}:")
-    print_table(["", "rows", "what this figure is"], _context_rows(found))
+    if estimate:
+        _print_choice(found, estimate, request)
+    _print_plans(found, request.get("sigma"))
+    if option := found.options.get(TYPICAL.name):
+        print_paragraph("\nThis writes the design without repeating the trials:")
+        recipe = {**option.plan.recipe, "shuffle": option.plan.recipe["shuffle"][0]}
+        print_command("build", {**recipe, "o": "design.npz"})
+    if verbose:
+        print_paragraph(f"\nFor context, at s = {found.context.s:,}:")
+        print_table(["", "rows", "what this figure is"], _context_rows(found))
+
+
+def _estimate(request: dict[str, Any]) -> "TypicalEstimate":
+    from designs.planning.limits import Limits
+    from designs.planning.typical.estimate import estimate
+
+    limits = Limits.checked(None, request.get("max_degree"), request.get("max_row_weight"))
+    scenario = {
+        name: request[name] for name in ("normalize", "sigma", *_SCENARIO) if name in request
+    }
+    return estimate(request["p"], request.get("s"), request.get("rows"), limits, **scenario)
+
+
+def _print_choice(found: "Survey", estimate: "TypicalEstimate", request: dict[str, Any]) -> None:
+    """The two roads, each with its size and its command."""
+    shared = {"p": request["p"], **{k: v for k, v in request.items() if k not in _SCENARIO}}
+    if option := found.options.get(RECOVERY.name):
+        plan = option.plan
+        print_paragraph(
+            f"Proved, for every signal: {plan.n:,} rows recover up to {_non_zeros(plan.s)} among "
+            f"{plan.p:,} without noise."
+        )
+        print_command("build", {**shared, "guarantee": RECOVERY.name, "o": "design.npz"})
+    else:
+        print_paragraph("Proved, for every signal: nothing is within these limits.")
+    sentences = []
+    if estimate.rows and estimate.s:
+        ratio = estimate.amplitude / estimate.sigma if estimate.sigma else None
+        noise = f"of {ratio:.3g} times the noise" if ratio else "without noise"
+        sentences.append(f"about {estimate.rows:,} rows for {_non_zeros(estimate.s)} {noise}.")
+    if estimate.obstacle:
+        sentences.append(f"{'But ' * len(sentences)}{estimate.obstacle}.\n")
+        print_paragraph(f"For typical signals: {' '.join(sentences)}")
+        return
+    print_paragraph(f"For typical signals: {' '.join([*sentences, 'To measure it:'])}")
+    shared.pop("family", None)
+    scenario = {name: request[name] for name in _SCENARIO if name in request}
+    sizes = {"sigma": estimate.sigma, "amplitude": estimate.amplitude}
+    print_command("plan", {**shared, "guarantee": TYPICAL.name, **sizes, **scenario})
+    print_paragraph()
+
+
+def _non_zeros(s: int) -> str:
+    return f"{s:,} non-zero{'s' * (s > 1)}"
 
 
 def _fields(option: "Option") -> dict[str, Any]:
@@ -57,29 +118,38 @@ def _fields(option: "Option") -> dict[str, Any]:
     return {**fields.pop("plan"), **{key: getattr(option.plan, key) for key in _DERIVED}, **fields}
 
 
-def _print_plans(found: "Survey") -> None:
+def _print_plans(found: "Survey", sigma: float | None) -> None:
     columns = [_cells(option) for option in found.options.values()]
     lines = ([label, *(cells[label] for cells in columns)] for label in columns[0])
     print_table(["guarantee", *found.options], lines)
-    click.echo()
+    print_paragraph()
     for name, option in found.options.items():
-        click.echo(f"{name}: {option.plan.statement}")
+        print_paragraph(f"{name}: {option.plan.statement}", indent="  ")
         if (s := option.largest_compressing_s) is not None:
             verdict = f"the largest s that does is {s:,}" if s else "no s does"
-            click.echo(f"  No plan compresses (n < p) with this guarantee; {verdict}.")
+            print_paragraph(f"  No plan compresses (n < p) with this guarantee; {verdict}.")
     for name, reason in found.refusals.items():
-        click.echo(f"{name}: {reason}")
-    click.echo("These hold in every normalisation.")
+        print_paragraph(f"{name}: {reason}", indent="  ")
+    if found.options.keys() & PROVED_GUARANTEES:
+        print_paragraph("These proofs hold in every normalisation.")
+    if sigma:
+        plan = next(iter(found.options.values())).plan
+        hint = " --normalize binary finds smaller ones." * (plan.normalize != "binary")
+        print_paragraph(
+            f"With σ = {sigma:g}, an entry must reach the table's size to be found.{hint}"
+        )
 
 
 def _cells(option: "Option") -> dict[str, str]:
     from expanders._support.memory import format_bytes
 
     plan = option.plan
+    size = plan.entry_size
     return {
         "non-zeros s": f"{plan.s:,}",
         "rows n": f"{plan.n:,}",
         "compression p/n": _ratio(plan.p / plan.n) if plan.compresses else "none",
+        **({f"entry size needed, {plan.normalize}": size_text(size)} if size else {}),
         "family": "identity" if plan.degree == 1 and plan.n == plan.p else plan.family,
         "parameters": _parameters(plan),
         "degree": f"{plan.degree:,}",
@@ -92,7 +162,8 @@ def _cells(option: "Option") -> dict[str, str]:
 
 
 def _parameters(plan: "Plan") -> str:
-    named = (item for item in plan.recipe.items() if item[0] not in ("family", "degree", "p"))
+    shown_apart = ("family", "degree", "n", "p")
+    named = (item for item in plan.recipe.items() if item[0] not in shown_apart)
     return " ".join(f"{name}={value}" for name, value in named) or "-"
 
 
@@ -122,6 +193,8 @@ def _context_rows(found: "Survey") -> list[list[str]]:
         ],
     ]
     for name, option in found.options.items():
+        if option.overlap_floor is None:
+            continue
         meaning = (
             f"no proof by overlap for s = {option.plan.s:,} can use fewer; "
             f"{option.packing_bound:,} at the plan's degree and overlap"

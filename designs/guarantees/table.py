@@ -4,7 +4,8 @@ The commands' help and plain planning read this module, so it uses the standard 
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, field
 from fractions import Fraction
 from math import ceil, floor
 
@@ -26,6 +27,8 @@ class Guarantee:
     name: str
     summary: str
     """What the user gets, in a few plain words."""
+    normalize: str = field(default="l1", kw_only=True)
+    """The normalisation of a plan, unless the user chooses another."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class ProvedGuarantee(Guarantee, ABC):
         """The least degree that proves this if two columns share at most `overlap` rows."""
         needed = self._constant_at_degree_one(p, s, overlap) / self.limit
         return max(overlap + 1, self._least_degree(needed))
+
+    def largest_s(self, p: int, overlap: int, degree: int) -> int:
+        """The largest s for which a graph's overlap proves this, which may be 0."""
+        sparsities = range(1, p + 1)
+        return bisect_right(sparsities, degree, key=lambda s: self.degree_by_overlap(p, s, overlap))
 
     def degree_by_expansion(self, lost: int) -> int:
         """The least degree d that proves this if any j ≤ 2s columns reach j·(d − lost) rows."""
@@ -105,7 +113,9 @@ EXPANDER = _LimitOnExpansion(
     sentence="The graph is a ({size}, {limit})-expander, which is de Castro's hypothesis for "
     "{signals} (ε ≤ {epsilon}).",
 )
-TYPICAL = Guarantee("typical", "a measured success rate for a stated signal and noise")
+TYPICAL = Guarantee(
+    "typical", "a measured success rate for a stated signal and noise", normalize="binary"
+)
 
 GUARANTEES = {guarantee.name: guarantee for guarantee in (RECOVERY, ORACLE, EXPANDER, TYPICAL)}
 PROVED_GUARANTEES = {

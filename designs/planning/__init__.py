@@ -1,7 +1,9 @@
-"""The fewest rows that carry a proof. Planning builds nothing and loads no compiled code."""
+"""The fewest rows that carry a guarantee. Only a typical plan builds designs and runs trials."""
 
-from designs.planning.plans import Plan
-from designs.planning.search import FAMILIES, NoPlanError, plan
+from designs.planning.limits import NoPlanError
+from designs.planning.planner import plan
+from designs.planning.plans import Plan, TypicalPlan
+from designs.planning.proved import FAMILIES
 from designs.planning.surveys import Survey, survey
 
-__all__ = ["FAMILIES", "NoPlanError", "Plan", "Survey", "plan", "survey"]
+__all__ = ["FAMILIES", "NoPlanError", "Plan", "Survey", "TypicalPlan", "plan", "survey"]

@@ -10,7 +10,7 @@ import numpy as np
 
 from designs.guarantees.kappa import EXPANDER_EPSILON, set_size
 from designs.guarantees.table import EXPANDER, ProvedGuarantee
-from designs.planning.search import MAX_FOLDS, degree_by_guv_theorem
+from designs.planning.proved import MAX_FOLDS, degree_by_guv_theorem
 from expanders._support.arguments import MAX_INDEX
 from expanders._support.primes import digit_count
 from expanders.constructions.blueprint import ceil_root, least_field

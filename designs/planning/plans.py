@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from math import floor
+from typing import TYPE_CHECKING, Any, Self
 
 from designs.guarantees.kappa import (
     epsilon_by_overlap,
@@ -16,11 +17,53 @@ from expanders.graph import Recipe, index_dtype
 
 if TYPE_CHECKING:
     from designs.design import Design
+    from designs.simulation.assessment import Assessment
 
 
 @dataclass(frozen=True)
 class Plan:
-    """An n × p design with `guarantee` for s non-zeros. No figure depends on the normalisation."""
+    """An n × p design for s non-zeros that is chosen and not yet built, as `plan` returns it.
+
+    Attributes
+    ----------
+    p, s, n : int
+        The columns, the non-zeros of a signal, and the rows.
+    guarantee, family : str
+        Their names.
+    degree : int
+        The non-zeros of each column.
+    overlap : int
+        No two columns share more rows.
+    kappa : Fraction
+        The universal distortion property holds at s with this κ, in every normalisation.
+    epsilon : Fraction
+        An upper bound on the expansion constant ε(2s).
+    max_row_weight : int
+        No row has more non-zeros.
+    nbytes : int
+        The memory of the built design's table, which is 0 if it is algebraic.
+    recipe : dict
+        What `from_recipe` needs to build the design.
+    normalize : str
+        The normalisation that `build` uses by default.
+    entry_size : float or None
+        If `plan` was given `sigma`: about how large an entry must be for `recover` to find it, in
+        that normalisation. A low degree, or many other entries, raise it somewhat.
+    statement : str
+        What is guaranteed, in words.
+    success : float
+        Only in a ``typical`` plan: the lower confidence limit of the measured success rate.
+    measured : Assessment
+        Only in a ``typical`` plan: the trials that confirmed it.
+    proved_s : int
+        Only in a ``typical`` plan: the s up to which exact recovery is proved, which may be 0.
+
+    Examples
+    --------
+    >>> plan = designs.plan(10_000, 10, "recovery")
+    >>> plan.n, plan.degree, plan.overlap, plan.kappa
+    (479, 21, 2, Fraction(10, 21))
+    """
 
     p: int
     s: int
@@ -29,19 +72,16 @@ class Plan:
     n: int
     degree: int
     overlap: int
-    """No two columns share more rows."""
     kappa: Fraction
-    """UDP holds at s with this κ."""
     epsilon: Fraction
-    """An upper bound on the expansion constant ε(2s)."""
     max_row_weight: int
-    """No row has more non-zeros."""
     nbytes: int
-    """The memory of the built design's table, which is 0 if it is algebraic."""
     recipe: Recipe = field(hash=False)
+    normalize: str = "l1"
+    entry_size: float | None = None
 
     @classmethod
-    def of(cls, blueprint: Blueprint, p: int, s: int, guarantee: str) -> "Plan":
+    def of(cls, blueprint: Blueprint, p: int, s: int, guarantee: str, **more: Any) -> Self:
         n, degree = blueprint.n, blueprint.degree
         return cls(
             p=p,
@@ -56,14 +96,17 @@ class Plan:
             max_row_weight=blueprint.max_row_weight,
             nbytes=p * degree * index_dtype(n).itemsize if blueprint.stored else 0,
             recipe=blueprint.recipe,
+            **more,
         )
 
     @property
     def compresses(self) -> bool:
+        """Whether there are fewer rows than columns."""
         return self.n < self.p
 
     @property
     def mean_row_weight(self) -> float:
+        """The mean number of non-zeros in a row."""
         return self.p * self.degree / self.n
 
     @property
@@ -79,10 +122,50 @@ class Plan:
         guarantee = PROVED_GUARANTEES[self.guarantee]
         return guarantee.statement(self.p, self.s, self.kappa, self.epsilon)
 
-    def build(self, normalize: str = "l1") -> "Design":
+    def build(self, normalize: str | None = None) -> "Design":
+        """Build the design.
+
+        Parameters
+        ----------
+        normalize : {"l1", "l2", "binary"}, optional
+            By default the plan's own. A measured success rate holds only for that one.
+
+        Returns
+        -------
+        Design
+
+        Examples
+        --------
+        >>> designs.plan(10_000, 10, "recovery").build("binary")
+        <Design 479 × 10000, binary>
+        """
         from designs.recipes import from_recipe
 
-        return from_recipe({**self.recipe, "normalize": normalize})
+        chosen = self.normalize if normalize is None else normalize
+        return from_recipe({**self.recipe, "normalize": chosen})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TypicalPlan(Plan):
+    """A plan whose success rate is measured. `Plan` describes its attributes."""
+
+    success: float
+    measured: "Assessment"
+    proved_s: int
+
+    @property
+    def statement(self) -> str:
+        """What was measured, and the little that is proved."""
+        measured = self.measured
+        proof = "No recovery is proved for this design."
+        if self.proved_s:
+            proof = f"Without noise, exact recovery is proved up to s = {self.proved_s:,}."
+        return (
+            f"Measured, not proved: in the {self.normalize} normalisation, {measured.decoder} is "
+            f"right and reliable at least {floor(1000 * self.success) / 10:g}% of the time (95% "
+            f"confidence; {measured.successes:,} of {measured.trials:,} fresh trials), for "
+            f"{measured.conditions}. {proof}"
+        )
 
 
 def _proved_epsilon(blueprint: Blueprint, p: int, s: int) -> Fraction:

@@ -9,8 +9,9 @@ from designs.guarantees.table import PROVED_GUARANTEES
 from designs.guarantees.transition import gaussian_transition
 from designs.planning import context
 from designs.planning.context import GuvSize, RandomSize
+from designs.planning.limits import NoPlanError
+from designs.planning.planner import plan
 from designs.planning.plans import Plan
-from designs.planning.search import NoPlanError, plan
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,10 @@ class Option:
     plan: Plan
     packing_bound: int
     """No graph of the plan's degree and overlap has fewer rows."""
-    overlap_floor: int
-    """No graph whose overlap proves the guarantee has fewer rows."""
+    overlap_floor: int | None
+    """No graph whose overlap proves the guarantee has fewer rows. None if it is measured."""
     largest_compressing_s: int | None
-    """If the plan does not compress, the largest s that does, which may be 0."""
+    """If a proved plan does not compress, the largest s that does, which may be 0."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ def survey(
     rows: int | None = None,
     **limits: Any,
 ) -> Survey:
-    """Call `plan` for each guarantee. With `rows`, the context is for the largest s found."""
+    """Call `plan` for each guarantee, with its other arguments as `limits`.
+
+    With `rows`, the context is for the largest s found.
+    """
     options, refusals = {}, {}
     for guarantee in guarantees:
         try:
@@ -72,9 +76,14 @@ def survey(
 
 
 def _option(best: Plan, limits: dict[str, Any]) -> Option:
+    # A measured graph may have equal columns, and then any p of them fit in its degree's rows.
+    distinct = best.overlap < best.degree
+    bound = context.packing_bound(best.p, best.degree, best.overlap) if distinct else best.degree
+    if best.guarantee not in PROVED_GUARANTEES:
+        return Option(best, bound, None, None)
     return Option(
         best,
-        context.packing_bound(best.p, best.degree, best.overlap),
+        bound,
         context.overlap_floor(best.p, best.s, PROVED_GUARANTEES[best.guarantee]),
         None if best.compresses else _largest_compressing_s(best.p, best.guarantee, limits),
     )

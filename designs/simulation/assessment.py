@@ -8,11 +8,14 @@ from hashlib import sha256
 from typing import Any
 
 from designs.design import Design, DesignLike, as_design
+from designs.guarantees.noise import DEFAULT_ETA
 from designs.simulation import intervals
-from designs.simulation.decoding_trials import FAILURES, SUCCESS, Scenario, run_trials
+from designs.simulation.decoding_trials import FAILURES, SUCCESS, run_trials
 from designs.simulation.folder import SUMMARY, Folder
 from designs.simulation.noises import NoiseKind
+from designs.simulation.portable import portable
 from designs.simulation.runner import Progress, Runner
+from designs.simulation.scenario import Scenario
 from designs.simulation.signals import SignalKind
 from expanders._support.arguments import integer
 
@@ -51,8 +54,8 @@ class Assessment(Tally):
         ``missed_entry``, and reliable with a ``false_entry``.
     by_signal : dict
         For each kind of signal that was drawn, an object with the attributes above.
-    conditions : str
-        The signals and the noise, in words.
+    conditions, decoder : str
+        The signals and the noise, and what decoded them, in words.
     statement : str
         The result in one sentence.
 
@@ -66,22 +69,30 @@ class Assessment(Tally):
 
     by_signal: dict[str, Tally] = field(hash=False)
     conditions: str
+    decoder: str
 
     @classmethod
-    def of(cls, outcomes: Sequence[str], scenario: Scenario) -> "Assessment":
-        """Count the outcomes of trials 0, 1, 2 and so on."""
+    def of(
+        cls, outcomes: Sequence[str], scenario: Scenario, risk: float = intervals.RISK
+    ) -> "Assessment":
+        """Count the outcomes of trials 0, 1, 2 and so on. A smaller `risk` widens the intervals."""
         kinds = list(scenario.signals)
         by_signal = {
-            kind: _tally(outcomes[turn :: len(kinds)])
+            kind: _tally(outcomes[turn :: len(kinds)], risk)
             for turn, kind in enumerate(kinds[: len(outcomes)])
         }
-        return cls(**vars(_tally(outcomes)), by_signal=by_signal, conditions=scenario.description)
+        return cls(
+            **vars(_tally(outcomes, risk)),
+            by_signal=by_signal,
+            conditions=scenario.description,
+            decoder=scenario.decoder,
+        )
 
     @property
     def statement(self) -> str:
         interval = intervals.percent_range(self.lower, self.upper)
         return (
-            f"Measured, not proved: recover was right and reliable in {self.successes:,} of "
+            f"Measured, not proved: {self.decoder} was right and reliable in {self.successes:,} of "
             f"{self.trials:,} trials (95% interval {interval}), for {self.conditions}."
         )
 
@@ -97,6 +108,7 @@ def assess(
     trials: int = 200,
     seed: int = 0,
     *,
+    eta: float = DEFAULT_ETA,
     folder: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -131,6 +143,8 @@ def assess(
         At most 10^6. The interval is valid only if this is chosen before any result is seen.
     seed : int, default 0
         Decides every signal and all noise.
+    eta : float, default 0.01
+        The `eta` of `recover`: the chance of a false entry that it accepts.
     folder : path, optional
         Keeps each result as it comes, so that the same call resumes after an interruption.
     jobs : int, optional
@@ -170,20 +184,21 @@ def assess(
     (9, 0.66, 1.0)
     """
     design = as_design(X)
-    scenario = Scenario(s, sigma, amplitude, nonnegative, signal, noise).checked(design.shape[1])
+    scenario = Scenario(s, sigma, amplitude, nonnegative, signal, noise, eta)
+    scenario = scenario.checked(design.shape[1])
     trials, seed = integer("trials", trials, 1, _MAX_TRIALS), integer("seed", seed, 0)
     runner = Runner(jobs, cluster, progress)
     kept = None if folder is None else Folder(folder, _settings(design, scenario, trials, seed), ())
-    outcomes = run_trials(design, scenario, seed, range(trials), runner, kept)
+    outcomes = run_trials(portable(design), scenario, seed, range(trials), runner, kept)
     assessment = Assessment.of(outcomes, scenario)
     if kept:
         kept.write_json(SUMMARY, assessment)
     return assessment
 
 
-def _tally(outcomes: Sequence[str]) -> Tally:
+def _tally(outcomes: Sequence[str], risk: float) -> Tally:
     counts = Counter(outcomes)
-    rate = intervals.rate(counts[SUCCESS], len(outcomes))
+    rate = intervals.rate(counts[SUCCESS], len(outcomes), risk)
     failures = {name: counts[name] for name in FAILURES}
     return Tally(counts[SUCCESS], len(outcomes), rate.low, rate.high, failures)
 

@@ -30,8 +30,19 @@ def test_a_plan_is_built_with_its_guarantee(cli, guarantee):
     output = cli("build", "-p", 1000, "-s", 2, "--guarantee", guarantee, "-o", "x.mtx").stdout
     plan = designs.plan(p=1000, s=2, guarantee=guarantee)
     assert designs.load("x.mtx").sha256 == plan.build().sha256
-    assert plan.statement in output
+    assert plan.statement in " ".join(output.split())
     assert output.index(f"{plan.n} rows × 1,000 columns") < output.index("wrote x.mtx")
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [GUV, ["--family", "gaussian", "-n", 4, "-p", 30], ["-p", 300, "-s", 2, "--normalize", "l2"]],
+)
+def test_any_design_can_be_shuffled_and_keeps_a_recipe(cli, request_):
+    cli("build", *request_, "-o", "plain.json")
+    cli("build", *request_, "--shuffle", 0, "-o", "shuffled.json")
+    plain, shuffled = designs.load("plain.json"), designs.load("shuffled.json")
+    assert shuffled.sha256 == plain.shuffled(0).sha256 != plain.sha256
 
 
 def test_a_plan_keeps_to_the_rows_and_the_degree(cli_json):
@@ -61,6 +72,10 @@ def test_a_recipe_holds_what_no_disk_could(cli, cli_json):
         ("-s 3 -o x.npz", "needs -p"),
         ("-p 99 -s 3 --q 5 -n 9 -o x.npz", "a plan chooses -n, --q"),
         ("--family guv --q 4 --max-degree 3 -o x.npz", "takes --max-degree"),
+        ("--family guv --q 4 --success 0.9 -o x.npz", "takes --success"),
+        ("-p 99 -s 3 --amplitude 5 -o x.npz", "needs --sigma"),
+        ("-p 99 -s 3 --guarantee typical -o x.npz", "needs sigma"),
+        ("-p 99 -s 3 --shuffle -1 -o x.npz", "shuffle must be at least 0"),
         ("--family guv --q 4 -o x.npz", "needs k, m, h"),
         ("--family reed-solomon --q 5 --k 2 --seed 1 -o x.npz", "got seed"),
         ("--family reed-solomon --q 12 --k 2 -o x.npz", "nearest: 11, 13"),

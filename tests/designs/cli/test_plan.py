@@ -7,14 +7,48 @@ import designs
 
 
 def test_the_table_shows_each_plan_and_labels_its_context(cli):
-    text = cli("plan", "-p", 10**6, "-s", 10).stdout
+    text = cli("plan", "-p", 10**6, "-s", 10, "--verbose").stdout
     rows = next(line for line in text.splitlines() if line.startswith("rows n"))
     plans = [designs.plan(10**6, 10, name) for name in ("recovery", "oracle", "expander")]
     assert rows.split()[2:] == [f"{plan.n:,}" for plan in plans]
-    assert all(plan.statement in text for plan in plans)
+    assert all(plan.statement in " ".join(text.split()) for plan in plans)
     for label in ("208,849", "de Castro's recipe", "union bound", "Gaussian", "packing bound"):
         assert label in text
     assert "No plan compresses" not in text
+
+
+def test_the_front_door_shows_both_roads_and_nothing_for_specialists(cli, cli_json):
+    text = cli("plan", "-p", 20_000, "-s", 30, "--max-degree", 70).stdout
+    proved, build, typical, measure = text.splitlines()[:4]
+    estimate = cli_json("plan", "-p", 20_000, "-s", 30)["typical_estimate"]
+    assert "3,620 rows" in proved
+    assert cli_json(*build.split()[1:])["n"] == 3620
+    assert 250 < estimate["rows"] < 360
+    assert f"about {estimate['rows']} rows" in typical
+    assert "--max-degree 70 --guarantee typical --sigma 1 --amplitude 5" in measure
+    assert "packing bound" not in text
+
+
+def test_the_front_door_offers_no_command_that_would_be_refused(cli):
+    for request, reason in [
+        ("-p 1000000000000 -s 10", "too slow"),
+        ("-p 999 -s 3 --sigma 1 --amplitude 1 --normalize l2", "no number of rows"),
+    ]:
+        text = " ".join(cli("plan", *request.split()).stdout.split())
+        assert reason in text
+        assert "--guarantee typical" not in text
+
+
+def test_sigma_gives_the_entry_size_in_the_chosen_normalisation(cli, cli_json):
+    request = ("-p", 20_000, "-s", 30, "--sigma", 2, "--guarantee", "oracle")
+    l1 = cli_json("plan", *request)["plans"]["oracle"]
+    binary = cli_json("plan", *request, "--normalize", "binary")["plans"]["oracle"]
+    assert l1["entry_size"] == pytest.approx(2 * (5.026 + 2.326) * 75**0.5, rel=1e-3)
+    assert binary["entry_size"] == pytest.approx(l1["entry_size"] / 75)
+    assert "127" in cli("plan", *request).stdout
+    built = cli("build", *request, "--amplitude", 10, "-o", "x.json")
+    assert "about 127 or larger" in " ".join(built.stdout.split())
+    assert "--normalize binary" in " ".join(built.stderr.split())
 
 
 def test_json_holds_a_recipe_that_builds(cli_json):
@@ -52,7 +86,9 @@ def test_one_family_and_one_guarantee(cli_json):
 )
 def test_the_ends_of_the_range(cli, cli_json, p, s):
     assert all(plan["n"] <= p for plan in cli_json("plan", "-p", p, "-s", s)["plans"].values())
-    assert "packing bound" in cli("plan", "-p", p, "-s", s).stdout
+    text = cli("plan", "-p", p, "-s", s, "--verbose", "--sigma", 1).stdout
+    assert "packing bound" in text
+    assert max(map(len, text.splitlines())) <= 100
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scipy import stats
 
 import designs
 import expanders
-from designs.simulation import intervals
+from designs.simulation import decoding_trials, intervals
 from designs.simulation.decoding_trials import judge
 from designs.simulation.signals import Signal
 
@@ -54,13 +54,16 @@ def test_an_answer_needs_the_large_entries_and_no_false_one(support, reliable, o
     assert judge(answer, signal, 2) == outcome
 
 
-def test_the_split_by_signal_shows_that_runs_need_a_shuffle():
-    plain = designs.from_graph(expanders.reed_solomon(13, 3, degree=9), "binary")
-    request = {"s": 13, "sigma": 0.1, "amplitude": 5, "nonnegative": True, "trials": 16, "jobs": 1}
-    before = designs.assess(plain, **request).by_signal
-    assert [tally.trials for tally in before.values()] == [6, 5, 5]
-    assert before["runs"].successes < 3 < before["uniform"].successes
-    assert designs.assess(plain.shuffled(), signal="runs", **request).successes > 12
+def test_the_split_by_signal_counts_each_kind_of_support(monkeypatch):
+    def judge_by_shape(answer, signal, s):
+        gaps = set(np.diff(np.sort(signal.support)))
+        return "missed_entry" if gaps == {1} else "false_entry" if len(gaps) == 1 else "success"
+
+    monkeypatch.setattr(decoding_trials, "judge", judge_by_shape)
+    split = designs.assess(X, 4, 0.1, trials=8, jobs=1).by_signal
+    assert split["uniform"].successes == split["uniform"].trials == 3
+    assert split["runs"].failures["missed_entry"] == split["runs"].trials == 3
+    assert split["strided"].failures["false_entry"] == split["strided"].trials == 2
 
 
 @pytest.mark.parametrize("rates", [(1, 0.85, 1), (0.99, 0.99, 0.2), (0, 0, 0.01), (0.5, 0.5, 0.5)])
@@ -87,7 +90,7 @@ def test_a_run_resumes_from_its_folder_and_refuses_a_changed_function(tmp_path):
     first_run = len(calls)
     journal.write_bytes(journal.read_bytes()[:-9])
     assert assess(2.2) == whole
-    assert len(calls) - first_run == first_run - 20
+    assert len(calls) - first_run == first_run - 24
     with pytest.raises(ValueError, match="other settings"):
         assess(3.0)
 

@@ -1,4 +1,4 @@
-"""The search over families and their parameters."""
+"""The search over families and their parameters for the fewest rows that carry a proof."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from designs.guarantees.kappa import set_size
-from designs.guarantees.table import PROVED_GUARANTEES, ProvedGuarantee
+from designs.guarantees.table import ProvedGuarantee
+from designs.planning.limits import Limits, NoPlanError
 from designs.planning.plans import Plan
-from expanders._support.arguments import MAX_INDEX, choice, integer
+from expanders._support.arguments import MAX_INDEX, choice
 from expanders.constructions import guv, packing, reed_solomon, shortened, subsets
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
 
@@ -26,38 +27,14 @@ FAMILIES: dict[str, Sizer] = {
 MAX_FOLDS = 9
 
 
-class NoPlanError(ValueError):
-    """The arguments are valid, and no design meets them."""
-
-
-def plan(
-    p: int,
-    s: int | None = None,
-    guarantee: str = "oracle",
-    *,
-    rows: int | None = None,
-    family: str | None = None,
-    max_degree: int | None = None,
-    max_row_weight: int | None = None,
+def proved_plan(
+    p: int, s: int | None, rows: int | None, guarantee: ProvedGuarantee, limits: Limits
 ) -> Plan:
-    """The design with the fewest rows that proves `guarantee` for s non-zeros among p.
-
-    The guarantees are `recovery` (κ < 1/2), `oracle` (κ ≤ 1/5) and `expander` (ε(2s) ≤ 1/12).
-    With `rows` in place of s, the plan is for the largest s that so many rows can carry. Where
-    nothing compresses, the plan is the identity, or with `family`, that family's smallest design.
-    """
-    if (s is None) == (rows is None):
-        raise ValueError("give either s, the number of non-zeros, or rows, the most rows to use")
-    search = _Search(
-        integer("p", p),
-        PROVED_GUARANTEES[choice("guarantee", guarantee, PROVED_GUARANTEES)],
-        None if family is None else choice("family, for a plan,", family, FAMILIES),
-        MAX_INDEX if max_degree is None else integer("max_degree", max_degree),
-        MAX_INDEX if max_row_weight is None else integer("max_row_weight", max_row_weight),
-    )
-    if rows is not None:
-        s = search.largest_s(integer("rows", rows))
-    return search.plan(integer(f"s, with p = {search.p},", s, 1, search.p))
+    """The plan for s non-zeros or, if s is None, for the largest s that `rows` can carry."""
+    if limits.family is not None:
+        choice("family, for a plan,", limits.family, FAMILIES)
+    search = _Search(p, guarantee, limits.family, limits.max_degree, limits.max_row_weight)
+    return search.plan(s or search.largest_s(rows or MAX_INDEX))
 
 
 def degree_by_guv_theorem(guarantee: ProvedGuarantee, m: int, h: int, overlap: int) -> int:

@@ -1,0 +1,43 @@
+"""How large an entry must be to stand out from the noise.
+
+The strength of an entry is its size in standard errors, |β_j|·‖X_j‖₂/σ. `recover` lists an entry
+when its estimate passes Q(η/2p) of them, where Q is the normal upper quantile.
+"""
+
+from bisect import bisect_left
+from math import erfc, sqrt
+from statistics import NormalDist
+
+from designs.guarantees.noise import DEFAULT_ETA, union_quantile
+
+NORM_EXPONENTS = {"l1": -0.5, "l2": 0.0, "binary": 0.5}
+"""In each normalisation, the ℓ₂ norm of a column is this power of the degree."""
+
+
+def column_norm(degree: int, normalize: str) -> float:
+    return float(degree ** NORM_EXPONENTS[normalize])
+
+
+def entry_size(p: int, norm: float, sigma: float) -> float:
+    """The size at which a lone entry passes the threshold 99 times in 100, for this column norm."""
+    strength = union_quantile(p) - NormalDist().inv_cdf(DEFAULT_ETA)
+    return sigma * strength / norm
+
+
+def least_strength(p: int, s: int, eta: float, miss: float) -> float:
+    """The z at which s entries, with strengths from z to 2z, are all found but for a chance `miss`.
+
+    The entries are taken to share no rows, so no design does with less.
+    """
+    threshold = union_quantile(p, eta)
+
+    def suffices(hundredths: int) -> bool:
+        z = hundredths / 100
+        return s * (_tail_area(z - threshold) - _tail_area(2 * z - threshold)) / z <= miss
+
+    return (1 + bisect_left(range(1, 4000), True, key=suffices)) / 100
+
+
+def _tail_area(x: float) -> float:
+    """The integral of P(N(0, 1) > t) over t > x."""
+    return NormalDist().pdf(x) - x * erfc(x / sqrt(2)) / 2

@@ -1,0 +1,85 @@
+"""The families that a typical plan draws on, each asked for a graph of about a given shape."""
+
+from collections.abc import Callable
+
+from designs.planning.limits import Limits
+from expanders._support.arguments import MAX_INDEX, choice
+from expanders._support.primes import digit_count, prime_power
+from expanders.constructions import greedy, subsets
+from expanders.constructions.blueprint import Blueprint, Demand, ceil_div
+
+Shaper = Callable[[int, int, int, Limits], Blueprint | None]
+"""From (n, p, degree, limits) to a graph within the limits that has at most n rows, if any."""
+
+# The search builds several greedy graphs. These amounts of work take about 1 and 10 seconds each.
+_QUICK_GREEDY_WORK, _SLOW_GREEDY_WORK = 2**29, 2**33
+_MOST_EXTRA_ROWS = 1.4
+
+
+def greedy_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | None:
+    while degree > 1 and _heaviest_greedy_row(n, p, degree) > limits.max_row_weight:
+        degree -= 1
+    if degree == 1 or n > greedy.MAX_ROWS or _greedy_work(n, p, degree) > greedy.MAX_WORK:
+        return None
+    recipe = {"family": "greedy", "n": n, "p": p, "degree": degree}
+    return Blueprint(recipe, n, degree, degree, _heaviest_greedy_row(n, p, degree), stored=True)
+
+
+def reed_solomon_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | None:
+    """Its rows are the degree times a prime power, so the degree may rise to come closer to n."""
+    found = []
+    for seeds in range(degree, min(limits.max_degree, degree + degree // 4) + 1):
+        q = next(filter(prime_power, range(n // seeds, max(1, seeds - 2), -1)), None)
+        if q and (overlap := max(1, digit_count(p, q) - 1)) <= seeds // 2:
+            heaviest = ceil_div(p, q) if seeds <= q else min(p, q**overlap)
+            recipe = {"family": "reed-solomon", "q": q, "k": overlap + 1, "degree": seeds, "p": p}
+            if heaviest <= limits.max_row_weight:
+                found.append(Blueprint(recipe, seeds * q, seeds, overlap, heaviest))
+    # The rows of every seed add up to the same vector, so each seed adds only q − 1 to the rank.
+    return max(found, key=lambda graph: graph.n - graph.degree, default=None)
+
+
+def random_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | None:
+    """The draw of seed 0. Nothing bounds the weight of its rows in advance."""
+    recipe = {"family": "random", "n": n, "p": p, "degree": degree, "seed": 0}
+    return (
+        None if limits.max_row_weight < p else Blueprint(recipe, n, degree, degree, p, stored=True)
+    )
+
+
+def identity(p: int) -> Blueprint | None:
+    return subsets.smallest(Demand(p, degree=1, overlap=0))
+
+
+FAMILIES: dict[str, Shaper] = {
+    "greedy": greedy_graph,
+    "reed-solomon": reed_solomon_graph,
+    "random": random_graph,
+}
+
+
+def choose_family(n: int, p: int, degree: int, limits: Limits) -> Shaper:
+    """The family for a search that starts at this shape.
+
+    A greedy graph takes any shape and has full rank, but is slow to build with many columns. A
+    Reed–Solomon graph is there at once, but needs about degree² rows. The seeded random graph is
+    for the shapes that neither serves.
+    """
+    if limits.family is not None:
+        return FAMILIES[choice("family, for a typical plan,", limits.family, FAMILIES)]
+    work = _greedy_work(n, p, degree) if n <= greedy.MAX_ROWS // 2 else MAX_INDEX
+    if work <= _QUICK_GREEDY_WORK:
+        return greedy_graph
+    if reed_solomon_graph(round(_MOST_EXTRA_ROWS * n), p, degree, limits):
+        return reed_solomon_graph
+    if work <= _SLOW_GREEDY_WORK:
+        return greedy_graph
+    return reed_solomon_graph if limits.max_row_weight < p else random_graph
+
+
+def _heaviest_greedy_row(n: int, p: int, degree: int) -> int:
+    return greedy.Shape(n, p, degree).heaviest
+
+
+def _greedy_work(n: int, p: int, degree: int) -> int:
+    return p * greedy.Shape(n, p, degree).column_work

@@ -1,0 +1,163 @@
+"""The rows and the degree that a typical plan is likely to need, without running a trial.
+
+The constants are fitted to simulations of `recover`. They decide where the search starts and which
+degree it tries. No measured success rate depends on their being right.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil, floor, inf, log, sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from designs.guarantees.transition import gaussian_transition
+from designs.planning.limits import Limits, NoPlanError
+from designs.planning.strength import NORM_EXPONENTS, column_norm, least_strength
+from designs.simulation.scenario import Scenario
+from expanders._support.arguments import MAX_INDEX
+
+STEP = 1.025
+"""The ratio between neighbouring sizes that the search can tell apart."""
+# As multiples of the least possible strength: what entries need, and what makes them cost no rows.
+_SCANT, _AMPLE = 1.15, 1.8
+_SAMPLED_SIGNALS = 200
+
+
+@dataclass(frozen=True)
+class Request:
+    """A checked question to the typical planner."""
+
+    p: int
+    scenario: Scenario
+    success: float
+    normalize: str
+    limits: Limits
+
+    def with_s(self, s: int) -> "Request":
+        return replace(self, scenario=replace(self.scenario, s=s))
+
+    @cached_property
+    def amplitude(self) -> float:
+        """The size of the smallest entries that must be found."""
+        scenario = self.scenario
+        if not callable(scenario.signal):
+            return scenario.amplitude
+        drawn = (scenario.draw_signal(self.p, "sizes", trial) for trial in range(_SAMPLED_SIGNALS))
+        sizes = (np.sort(abs(signal.values))[-scenario.s :] for signal in drawn)
+        smallest = [size.min(initial=inf) for size in sizes]
+        return float(np.quantile(smallest, (1 - self.success) / 2, method="lower"))
+
+    @cached_property
+    def least_norm(self) -> float:
+        """Columns of a smaller ℓ₂ norm lose so many entries that no rate could be confirmed."""
+        return self._least_amplitude / self.amplitude
+
+    @cached_property
+    def _least_amplitude(self) -> float:
+        """For columns of unit norm."""
+        scenario, miss = self.scenario, (1 - self.success) / 2
+        return scenario.sigma * least_strength(self.p, scenario.s, scenario.eta, miss)
+
+    def norm(self, degree: int) -> float:
+        return column_norm(degree, self.normalize)
+
+    @cached_property
+    def _usual_rows(self) -> float:
+        """The rows for strong entries and a degree that is free to be chosen."""
+        p, s = self.p, self.scenario.s
+        transition = gaussian_transition(p, s) * (0.87 if self.scenario.nonnegative else 1)
+        deviations = -NormalDist().inv_cdf((1 - self.success) / 3)
+        return max(s + 1, 0.9 * transition + 1.5 * deviations * sqrt(transition))
+
+    def _degree_for_strength(self, margin: float) -> float:
+        """Where a column's norm is `margin` times the least. It is 1/√d in l1, and √d in binary."""
+        norm = min(max(margin * self.least_norm, 1e-9), 1e9)
+        return float(norm ** (1 / NORM_EXPONENTS[self.normalize]))
+
+    def rows_for(self, degree: int) -> float:
+        """About how many rows a design of this degree needs."""
+        p, s = self.p, self.scenario.s
+        # With a low degree, false columns fit inside the rows that the signal reaches.
+        for_low_degree = min(p, 0.5 * s * degree * (p / s) ** (1 / degree))
+        usual = max(self._usual_rows, s + 3 * degree)
+        return max(usual, for_low_degree) if degree < log(p / s) / 2 + 2 else usual
+
+    def degree_at(self, n: int) -> int | None:
+        """The degree to try with n rows, or None if none can serve. Degree 1 is the identity."""
+        limits = self.limits
+        most = min(limits.max_degree, limits.max_row_weight * n // self.p, max(1, n // 2))
+        degree = min(round(self._unlimited_degree(n)), most)
+        if degree < (1 if n >= self.p else 2) or self.norm(degree) < self.least_norm:
+            return None
+        return degree
+
+    def _unlimited_degree(self, n: int) -> float:
+        # Columns that fill more than a quarter of the rows are too much alike.
+        sparse = max(2, n / 4)
+        usual = max(2, 4.2 * sqrt(log(self.p / self.scenario.s)))
+        if self.normalize != "binary":
+            strong = floor(self._degree_for_strength(_SCANT)) if self.normalize == "l1" else inf
+            return 1 if n >= self.p else min(usual, sparse, strong)
+        scant, ample = self._degree_for_strength(_SCANT), self._degree_for_strength(_AMPLE)
+        if n >= self.p and scant <= 1:
+            return 1
+        # If the usual rows fail, the noise may be worse than σ says, and a higher degree helps.
+        growth = sqrt(max(1, n / self.rows_for(ceil(max(usual, scant)))))
+        return max(ceil(scant), min(sparse, growth * max(usual, ample)))
+
+    def first_guess(self) -> tuple[int, int]:
+        """The rows and the degree at which the search starts."""
+        self._require_strong_entries()
+        for n in sizes(min(self.p, ceil(self._usual_rows)), MAX_INDEX, self.p):
+            degree = self.degree_at(n)
+            if degree == 1 or (degree and n >= self.rows_for(degree)):
+                return n, degree
+        raise NoPlanError("this needs more than 2^63 rows: raise the amplitude or relax the limits")
+
+    def guess_s(self, rows: int) -> int:
+        """About the largest s that so many rows serve, which may be 0."""
+
+        def too_many(s: int) -> bool:
+            try:
+                return self.with_s(s).first_guess()[0] > rows
+            except NoPlanError:
+                return True
+
+        self.with_s(1)._require_strong_entries()
+        return bisect_left(range(1, min(rows, self.p) + 1), True, key=too_many)
+
+    def _require_strong_entries(self) -> None:
+        binary = self.normalize == "binary"
+        best_norm = self.norm(self.limits.max_degree if binary else 1)
+        if best_norm >= self.least_norm:
+            return
+        where, way_out = f"in the {self.normalize} normalisation", ", or normalise binary"
+        if binary and self.limits.max_degree < MAX_INDEX:
+            degree = ceil(min(_SCANT * self.least_norm, 1e9) ** 2)
+            where = f"at degree {self.limits.max_degree:,} or less"
+            way_out = f", or allow a degree of about {degree:,}"
+        elif binary:
+            way_out = ""
+        raise NoPlanError(
+            f"no number of rows finds entries of {self.amplitude:g} under noise of "
+            f"{self.scenario.sigma:g} {where}: they must be at least "
+            f"{self._least_amplitude / best_norm:.3g}. "
+            f"Raise the amplitude or lower the noise{way_out}"
+        )
+
+
+def sizes(least: int, most: int, landmark: int) -> Iterator[int]:
+    """Rising integers about `STEP` apart, with `landmark` among them if it is in their range."""
+    size = least
+    while size <= most:
+        yield size
+        following = max(size + 1, round(size * STEP))
+        size = landmark if size < landmark < following else following
+
+
+def trial_seconds(n: int, p: int, s: int, degree: int) -> float:
+    """Roughly the time of one trial on one core. No clock is read, so every machine agrees."""
+    return 0.005 + p * (degree + 25) * (60 + s) * 8e-11 + 1e-6 * n * degree + 5e-5 * s**2

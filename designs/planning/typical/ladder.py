@@ -1,0 +1,104 @@
+"""The designs that a search may try, in order from the hardest task to the easiest."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from designs.planning.limits import NoPlanError
+from designs.planning.typical.families import Shaper, choose_family, identity
+from designs.planning.typical.formula import STEP, Request, sizes, trial_seconds
+from designs.planning.typical.search import confirmation_trials
+from designs.simulation.scenario import Scenario
+from expanders.constructions.blueprint import Blueprint
+
+# The ladder reaches this many times below and above the formula's guess.
+_REACH_DOWN, _REACH_UP = 3, 16
+_TRIALS_PER_CONFIRMED_TRIAL = 2.5
+
+
+@dataclass(frozen=True)
+class Rung:
+    blueprint: Blueprint
+    scenario: Scenario
+
+
+@dataclass(frozen=True)
+class Ladder:
+    rungs: list[Rung]
+    start: int
+    """The rung at which the formula expects success to begin."""
+
+
+def expected_trials(success: float) -> int:
+    """About how many trials the search and the confirmation take together."""
+    return ceil(_TRIALS_PER_CONFIRMED_TRIAL * confirmation_trials(success))
+
+
+def rising_rows(request: Request, most_seconds: float) -> Ladder:
+    """Designs with more and more rows, for the request's s."""
+    guess, degree = request.first_guess()
+    _require_time(request, guess, degree, most_seconds)
+    shaper = choose_family(guess, request.p, degree, request.limits)
+    least = min(request.p, max(request.scenario.s + 1, guess // _REACH_DOWN))
+    found = (_rung(request, shaper, n) for n in sizes(least, _REACH_UP * guess, request.p))
+    rungs = _usable(list(found), request, most_seconds)
+    return Ladder(rungs, sum(rung.blueprint.n < guess for rung in rungs))
+
+
+def falling_sparsity(request: Request, rows: int, most_seconds: float) -> Ladder:
+    """Designs within `rows`, for fewer and fewer non-zeros."""
+    guess = max(1, request.guess_s(rows))
+    degree = request.with_s(guess).degree_at(rows)
+    if degree is None:
+        needed = request.with_s(1).first_guess()[0]
+        raise NoPlanError(f"even s = 1 needs about {needed:,} rows, got {rows:,}")
+    _require_time(request.with_s(guess), rows, degree, most_seconds)
+    shaper = choose_family(rows, request.p, degree, request.limits)
+    # Equal steps in the logarithm repeat each small s, so that a few steps never skip one.
+    sparsities, level = [], float(min(request.p, rows, _REACH_DOWN * (guess + 1)))
+    while level >= max(1, guess / _REACH_UP):
+        sparsities.append(round(level))
+        level /= STEP
+    by_s = {s: _rung(request.with_s(s), shaper, rows) for s in set(sparsities)}
+    rungs = _usable([by_s[s] for s in sparsities], request, most_seconds)
+    return Ladder(rungs, sum(rung.scenario.s > guess for rung in rungs))
+
+
+def _rung(request: Request, shaper: Shaper, n: int) -> Rung | None:
+    p, degree = request.p, request.degree_at(n)
+    if degree is None:
+        return None
+    if degree == 1:
+        blueprint = None if request.limits.family else identity(p)
+    else:
+        blueprint = shaper(n, p, degree, request.limits)
+    return Rung(blueprint, request.scenario) if blueprint else None
+
+
+def _usable(rungs: list[Rung | None], request: Request, most_seconds: float) -> list[Rung]:
+    def is_quick(rung: Rung) -> bool:
+        graph = rung.blueprint
+        seconds = trial_seconds(graph.n, request.p, rung.scenario.s, graph.degree)
+        return seconds * confirmation_trials(request.success) <= most_seconds
+
+    if usable := [rung for rung in rungs if rung and is_quick(rung)]:
+        return usable
+    raise NoPlanError(
+        f"no {request.limits.family or 'quickly built'} design has a suitable shape within the "
+        "limits: relax them, or allow every family"
+    )
+
+
+def _require_time(request: Request, n: int, degree: int, most_seconds: float) -> None:
+    each = trial_seconds(n, request.p, request.scenario.s, degree)
+    trials = expected_trials(request.success)
+    if each * trials <= most_seconds:
+        return
+    way_out = "plan for a block of the columns with its share of s"
+    if degree > 100 and request.least_norm > 1:
+        way_out = f"raise the amplitude, which forces a degree of {degree:,}"
+    if each * expected_trials(0.95) <= most_seconds:
+        way_out = "ask for a lower success"
+    raise NoPlanError(
+        f"measuring this is too slow: about {trials:,} trials of {each:.2g} s each, on about {n:,} "
+        f"rows. Take the proved guarantee recovery, which needs no trials, or {way_out}"
+    )
