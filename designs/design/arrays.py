@@ -1,5 +1,6 @@
 """Checked conversions of the arrays that users hand over."""
 
+from types import EllipsisType
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from expanders.graph import Floats, Ints, index_dtype
 
 Matrix: TypeAlias = Floats | sparse.csc_array
 SparseLike: TypeAlias = sparse.sparray | sparse.spmatrix
-Selection: TypeAlias = slice | ArrayLike
+Selection: TypeAlias = slice | EllipsisType | ArrayLike
 """Which rows or columns to take: a slice, integers, or a mask."""
 
 
@@ -32,6 +33,8 @@ def real_array(name: str, values: ArrayLike) -> Floats:
 
 def selected_indices(side: str, selection: Selection, count: int) -> Ints | None:
     """The indices that `selection` takes out of `count`, or None if that is all, in order."""
+    if isinstance(selection, EllipsisType):
+        return None
     if isinstance(selection, slice):
         taken = range(count)[selection]
         if taken == range(count):

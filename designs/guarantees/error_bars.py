@@ -113,12 +113,12 @@ def error_bar(
     return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))
 
 
-def proves_uniqueness(graph: Graph, count: int, background: bool, used: Ints) -> bool:
-    """Whether the overlap shows that no two signals of `count` entries agree on the used rows."""
+def proves_uniqueness(graph: Graph, size: int, background: bool, used: Ints) -> bool:
+    """Whether the overlap shows that no two signals with `size` entries in all agree on these rows."""
     lost = graph.most_rows_among(np.flatnonzero(~used))
     # The difference of two such signals cannot be a constant unless it reaches every row.
-    background = background and 2 * count * graph.degree >= used.sum()
-    return not (background and lost) and _separation(graph, 2 * count, background, lost) > 0
+    background = background and size * graph.degree >= used.sum()
+    return not (background and lost) and _separation(graph, size, background, lost) > 0
 
 
 def _separation(graph: Graph, size: int, background: bool, lost: int) -> float:

@@ -1,106 +1,16 @@
 """The checks that an answer must pass to be called reliable. Each yields its doubts."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from math import isinf, log
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaln
 
-from designs.guarantees.error_bars import proves_uniqueness
-from designs.guarantees.transition import gaussian_transition
-from designs.recovery import detection_limit
-from designs.recovery.runs import likeliest_runs, run_length
-from designs.recovery.search import Search
-from designs.recovery.stepwise import Stepwise, most_outliers
-from designs.recovery.view import as_problem, evening_factors, strongest_first
-from designs.solvers.lasso import LassoPath
-from expanders.graph import Ints
-
-_LOOKAHEAD = 6
-_FEWEST_QUIET_ROWS = 4
-# Up to this many times the threshold, an entry can be left unlisted and the limit stays useful.
-_FAINT = 1.75
-_READINGS_TO_TRUST = 40
-# In standard errors. No fit by wrong columns was seen to come near it.
-_FAR_ABOVE_THE_NOISE = 50
-
-
-class Evidence:
-    """A model, and what the checks need to know of it."""
-
-    def __init__(self, search: Search) -> None:
-        self.search, self.refit = search, search.refit
-        self.model, self.settings = self.refit.model, self.refit.settings
-        self.design, self.data = self.refit.design, self.refit.data
-        self.count = self.model.support.size
-        # A rival that is less likely than this, in −2 times the log of the odds, does not matter.
-        self.margin = -2 * log(self.settings.eta)
-
-    def among(self, columns: Ints) -> Stepwise:
-        terms = self.refit.terms(np.union1d(columns, self.model.support), self.model.residual)
-        return Stepwise(self.design, self.data, self.settings, terms, self.model.noise)
-
-    @cached_property
-    def suspects(self) -> Stepwise:
-        return self.among(self.search.suspects)
-
-    @cached_property
-    def limit(self) -> tuple[float, int | None]:
-        """What the model can have missed, and a column in which nothing would show, if any."""
-        if self.search.scanned:
-            return detection_limit.scanned_limit(self.refit, self.suspects)
-        return detection_limit.unscanned_limit(self.refit), None
-
-    @cached_property
-    def replaceable(self) -> Ints:
-        """Marks the entries without which the readings are explained nearly as well."""
-        lookahead = 0 if self.is_unique else _LOOKAHEAD
-        columns = list(self.suspects.replaceable(self.model, lookahead, self.margin))
-        return np.isin(self.model.support, columns)
-
-    @cached_property
-    def too_faint(self) -> Ints:
-        """Marks the entries that are not sure, and so near the limit that it can cover them."""
-        model, threshold = self.model, self.settings.quantile(self.design.shape[1])
-        if not self._has_normal_residuals:
-            caution = _FAINT
-        elif self.settings.sigma is None:
-            # Entries that were not found pass for noise, and few of them do not add up normally.
-            caution = 1 + _READINGS_TO_TRUST / max(1, model.freedom)
-        else:
-            caution = model.scatter / model.sigma
-        faint = model.strengths < _FAINT * threshold
-        return faint & (self.replaceable | (model.strengths < caution * threshold))
-
-    @property
-    def _has_normal_residuals(self) -> bool:
-        """By Jarque and Bera's test. Skewed noise or heavy tails make faint false entries."""
-        if self.refit.is_exact:
-            return True
-        errors = (self.model.residual * np.sqrt(self.model.weights))[self.model.used]
-        errors = (errors - errors.mean()) / (errors.std() or 1)
-        skewness, excess = (errors**3).mean(), (errors**4).mean() - 3
-        return bool(errors.size * (skewness**2 / 6 + excess**2 / 24) < self.margin)
-
-    @cached_property
-    def is_unique(self) -> bool:
-        """Whether the overlap proves that no other signal this sparse has the same readings."""
-        graph, model = self.design.graph, self.model
-        return bool(
-            graph and proves_uniqueness(graph, self.count, model.has_background, model.used)
-        )
-
-    def name_row(self, row: int) -> str:
-        return _named("reading", row, self.design.row_labels)
-
-    def name_column(self, column: int) -> str:
-        return _named("column", column, self.design.column_labels)
-
-
-def _named(kind: str, index: int, labels: tuple[str, ...] | None) -> str:
-    return f"{kind} {labels[index]!r}" if labels else f"{kind} {index + 1} (counted from 1)"
+from designs.recovery.evidence import Evidence
+from designs.recovery.growth import FEWEST_QUIET_ROWS, may_grow
+from designs.recovery.rivals import distant_rival
+from designs.recovery.stepwise import LOOKAHEAD, most_outliers
 
 
 def _finished(evidence: Evidence) -> Iterator[str]:
@@ -111,13 +21,11 @@ def _finished(evidence: Evidence) -> Iterator[str]:
 def _few_entries(evidence: Evidence) -> Iterator[str]:
     count, s, model = evidence.count, evidence.settings.s, evidence.model
     n, p = int(model.used.sum()), evidence.design.shape[1]
-    # Growing noise can pass off a poor fit as noise, the more so if few readings hold no signal.
-    excused = model.noise_grows and model.strengths.min() < _FAR_ABOVE_THE_NOISE
-    unchecked = (model.shape[model.used] <= 2).sum() < _FEWEST_QUIET_ROWS
-    needed = gaussian_transition(p, count * (2 if unchecked else 1.3)) if excused else 0
+    unchecked = (model.shape[model.used] <= 2).sum() < FEWEST_QUIET_ROWS
+    excused = model.noise_grows and not may_grow(n, p, count, model.strengths.min(), unchecked)
     if s is not None and count > s:
         yield f"it takes {count} entries to explain the readings, more than s = {s}"
-    elif n < p and (2 * count > n or needed > n):
+    elif n < p and (2 * count > n or excused):
         yield f"{count} entries are too many to identify from {n} readings"
 
 
@@ -209,32 +117,19 @@ def _no_close_rival(evidence: Evidence) -> Iterator[str]:
 
 
 def _no_distant_rival(evidence: Evidence) -> Iterator[str]:
-    """Many equal entries can have the same readings as many others, with no path in between."""
-    model, refit = evidence.model, evidence.refit
-    sizes = abs(model.values)
-    if evidence.is_unique or not sizes.size:
-        return
-    alike = abs(sizes - sizes[:, None]) <= 2 * np.hypot(model.errors, model.errors[:, None])
-    if alike.sum(axis=1).max() < max(4, evidence.count / 2):
-        return
-    covers = 2 * evidence.count >= run_length(evidence.design)
-    starts = likeliest_runs(evidence.design, model.support) if covers else []
-    # With the listed columns made a little dearer, the Lasso prefers any other of equal ℓ₁ norm.
-    factors = evening_factors(evidence.design)
-    factors = np.ones(evidence.design.shape[1]) if factors is None else factors
-    factors[model.support] *= 0.95
-    path = LassoPath(as_problem(refit, outliers=True, factors=factors))
-    fit = path.solve(max(refit.noise_lam, path.lam_max / 30), tol=1e-6)
-    for start in [*starts, strongest_first(refit, fit.support, fit.values)]:
-        stepwise = evidence.among(start)
-        rival = stepwise.best_from(stepwise.fresh_places(np.append(start, model.support)), 0)
-        replaced = np.setdiff1d(model.support, rival.support)
-        if replaced.size and rival.score < model.score + evidence.margin:
-            others = np.setdiff1d(rival.support, model.support)
-            if others.size:
-                name = evidence.name_column(others[0])
-                yield f"other entries explain the readings as well, such as {name}"
-                return
+    if (column := distant_rival(evidence)) is not None:
+        yield f"other entries explain the readings as well, such as {evidence.name_column(column)}"
+
+
+def _outliers_are_not_entries(evidence: Evidence) -> Iterator[str]:
+    """Entries of opposite signs in similar columns can show in as few rows as wrong readings do."""
+    if evidence.model.outliers.size:
+        column = evidence.suspects.stands_in_for_outliers(
+            evidence.model, LOOKAHEAD, evidence.margin
+        )
+        if column is not None:
+            name = evidence.name_column(column)
+            yield f"the readings that were set aside could also come from entries, such as {name}"
 
 
 class Check(NamedTuple):
@@ -256,6 +151,7 @@ CHECKS = (
     Check(_something_stands_out, costly=True),
     Check(_beats_chance, costly=True),
     Check(_no_close_rival, costly=True),
+    Check(_outliers_are_not_entries, costly=True),
     Check(_no_distant_rival, needs_scan=True, costly=True),
 )
 

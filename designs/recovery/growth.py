@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from designs.guarantees.transition import gaussian_transition
 from designs.recovery.model import GROWTH_PENALTY, Growth, Model
 from expanders.graph import Floats, Ints
 
@@ -10,7 +11,19 @@ _POWERS = (1, 2)
 # The noise of the largest reading may be at most this share of it.
 _MAX_RELATIVE_NOISE = 0.5
 _STEP = 2.0
-_FEWEST_QUIET_ROWS = 4
+FEWEST_QUIET_ROWS = 4
+# In standard errors. No fit by wrong columns was seen to come near it.
+_FAR_ABOVE_THE_NOISE = 50
+
+
+def may_grow(n: int, p: int, count: int, strength: float, unchecked: bool = False) -> bool:
+    """Whether so many entries, of this strength in standard errors, may have growing noise.
+
+    Growing noise can pass off a poor fit as noise. So the entries must be well within what the rows
+    can identify, and the more so if too few readings are without signal to check it (`unchecked`).
+    """
+    needed = gaussian_transition(p, min(p, count * (2 if unchecked else 1.3)))
+    return strength >= _FAR_ABOVE_THE_NOISE or needed <= n
 
 
 def likeliest_growth(
@@ -45,7 +58,7 @@ def likeliest_growth(
         scores += quiet.sum() / variances + model.freedom * np.log(variances)
         believable = variances * factors <= (_MAX_RELATIVE_NOISE * peak) ** 2
         if not sigma:
-            believable &= quiet.size + (shapes <= 2).sum(axis=1) >= _FEWEST_QUIET_ROWS
+            believable &= quiet.size + (shapes <= 2).sum(axis=1) >= FEWEST_QUIET_ROWS
         scores[1:][~believable[1:]] = np.inf
         if scores.min() < best_score:
             best_score = scores.min()

@@ -8,11 +8,11 @@ from scipy.special import chdtrc
 from designs.design import Design
 from designs.guarantees.noise import union_quantile
 from designs.guarantees.transition import gaussian_transition
-from designs.recovery.growth import likeliest_growth
+from designs.recovery.growth import likeliest_growth, may_grow
 from designs.recovery.model import Growth, Model, Noise, Settings
 from designs.recovery.readings import Readings
 from designs.recovery.row_facts import row_facts
-from designs.recovery.stepwise import Stepwise, Terms, most_outliers
+from designs.recovery.stepwise import LOOKAHEAD, Stepwise, Terms, most_outliers
 from expanders.graph import Floats, Ints
 
 FALSE_ALARMS = 5e-4
@@ -20,7 +20,6 @@ FALSE_ALARMS = 5e-4
 # Of a reading's own size: what a few operations in single precision leave wrong.
 _SINGLE_PRECISION = 1e-7
 _SUSPECT_ROWS = 64
-_LOOKAHEAD = 6
 _REWEIGHTINGS = 5
 _TRIAL_GAIN_ERROR = 0.2
 
@@ -90,16 +89,14 @@ class Refit:
         count, p = model.support.size, self.design.shape[1]
         if model.outliers.size > most_outliers(n) or count > (s or n):
             return False
-        if self.is_exact:
-            return 2 * count <= n or n >= p
-        clear = bool(count and model.strengths.min() > 2 * self.settings.quantile(p))
-        if self.settings.sigma is None:
-            return count == s and clear
         # Wrong columns can fit the readings too, but it takes many of them.
-        is_sparse = (
-            gaussian_transition(p, count / 2 if clear and not model.noise_grows else 2 * count) < n
-        )
-        return self.fits_sigma and (is_sparse or count == s)
+        if count != s and gaussian_transition(p, min(p, 2 * count)) > n:
+            return False
+        if self.is_exact:
+            return True
+        if self.settings.sigma is None:
+            return count == s and bool(model.strengths.min() > 2 * self.settings.quantile(p))
+        return self.fits_sigma
 
     def offer(self, columns: ArrayLike, together: ArrayLike = ()) -> bool:
         """Refit with these candidates, and say whether the model improved.
@@ -112,7 +109,7 @@ class Refit:
         self.offered = np.union1d(new, self.support)
         terms, before = self.terms(self.offered, self.residual), self.model
         stepwise = self.stepwise(terms, before.growth, before.signal)
-        found = [stepwise.best_from(stepwise.places(before), _LOOKAHEAD)]
+        found = [stepwise.best_from(stepwise.places(before), LOOKAHEAD)]
         self._keep(found[0], before)
         # The rows of a missed entry may have been set aside, where they hide it.
         group = before.support if before.outliers.size > 1 and not group.size else group
@@ -120,7 +117,7 @@ class Refit:
             stepwise = (
                 self.stepwise(terms, Growth(), before.signal) if before.noise_grows else stepwise
             )
-            found.append(stepwise.best_from(stepwise.fresh_places(group), _LOOKAHEAD))
+            found.append(stepwise.best_from(stepwise.fresh_places(group), LOOKAHEAD))
             self._keep(found[1], before)
         if self.settings.sigma != 0:
             for model in found if before.noise_grows else [min(found, key=_score)]:
@@ -140,8 +137,11 @@ class Refit:
 
     def _reweight(self, terms: Terms, model: Model) -> None:
         """Fit the growth of the noise and the entries in turn."""
+        strengths, (n, p) = model.strengths, self.design.shape
+        fewest = min(strengths.size, self.settings.s or 1)
+        if not (model.noise_grows or may_grow(n, p, fewest, strengths.max(initial=0))):
+            return
         self._alternate(terms, model)
-        strengths = model.strengths
         if strengths.size and (model.outliers.size > 1 or 4 * strengths.min() < strengths.max()):
             # False entries and outliers may have soaked up the noise of the large readings. So
             # start again, with weights that come from the readings themselves.
@@ -156,7 +156,7 @@ class Refit:
             if not (growth.factor or model.noise_grows):
                 return
             stepwise = self.stepwise(terms, growth, model.signal)
-            guide, model = model, stepwise.best_from(stepwise.places(model), _LOOKAHEAD)
+            guide, model = model, stepwise.best_from(stepwise.places(model), LOOKAHEAD)
             self._keep(model, guide)
             if guide.noise_grows and np.array_equal(model.support, guide.support):
                 return

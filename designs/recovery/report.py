@@ -7,9 +7,9 @@ import numpy as np
 
 from designs.guarantees.error_bars import ErrorBarUnavailableError, error_bar
 from designs.recovery.answer import Recovery
-from designs.recovery.checks import Evidence
 from designs.recovery.decoders import DECODERS
 from designs.recovery.detection_limit import sigma_upper_bound
+from designs.recovery.evidence import Evidence
 from designs.recovery.model import ETA_SHARE
 from designs.recovery.verdict import Verdict
 from expanders.graph import Ints

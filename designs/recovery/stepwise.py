@@ -16,6 +16,8 @@ from expanders.graph import Floats, Ints
 
 # One search may add this many columns to those that it starts from.
 _ROOM = 96
+LOOKAHEAD = 6
+"""How many columns a search adds on trial when none is worth its place alone."""
 
 
 def most_outliers(readings: int) -> int:
@@ -157,6 +159,18 @@ class Stepwise:
             found, found_score = self._searched(without, banned, lookahead)
             if found_score < score + margin and not np.isin(found, places).all():
                 yield int(self._terms.columns[fit.chosen[place]])
+
+    def stands_in_for_outliers(self, model: Model, lookahead: int, margin: float) -> int | None:
+        """A column of a model that does as well with an entry in place of each outlier, if any."""
+        places, penalties = self.places(model), self._pool.penalties
+        allowance = margin + model.outliers.size * (penalties[0] - penalties[-1])
+        score = kernels.score(self._pool, self._fitted(places))
+        banned = 1 * (np.arange(penalties.size) >= self._first_outlier)
+        fit = self._fitted(places[places < self._first_outlier], _ROOM)
+        found, found_score = self._searched(fit, banned, lookahead)
+        new = np.setdiff1d(found[found < self._first_background], places)
+        is_rival = new.size and found_score < score + allowance
+        return int(self._terms.columns[new[0]]) if is_rival else None
 
     def misfits_as_terms_go(self, model: Model) -> Floats:
         """The misfit with all the entries and outliers, without the weakest, and so on to none."""

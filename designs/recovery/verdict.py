@@ -6,7 +6,8 @@ import numpy as np
 
 from designs.design import Design
 from designs.recovery.background import without_background
-from designs.recovery.checks import Evidence, doubts_about
+from designs.recovery.checks import doubts_about
+from designs.recovery.evidence import Evidence
 from designs.recovery.model import Model, Settings
 from designs.recovery.readings import Readings
 from designs.recovery.search import search

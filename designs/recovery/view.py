@@ -17,6 +17,7 @@ from expanders.graph import Floats, Ints
 
 # A column this much longer than the rest costs almost nothing in the ℓ₁ norm.
 _BACKGROUND_LENGTH = 100
+_NO_ROWS = np.empty(0, np.int64)
 
 
 class View(Design):
@@ -85,15 +86,26 @@ def evening_factors(design: Design) -> Floats | None:
     return None if norms is None else design.max_column_norm / np.where(norms > 0, norms, np.inf)
 
 
-def as_problem(refit: Refit, outliers: bool, factors: Floats | None = None) -> Problem:
-    """The readings as a problem for an estimator, with columns for what else they may hold.
-
-    Those come after the design's own: one for each shape of a background, and with `outliers` one
-    for each reading that may be wrong. A given λ is meant for the columns as they are.
-    """
-    design, usable, nonnegative = refit.design, refit.usable, refit.settings.nonnegative
-    basis = np.linalg.qr((refit.backgrounds * usable).T)[0] * usable[:, None]
+def as_problem(refit: Refit, outliers: bool) -> Problem:
+    """The refit's readings for an estimator. A given λ is meant for the columns as they are."""
+    design, usable, settings = refit.design, refit.usable, refit.settings
+    factors = evening_factors(design) if settings.lam is None else None
     rows = np.flatnonzero(usable & ~row_facts(design).sole_witness & outliers)
+    shapes, nonnegative = refit.backgrounds, settings.nonnegative
+    return view_problem(design, refit.readings, usable, shapes, factors, nonnegative, rows)
+
+
+def view_problem(
+    design: Design,
+    y: Floats,
+    usable: Ints,
+    backgrounds: Floats,
+    factors: Floats | None,
+    nonnegative: bool,
+    rows: Ints = _NO_ROWS,
+) -> Problem:
+    """A problem with columns after the design's own: for each background, and each of `rows`."""
+    basis = np.linalg.qr((backgrounds * usable).T)[0] * usable[:, None]
     n, count = basis.shape
     values = np.append(_BACKGROUND_LENGTH * basis.T, np.ones(rows.size)) * design.max_column_norm
     indices = np.append(np.tile(np.arange(n), count), rows)
@@ -101,9 +113,7 @@ def as_problem(refit: Refit, outliers: bool, factors: Floats | None = None) -> P
     extra = sparse.csc_array((values, indices, starts), shape=(n, count + rows.size))
     if nonnegative:
         extra = sparse.hstack([extra, -extra], "csc")
-    if factors is None and refit.settings.lam is None:
-        factors = evening_factors(design)
-    y = refit.readings - basis @ (basis.T @ refit.readings)
+    y = y * usable - basis @ (basis.T @ y)
     return Problem(View(design, usable, factors, extra), y, nonnegative)
 
 

@@ -18,7 +18,8 @@ def estimate(design: Design, y: Floats, lam: float) -> Fit:
 def propose(refit: Refit) -> None:
     """Basis pursuit is the limit of the Lasso, whose path mostly shows the support far sooner."""
     lasso.propose(refit)
-    if not refit.explained:
+    # Readings that fit once a few are set aside would be refused as noisy.
+    if not (refit.explained or (refit.is_exact and refit.model.outliers.size)):
         problem = as_problem(refit, outliers=False)
         fit = basis_pursuit(problem.design, problem.y, nonnegative=problem.nonnegative)
         lasso.offer_support(refit, fit)

@@ -21,15 +21,14 @@ def serves(design: Design) -> bool:
 
 
 def estimate(design: Design, y: Floats, lam: float) -> Fit:
-    # The gap is relative to ‖y‖², which for a strong signal dwarfs the error.
-    return lasso(design, y, lam, tol=1e-11)
+    return lasso(design, y, lam)
 
 
 def propose(refit: Refit) -> None:
     """Lower λ until the readings are explained, or the support is too large to mean anything."""
     settings, path = refit.settings, LassoPath(as_problem(refit, outliers=True))
     if settings.lam:
-        offer_support(refit, path.solve(settings.lam, tol=1e-10))
+        offer_support(refit, path.solve(settings.lam, tol=1e-8, exact=True))
         return
     refit.offer(_entering(refit, path))
     lam = path.lam_max

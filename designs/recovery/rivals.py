@@ -1,0 +1,79 @@
+"""Other signals with the same readings, which no short sequence of moves leads to.
+
+If the values are unrelated real numbers, such a rival would be a coincidence of probability 0. If
+many of them are equal, a set of columns with the same sum as another set is enough.
+"""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from designs.recovery.evidence import Evidence
+from designs.recovery.model import Model
+from designs.recovery.runs import likeliest_runs, run_length
+from designs.recovery.scans import is_small
+from designs.recovery.view import evening_factors, strongest_first, view_problem
+from designs.solvers.fit import Fit
+from designs.solvers.lasso import LassoPath
+
+_MOST_MULTIPLES = 4
+
+
+def distant_rival(evidence: Evidence) -> int | None:
+    """A column of such a rival, or None if there is no sign of one."""
+    model, design, graph = evidence.model, evidence.design, evidence.design.graph
+    if not evidence.count or evidence.is_unique:
+        return None
+    # Small and algebraic designs have many such sets. There, whole multiples of one value are
+    # trusted only as far as the ℓ₁ norm singles them out.
+    has_structure = is_small(design) or bool(graph and graph.overlap_bound < graph.degree)
+    strict = has_structure and _are_multiples(model)
+    if not strict and _most_alike(model) < max(2, 0 if is_small(design) else evidence.count / 2):
+        return None
+    fit = _least_norm_fit(evidence)
+    others = (fit.support < design.shape[1]) & ~np.isin(fit.support, model.support)
+    if strict and abs(fit.values[others]).sum() > 0.2 * abs(model.values).min():
+        return int(fit.support[others][abs(fit.values[others]).argmax()])
+    starts = [strongest_first(evidence.refit, fit.support, fit.values)] * bool(others.any())
+    if 2 * evidence.count >= run_length(design):
+        starts += likeliest_runs(design, model.support)
+    for start in starts:
+        stepwise = evidence.among(start)
+        rival = stepwise.best_from(stepwise.fresh_places(np.append(start, model.support)), 0)
+        new = np.setdiff1d(rival.support, model.support)
+        replaces = new.size and np.setdiff1d(model.support, rival.support).size
+        if replaces and rival.score < model.score + evidence.margin:
+            return int(new[0])
+    return None
+
+
+def _most_alike(model: Model) -> int:
+    sizes, errors = abs(model.values), model.errors
+    return int((abs(sizes - sizes[:, None]) <= 2 * np.hypot(errors, errors[:, None])).sum(1).max())
+
+
+def _are_multiples(model: Model) -> bool:
+    """Whether all the values could be small whole multiples of one number."""
+    sizes, weights = abs(model.values), model.errors**-2
+    for unit in (sizes.min(), sizes.min() / 2):
+        multiples = np.rint(sizes / unit)
+        fitted = multiples * (weights @ (multiples * sizes)) / (weights @ multiples**2)
+        fits = chdtrc(max(1, sizes.size - 1), weights @ (sizes - fitted) ** 2) > 0.01
+        # With large errors, finer steps would fit any values.
+        resolved = multiples.max() == 1 or unit > 12 * model.errors.max()
+        if fits and resolved and multiples.max() <= _MOST_MULTIPLES:
+            return True
+    return False
+
+
+def _least_norm_fit(evidence: Evidence) -> Fit:
+    """The least ℓ₁ explanation of the fitted signal, where a tie goes against the listed ones."""
+    model, design = evidence.model, evidence.design
+    factors = evening_factors(design)
+    factors = np.ones(design.shape[1]) if factors is None else factors
+    factors[model.support] *= 0.99
+    backgrounds = evidence.refit.backgrounds[model.background_terms]
+    nonnegative = evidence.settings.nonnegative
+    path = LassoPath(
+        view_problem(design, model.signal, model.used, backgrounds, factors, nonnegative)
+    )
+    return path.solve(path.lam_max / 300 or 1, tol=1e-7)
