@@ -1,7 +1,8 @@
 """The Dantzig selector on a working set, as a program for the interior-point method.
 
-For each allowed sign e, the primal has x ≥ 0 with β = Σ e·x, and slacks s = λ − e·Aᵀ(y − Aβ) ≥ 0.
-The dual has w ≥ 0 with u = Σ e·w, and slacks z = 1 − e·AᵀAu ≥ 0. At the optimum x·z = s·w = 0.
+For each allowed sign e, the primal has x ≥ 0 with β = Σ e·x, and slacks
+s = λ·cost − e·Aᵀ(y − Aβ) ≥ 0. The dual has w ≥ 0 with u = Σ e·w, and slacks z = cost − e·AᵀAu ≥ 0.
+At the optimum x·z = s·w = 0.
 
 With G = AᵀA and positive diagonal matrices P and Q, a Newton step solves
 
@@ -19,25 +20,29 @@ from expanders.graph import Floats
 
 
 class DantzigProgram:
-    """Minimise ‖β‖₁ subject to ‖Aᵀ(y − Aβ)‖∞ ≤ lam, for columns of norm ≤ 1 and ‖Aᵀy‖∞ near 1."""
+    """Minimise Σ costs·|β| subject to |Aᵀ(y − Aβ)| ≤ lam·costs, for data scaled to about 1."""
 
-    def __init__(self, a: Matrix, y: Floats, lam: float, nonnegative: bool) -> None:
+    def __init__(self, a: Matrix, y: Floats, lam: float, costs: Floats, nonnegative: bool) -> None:
         require_memory(32 * min(a.shape) ** 2, "the Dantzig selector")
-        self._lam, self._signs, self._correlations = lam, allowed_signs(nonnegative), a.T @ y
+        self._costs, self._limits = costs, lam * costs
+        self._signs, self._correlations = allowed_signs(nonnegative), a.T @ y
         self._system = _ColumnSystem(a) if a.shape[1] <= a.shape[0] else _RowSystem(a)
 
     def start(self) -> Point:
         ones = np.ones((len(self._signs), self._correlations.size))
-        return Point(np.array([ones / 100, ones / 10]), np.array([ones, ones]), np.empty(0))
+        # Every pair starts with a product of the same order, whatever its column costs.
+        slacks = np.maximum(ones / 10, self._limits)
+        primal, dual = [ones / 100 / self._costs, slacks], [ones * self._costs, 1 / 10 / slacks]
+        return Point(np.array(primal), np.array(dual), np.empty(0))
 
     def objective(self, point: Point) -> float:
-        return float(point.primal[0].sum())
+        return float((self._costs * point.primal[0]).sum())
 
     def linearize(self, point: Point) -> NewtonSolver:
         e, ((x, s), (z, w), no_multipliers) = self._signs, point
         beta, u = self.solution(point)
-        s_error = self._lam - e * (self._correlations - self._system.times_gram(beta)) - s
-        z_error = 1 - e * self._system.times_gram(u) - z
+        s_error = self._limits - e * (self._correlations - self._system.times_gram(beta)) - s
+        z_error = self._costs - e * self._system.times_gram(u) - z
         self._system.factorize((x / z).sum(axis=0), (w / s).sum(axis=0))
 
         def solve(change: Floats) -> Point:
