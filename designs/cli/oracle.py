@@ -7,8 +7,15 @@ import click
 
 import designs
 from designs.cli.options import Reading, json_option, read_design, reading_options, runner_options
-from designs.cli.output import exit_after_trials, print_json, print_table, progress_bar
+from designs.cli.output import (
+    exit_after_trials,
+    print_json,
+    print_paragraph,
+    print_table,
+    progress_bar,
+)
 from designs.cli.paths import INPUT
+from designs.guarantees.kappa import EXPANDER_EPSILON
 
 
 @click.command()
@@ -38,12 +45,13 @@ def command(file: Path, reading: Reading, as_json: bool, **options: Any) -> None
     if as_json:
         print_json(result)
     elif pair := result.certificate:
-        click.echo(
+        print_paragraph(
             f"{design.shape[0]:,} × {design.shape[1]:,}, normalisation {result.normalization}, "
             f"s = {result.s}, σ = {result.sigma:g}"
         )
-        click.echo(
-            f"bounds as printed by de Castro, for a proved ({2 * result.s}, 1/12)-expander"
+        expander = f"({2 * result.s}, {EXPANDER_EPSILON})-expander"
+        print_paragraph(
+            f"bounds as printed by de Castro, for a proved {expander}"
             if result.bounds == "printed"
             else f"certificate: {pair.text(4)} ({pair.route})"
         )
@@ -55,7 +63,7 @@ def command(file: Path, reading: Reading, as_json: bool, **options: Any) -> None
             for check in result.checks
         ]
         headers = [name.replace("_", " ") for name in counts]
-        print_table([*headers, "worst error", "its bound", "ratio", "tolerance"], rows)
+        print_table([*headers, "worst error", "its bound", "ratio", "tolerance"], rows, keys=2)
     if not as_json:
-        click.echo(result.verdict)
+        print_paragraph(result.verdict)
     exit_after_trials(result.violations, not result.complete)

@@ -6,7 +6,7 @@ import click
 
 import designs
 from designs.cli.options import json_option, runner_options
-from designs.cli.output import exit_after_trials, print_json, progress_bar
+from designs.cli.output import exit_after_trials, print_json, print_paragraph, progress_bar
 from designs.cli.paths import OUTPUT
 
 
@@ -34,5 +34,5 @@ def command(as_json: bool, **options: Any) -> None:
     if as_json:
         print_json(result)
     else:
-        click.echo("\n".join([*result.answer, f"Report: {result.report}"]))
+        print_paragraph("\n".join([*result.answer, f"Report: {result.report}"]))
     exit_after_trials(result.violations, result.unconverged > 0)

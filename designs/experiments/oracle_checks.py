@@ -8,8 +8,15 @@ from typing import NamedTuple
 
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design, DesignLike, as_design
-from designs.experiments.oracle_trials import BOUNDED_LOSSES, BOUNDS, Inequalities, OracleTrial
-from designs.experiments.trials import ESTIMATORS, MAX_TRIALS, noise_scale, warm_up
+from designs.experiments.oracle_trials import (
+    BOUNDED_ESTIMATORS,
+    BOUNDED_LOSSES,
+    BOUNDS,
+    Inequalities,
+    OracleTrial,
+)
+from designs.experiments.trials import MAX_TRIALS, noise_scale
+from designs.guarantees.kappa import EXPANDER_EPSILON
 from designs.simulation.folder import Folder, Record
 from designs.simulation.portable import portable
 from designs.simulation.runner import Progress, Runner
@@ -20,18 +27,34 @@ from expanders.bound import Verdict
 
 @dataclass(frozen=True)
 class Check:
-    """One inequality, pooled over signals and noises."""
+    """One inequality, pooled over signals and noises.
+
+    Attributes
+    ----------
+    estimator : {"lasso", "dantzig"}
+    loss : {"l1", "prediction"}
+        The error that is bounded: ‖β̂ − β*‖₁ or ‖X(β̂ − β*)‖₂.
+    trials : int
+        The trials that were judged: those with ‖Xᵀz‖∞ ≤ λ₀ and a converged fit.
+    violations : int
+        The errors above their bound by more than the fit's duality gap allows.
+    off_event, unconverged : int
+        The trials that were not judged, for their noise or for their fit.
+    worst_ratio : float or None
+        The largest error over its bound. It and the rest are None if no trial was judged.
+    worst_error, worst_bound, worst_tolerance : float or None
+        That trial's error, its bound, and the excess that its duality gap would have allowed.
+    worst_trial : OracleTrial or None
+        Its signal, noise and λ, from which it can be repeated.
+    """
 
     estimator: str
     loss: str
     trials: int
-    """Those on the noise event and with a converged fit. No other is judged."""
     violations: int
-    """Errors above the bound by more than the fit's duality gap allows."""
     off_event: int
     unconverged: int
     worst_ratio: float | None
-    """The largest error over its bound. It and the rest are None if no trial was judged."""
     worst_error: float | None = None
     worst_bound: float | None = None
     worst_tolerance: float | None = None
@@ -40,18 +63,42 @@ class Check:
 
 @dataclass(frozen=True)
 class OracleResult:
+    """What `oracle` found.
+
+    Attributes
+    ----------
+    s : int
+    sigma : float
+    bounds : {"corrected", "printed"}
+        As they were asked for.
+    normalization : str
+        How the tested matrix was scaled.
+    certificate : UdpPair or None
+        The proved constants `kappa` and `delta`. None if the hypotheses of the bounds are not
+        proved, and then there are no checks.
+    checks : tuple of Check
+        One for each estimator and each loss.
+    verdict : str
+        A sentence on what the checks say, or on why there are none.
+
+    Examples
+    --------
+    >>> result = designs.oracle(np.ones((2, 5)), s=1, sigma=0.1)
+    >>> result.complete, result.verdict
+    (False, 'Nothing is claimed: no certificate with κ < 1/2 was found at s = 1.')
+    """
+
     s: int
     sigma: float
     bounds: str
     normalization: str
     certificate: UdpPair | None
-    """None if the hypotheses of the bounds are not proved. Then there are no checks."""
     checks: tuple[Check, ...]
     verdict: str
-    """What the checks say, or why there are none."""
 
     @property
     def violations(self) -> int:
+        """How many errors exceeded their bound, over all checks."""
         return sum(check.violations for check in self.checks)
 
     @property
@@ -80,10 +127,49 @@ def oracle(
     """Compare the errors of the Lasso and the Dantzig selector with the bounds that X has at s.
 
     Signals are sparse or compressible, from below the noise to far above the shrinkage, and the
-    Gaussian noise of deviation `sigma` is independent or correlated. The "corrected" bounds are
-    theorems, so a violation is a bug. The "printed" ones are de Castro's Theorems 1.1 and 1.2 with
-    his λ, for the graph normalised `l1`. The last three arguments are those of `Runner`, except
-    that by default the trials run in this process: most take less time than starting a worker.
+    Gaussian noise is independent or correlated. Without a proof of the bounds, nothing is tested.
+
+    Parameters
+    ----------
+    X : Design, graph, array or sparse matrix
+        The design, as it is scaled.
+    s : int
+        The large entries in each signal.
+    sigma : float
+        The noise's standard deviation, in the units of the readings.
+    trials : int, default 100
+        The signals to draw.
+    bounds : {"corrected", "printed"}, default "corrected"
+        The corrected bounds are theorems, so a violation is a bug. The printed ones are de
+        Castro's Theorems 1.1 and 1.2 with his λ, for the graph normalised ``"l1"``, and are false.
+    seed : int, default 0
+        Decides the signals and the noise.
+    jobs : int, default 1
+        The number of local processes.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then run the trials.
+    progress : function, optional
+        Called with ``(done, total)`` as the trials finish.
+
+    Returns
+    -------
+    OracleResult
+
+    Raises
+    ------
+    ValueError
+        If an argument is invalid.
+
+    References
+    ----------
+    Y. de Castro, "Optimal designs for Lasso and Dantzig selector using expander codes", preprint.
+
+    Examples
+    --------
+    >>> X = designs.from_graph(expanders.reed_solomon(7, 2, degree=6))
+    >>> result = designs.oracle(X, s=1, sigma=0.1, trials=5)
+    >>> result.complete, result.violations
+    (True, 0)
     """
     design, sigma = as_design(X), noise_scale(sigma)
     p = design.shape[1]
@@ -96,7 +182,6 @@ def oracle(
     unmet = unmet_hypothesis(design, s, conclusions, bounds)
     if unmet or conclusions.udp is None:
         return unchecked(design, s, sigma, bounds, unmet)
-    warm_up([design])
     inequalities = Inequalities(portable(design), conclusions.udp, sigma, bounds, seed)
     [records] = measure({"given": inequalities}, trials, runner).values()
     return judge(design, inequalities, records)
@@ -109,7 +194,7 @@ def unmet_hypothesis(design: Design, s: int, conclusions: Conclusions, bounds: s
             return "the printed bounds are about left-regular graphs, and this design is none"
         if conclusions.expander is not Verdict.PROVED:
             return (
-                f"the printed bounds need a ({2 * s}, 1/12)-expander, "
+                f"the printed bounds need a ({2 * s}, {EXPANDER_EPSILON})-expander, "
                 f"which is {conclusions.expander} for this graph"
             )
         if max(12, design.graph.degree) >= design.graph.p:
@@ -140,7 +225,7 @@ def _measure(tests: Mapping[str, Inequalities], task: OracleTask) -> list[Record
 def judge(design: Design, test: Inequalities, records: Sequence[Record]) -> OracleResult:
     checks = tuple(
         _check(test, estimator, loss, records)
-        for estimator, loss in product(ESTIMATORS, BOUNDED_LOSSES)
+        for estimator, loss in product(BOUNDED_ESTIMATORS, BOUNDED_LOSSES)
     )
     verdict = _verdict(checks, test.bounds)
     return OracleResult(

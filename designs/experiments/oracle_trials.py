@@ -5,9 +5,10 @@ from math import sqrt
 
 from designs.constants.udp_pairs import UdpPair
 from designs.design import Design
-from designs.experiments.trials import ESTIMATORS, errors
+from designs.experiments.trials import errors
 from designs.guarantees import oracle_bounds
 from designs.guarantees.noise import correlated_level, independent_level
+from designs.recovery.decoders import DECODERS
 from designs.simulation import noises, seeds, signals
 from designs.simulation.folder import Record
 from designs.simulation.portable import PortableDesign, build
@@ -16,17 +17,19 @@ from designs.solvers.problem import Problem
 from expanders.graph import Floats
 
 BOUNDS = ("corrected", "printed")
+BOUNDED_ESTIMATORS = tuple(name for name, decoder in DECODERS.items() if decoder.takes_lam)
 BOUNDED_LOSSES = ("l1", "prediction")
 _SIGNALS = {"sparse": signals.sparse_signal, "compressible": signals.compressible_signal}
 _NOISES = {
     "independent": (noises.independent_noise, independent_level),
     "correlated": (noises.correlated_noise, correlated_level),
 }
-# Five amplitudes, two signals and two noises meet in all ways within any 20 trials.
+# Any 20 trials in a row hold each combination of five amplitudes, two signals and two noises.
 AMPLITUDES = 5
 _ABOVE_SHRINKAGE = 100
 _BELOW_NOISE = 0.1
-# Of the bound, for rounding and for how nearly the Dantzig selector meets its constraint.
+# An error may exceed its bound by this share of it. That allows for rounding, and for the Dantzig
+# selector meeting its constraint only to within a tolerance.
 _RELATIVE_TOLERANCE = 1e-6
 
 
@@ -84,10 +87,10 @@ class Inequalities:
     def measure(self, number: int) -> list[Record]:
         """A flat record for each estimator and loss."""
         design, records = build(self.source), []
-        for estimator, solve in ESTIMATORS.items():
+        for estimator in BOUNDED_ESTIMATORS:
             trial, truth, z = self.draw(number, estimator)
             y = truth.image(design) + z
-            fit = solve(design, y, trial.lam)
+            fit = DECODERS[estimator].estimate(design, y, trial.lam)
             error = errors(design, fit, truth)
             claimed = proved = oracle_bounds.error_bounds(
                 estimator, self.udp, truth.values, trial.lam, trial.lam0

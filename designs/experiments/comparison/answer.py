@@ -1,22 +1,42 @@
-"""The opening sentences of a comparison. Wins and losses come from the same words and rules."""
+"""A comparison in sentences. Wins and losses come from the same words and rules."""
 
 from collections.abc import Iterator
 
 from designs.experiments.comparison.results import MEASURE_NAMES, Comparison, Contrast, Entrant
+from designs.experiments.comparison.trials import PATTERNS, SHUFFLE_SEED
+from designs.experiments.comparison.winners import sparsity_span
 from designs.experiments.report.page import listed
-from designs.experiments.trials import ESTIMATOR_NAMES
 
 _OUTCOMES = ("worse", "better")
 
 
 def answer(result: Comparison) -> Iterator[str]:
+    yield from findings(result)
+    yield from cautions(result)
+
+
+def findings(result: Comparison) -> Iterator[str]:
     yield " ".join(_proofs(result))
     for rival in result.designs[1:]:
         yield " ".join(_against(result, rival))
     if len(result.sparsities) > 1:
         yield _where_they_fail(result)
     yield f"Brackets hold 95% intervals, from {result.trials:,} paired trials at each point."
-    if result.lam >= 1:
+
+
+def cautions(result: Comparison) -> Iterator[str]:
+    """What a reader must know even if they read nothing but the opening."""
+    for design in result.designs:
+        if design.oracle.violations:
+            yield f"For {design.name}: {design.oracle.verdict} That is a bug."
+    yield from _order_warnings(result)
+    if result.left_out:
+        yield (
+            f"Left out to keep to the budget: {'; '.join(result.left_out)}. To have more, raise "
+            "the budget, or ask by name for the baselines, or for the estimators and sparsities."
+        )
+    takes_lam = any(row["lam"] for row in result.rows)
+    if takes_lam and result.lam >= result.amplitude and "signal" not in result.functions:
         yield (
             f"At this σ, λ = {result.lam:.3g} is above the signals' smallest entries, so no design "
             "can be expected to find them: lower σ to tell the designs apart."
@@ -25,40 +45,78 @@ def answer(result: Comparison) -> Iterator[str]:
         yield f"Fits that did not converge: {result.unconverged:,}. The means include them."
 
 
+def in_text(result: Comparison, estimator: str) -> str:
+    """An estimator's title after a preposition: "the Lasso", but "basis pursuit" and "recover"."""
+    title = result.estimators[estimator]
+    return f"the {title}" if title != estimator and title[0].isupper() else title
+
+
+def _order_warnings(result: Comparison) -> Iterator[str]:
+    sentences = []
+    for design in result.designs:
+        harmed = [
+            e for e in result.select(result.order_effects, design=design.name) if e.much_worse
+        ]
+        if not harmed:
+            continue
+        certain = [effect for effect in harmed if effect.error_ratio.low > 1]
+        shown = certain or harmed
+        worst = max(
+            shown,
+            key=lambda e: e.shuffled["ranked_support"].value - e.as_built["ranked_support"].value,
+        )
+        kinds = [title for name, title in PATTERNS.items() if any(e.signal == name for e in shown)]
+        built, shuffled = (m["ranked_support"].value for m in (worst.as_built, worst.shuffled))
+        sentences.append(
+            f"As built, {design.name} {'is' if certain else 'looks'} much worse on {listed(kinds)}"
+            f"{'' if certain else ', though the trials are too few to be sure'}: at s = {worst.s} "
+            f"it finds the support in {built:.0%} of trials, and in {shuffled:.0%} once shuffled."
+        )
+    if sentences:
+        yield (
+            f"{' '.join(sentences)} If your non-zeros may lie together, shuffle the columns with "
+            f"build --shuffle {SHUFFLE_SEED} or X.shuffled(), which keeps every proof."
+        )
+
+
 def _proofs(result: Comparison) -> Iterator[str]:
     ours = result.designs[0]
     yield (
-        f"The deterministic design has {ours.n:,} rows for {result.p:,} unknowns"
-        f"{', so it does not compress' * (ours.n >= result.p)}. Without noise, it is proved to "
-        f"recover every signal up to s = {ours.recovery_s}."
+        f"The {ours.name} design has {ours.n:,} rows for {result.p:,} unknowns"
+        f"{', so it does not compress' * (ours.n >= result.p)}."
     )
+    if ours.recovery_s:
+        yield f"Without noise, it is proved to recover every signal up to s = {ours.recovery_s}."
     proved = [design.name for design in result.designs if design.oracle.certificate]
     unproved = [design.name for design in result.designs if design.name not in proved]
     checks = sum(check.trials for design in result.designs for check in design.oracle.checks)
+    subject = f"oracle inequalities at s = {result.s}"
     if proved:
         held = "" if result.violations else f", and held in all {checks:,} checks"
-        yield f"The oracle inequalities at s = {result.s} are proved for {listed(proved)}{held}."
+        yield f"The {subject} are proved for {listed(proved)}{held}."
     if unproved:
-        yield f"No proof of them was found for {listed(unproved)}."
-    for design in result.designs:
-        if design.oracle.violations:
-            yield f"For {design.name}: {design.oracle.verdict} That is a bug."
+        claim = "them" if proved else f"the {subject}"
+        yield f"No proof of {claim} was found for {listed(unproved)}."
 
 
 def _against(result: Comparison, rival: Entrant) -> Iterator[str]:
+    ours = result.designs[0]
     overall = [contrast for contrast in result.overall if contrast.rival == rival.name]
     outcomes = [word for word in _OUTCOMES if any(c.outcome == word for c in overall)]
     verdict = {
         0: "is not measurably better or worse",
         1: f"does {''.join(outcomes)}",
-        2: "does worse with one estimator and better with the other",
+        2: "does worse with one estimator and better with another",
     }[len(outcomes)]
-    rows = f", which has {rival.n:,} rows" * (rival.n != result.designs[0].n)
-    first, last = result.sparsities[0], result.sparsities[-1]
-    span = f"at s = {first}" if first == last else f"over s = {first} to {last}"
-    ratios = [f"{c.estimate} with the {ESTIMATOR_NAMES[c.estimator]}" for c in overall]
+    rows = f", which has {rival.n:,} rows" * (rival.n != ours.n)
+    span = f"{'over' if len(result.sparsities) > 1 else 'at'} {sparsity_span(result.sparsities)}"
+    ratios = [
+        f"{c.estimate} with {in_text(result, c.estimator)}"
+        + f" (up to s = {c.s})" * (c.s < result.sparsities[-1])
+        for c in overall
+    ]
     yield (
-        f"Against {rival.name}{rows}, the deterministic design {verdict} {span}: the ratio of its "
+        f"Against {rival.name}{rows}, the {ours.name} design {verdict} {span}: the ratio of its "
         f"ℓ₁ error to the rival's is {listed(ratios)}."
     )
     for outcome in _OUTCOMES:
@@ -80,14 +138,16 @@ def _places(result: Comparison, contrasts: list[Contrast]) -> str:
 
 
 def _where_they_fail(result: Comparison) -> str:
-    def rates(s: int) -> list[float]:
-        cells = result.select(result.cells, estimator="lasso", s=s, sigma=result.sigma)
-        return [cell.measures["ranked_support"].value for cell in cells]
+    estimator = next(iter(result.estimators))
+    cells = result.select(result.cells, estimator=estimator, sigma=result.sigma)
 
-    s = min(result.sparsities, key=lambda s: abs(sum(rates(s)) / len(result.designs) - 0.5))
-    cells = result.select(result.cells, estimator="lasso", s=s, sigma=result.sigma)
-    shown = listed([f"{cell.measures['ranked_support']} for {cell.design}" for cell in cells])
+    def distance_from_even(s: int) -> float:
+        rates = [cell.measures["ranked_support"].value for cell in cells if cell.s == s]
+        return abs(sum(rates) / len(rates) - 0.5)
+
+    s = min((cell.s for cell in cells), key=distance_from_even)
+    shown = [f"{c.measures['ranked_support']} for {c.design}" for c in cells if c.s == s]
     return (
-        f"On typical signals, the sweep comes nearest to even odds at s = {s}. There the Lasso's "
-        f"largest entries are the true ones at a rate of {shown}."
+        f"The sweep comes nearest to even odds at s = {s}. There the largest entries of "
+        f"{in_text(result, estimator)} are the true ones at a rate of {listed(shown)}."
     )

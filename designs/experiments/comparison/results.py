@@ -1,23 +1,18 @@
-"""What a comparison found, and the statistics that turn its trials into that."""
+"""What a comparison found."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any
-
-import numpy as np
+from typing import Any, TypeVar
 
 from designs.experiments.oracle_checks import OracleResult
 from designs.experiments.trials import LOSSES
-from designs.simulation import intervals
 from designs.simulation.folder import Record
-from designs.simulation.intervals import RISK, Estimate
+from designs.simulation.intervals import Estimate
 from expanders.bound import Verdict
 from expanders.graph import Recipe
 
 # A smaller difference is the solvers' rounding, however steady it is.
-_SAME = 1e-6
-DETERMINISTIC = "deterministic"
+SAME = 1e-6
 ERRORS = tuple(f"{loss}_error" for loss in LOSSES)
 RATES = ("exact_support", "ranked_support")
 MEASURE_NAMES = {
@@ -27,22 +22,49 @@ MEASURE_NAMES = {
     "exact_support": "exact support",
     "ranked_support": "support ranked first",
 }
+_MUCH_LARGER_ERROR, _MUCH_LOWER_RATE = 1.5, 0.25
+
+Item = TypeVar("Item", "Cell", "Contrast", "OrderEffect")
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A design as saved in `file`. Its proofs and oracle checks are about that matrix alone."""
+    """One design of a comparison. Its proofs and oracle checks are about the saved matrix alone.
+
+    Attributes
+    ----------
+    name, file : str
+        What the report calls it, and its file in the folder.
+    n : int
+        The rows.
+    degree : int or None
+        The non-zeros in each column, if it is a graph.
+    rank : int or None
+        The numerical rank, or None where the matrix is too large to compute it.
+    nbytes : int
+        The memory that holds its entries.
+    recipe : dict or None
+        What `from_recipe` needs to build it.
+    redrawn : bool
+        Whether each trial took a new draw from the recipe.
+    recovery_s : int
+        Without noise, basis pursuit is proved to recover every signal up to this s.
+    recovery_route : str
+        How that was proved.
+    expander : Verdict or None
+        On the claim that it is a (2s, 1/12)-expander. None if it is no graph.
+    oracle : OracleResult
+        The test of its oracle inequalities.
+    """
 
     name: str
     file: str
     n: int
     degree: int | None
     rank: int | None
-    """Numerical, and None where the matrix is too large for it."""
     nbytes: int
     recipe: Recipe | None
     redrawn: bool
-    """Whether each trial took a new draw from the recipe."""
     recovery_s: int
     recovery_route: str
     expander: Verdict | None
@@ -51,7 +73,19 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Cell:
-    """One design and estimator at one point: means, rates and the median solve time."""
+    """The trials of one design and estimator at one s and σ.
+
+    Attributes
+    ----------
+    design, estimator : str
+    s : int
+    sigma : float
+    measures : dict of str to Estimate
+        The mean of each error and rate of trials.csv, and the median of ``"seconds"``, each with
+        its 95% interval from `low` to `high`.
+    unconverged : int
+        The fits that did not converge. The means include them.
+    """
 
     design: str
     estimator: str
@@ -63,9 +97,18 @@ class Cell:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The deterministic design over a rival, for an error, or minus it, for a rate.
+    """The first design against a rival, in the same trials.
 
-    The intervals of one measure hold all at once, over rivals, estimators and points.
+    Attributes
+    ----------
+    rival, estimator : str
+    s : int
+    sigma : float
+    measure : str
+        A column of trials.csv.
+    estimate : Estimate
+        The first design's error over the rival's, or its rate minus the rival's. The intervals of
+        one measure hold all at once, over rivals, estimators and points.
     """
 
     rival: str
@@ -77,16 +120,119 @@ class Contrast:
 
     @property
     def outcome(self) -> str:
-        """Whether the deterministic design is "better" or "worse", or that is "unresolved"."""
+        """Whether the first design is "better" or "worse", or that is "unresolved"."""
         level, sides = (
             (1, ("worse", "better")) if self.measure in ERRORS else (0, ("better", "worse"))
         )
-        above, below = self.estimate.low > level + _SAME, self.estimate.high < level - _SAME
+        above, below = self.estimate.low > level + SAME, self.estimate.high < level - SAME
         return sides[0] if above else sides[1] if below else "unresolved"
 
 
 @dataclass(frozen=True)
+class OrderEffect:
+    """One design as built and shuffled, on the same signals of positive entries.
+
+    Attributes
+    ----------
+    design, estimator : str
+    signal : {"runs", "strided"}
+    s : int
+    sigma : float
+    as_built, shuffled : dict of str to Estimate
+        The ``"l1_error"`` and the rate ``"ranked_support"``, as in `Cell.measures`.
+    error_ratio : Estimate
+        The ℓ₁ error as built over that when shuffled. These intervals hold all at once.
+    unconverged : int
+    """
+
+    design: str
+    estimator: str
+    signal: str
+    s: int
+    sigma: float
+    as_built: dict[str, Estimate]
+    shuffled: dict[str, Estimate]
+    error_ratio: Estimate
+    unconverged: int
+
+    @property
+    def much_worse(self) -> bool:
+        """Whether, as built, the error is 1.5 times as large and the rate is lower by 0.25."""
+        lost = self.shuffled["ranked_support"].value - self.as_built["ranked_support"].value
+        return self.error_ratio.value >= _MUCH_LARGER_ERROR and lost >= _MUCH_LOWER_RATE
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One line of the table of who wins at what.
+
+    Attributes
+    ----------
+    question : str
+    values : dict of str to str
+        Each design's result, as the table shows it.
+    winners : tuple of str
+        The designs that no other beats, with the leader first.
+    measured : bool
+        Whether trials decide it. Then to be beaten is to be behind by more than the paired 95%
+        interval, and several winners mean that the trials cannot tell which of them is best.
+    """
+
+    question: str
+    values: dict[str, str]
+    winners: tuple[str, ...]
+    measured: bool
+
+
+@dataclass(frozen=True)
 class Comparison:
+    """What `compare` found.
+
+    Attributes
+    ----------
+    p, s, trials, seed : int
+    sigma : float
+        As they were asked for.
+    lam : float
+        The λ of the Lasso and the Dantzig selector at that σ, under Gaussian noise.
+    designs : tuple of Entrant
+        The deterministic designs, then the baselines, then the user's.
+    cells : tuple of Cell
+        The results at each point.
+    contrasts, overall : tuple of Contrast
+        The first design against each other one: at each point, and in the ℓ₁ error over all
+        sparsities at once. The `s` of the latter is the largest at which its estimator ran.
+    rows : tuple of dict
+        The lines of trials.csv.
+    estimators : dict of str to str
+        The name of each estimator, and its title in the report.
+    signal, noise : str
+        Their kinds, or the names of the user's functions.
+    amplitude : float
+    nonnegative : bool
+        As they were asked for.
+    functions : dict of str to str
+        A digest of each function that the user brought.
+    winners : tuple of Contest
+        Who wins at what.
+    order_effects : tuple of OrderEffect
+        Each design that is not redrawn, on runs and strides.
+    left_out : tuple of str
+        What did not fit in the budget.
+    answer : tuple of str
+        The findings, in paragraphs.
+    normalization : str
+        Always ``"l2"``.
+
+    Examples
+    --------
+    >>> result = designs.compare(60, 1, baselines=["random"], sweep=False, trials=3, jobs=1)
+    >>> [design.name for design in result.designs], result.sparsities
+    (['deterministic', 'random'], [1])
+    >>> result.cell("deterministic", "lasso").measures["ranked_support"].value
+    1.0
+    """
+
     p: int
     s: int
     sigma: float
@@ -97,101 +243,76 @@ class Comparison:
     cells: tuple[Cell, ...]
     contrasts: tuple[Contrast, ...]
     overall: tuple[Contrast, ...]
-    """Of the ℓ₁ error over all sparsities at once. Their `s` is the largest."""
     rows: tuple[Record, ...] = field(repr=False)
-    """The lines of trials.csv."""
+    estimators: dict[str, str]
+    signal: str
+    noise: str
+    amplitude: float
+    nonnegative: bool
+    functions: dict[str, str]
+    winners: tuple[Contest, ...]
+    order_effects: tuple[OrderEffect, ...]
+    left_out: tuple[str, ...]
     answer: tuple[str, ...] = ()
     normalization: str = "l2"
 
     @property
     def sparsities(self) -> list[int]:
+        """The values of s at which trials ran."""
         return sorted({cell.s for cell in self.cells})
 
     @property
+    def tabulated_s(self) -> int:
+        """The s of the table of errors: `s` itself, or else the nearest of the `sparsities`."""
+        return min(self.sparsities, key=lambda s: abs(s - self.s))
+
+    @property
     def violations(self) -> int:
+        """How often a proved oracle inequality failed. Any is a bug."""
         return sum(design.oracle.violations for design in self.designs)
 
     @property
     def unconverged(self) -> int:
+        """How many fits did not converge."""
         checks = (c for design in self.designs for c in design.oracle.checks if c.loss == "l1")
-        return sum(c.unconverged for c in checks) + sum(cell.unconverged for cell in self.cells)
+        counts = [c.unconverged for c in checks] + [cell.unconverged for cell in self.cells]
+        return sum(counts) + sum(effect.unconverged for effect in self.order_effects)
+
+    def records(self) -> list[Record]:
+        """One new dict for each line of trials.csv, as ``pandas.DataFrame`` takes them."""
+        return [dict(row) for row in self.rows]
 
     def summary(self) -> dict[str, Any]:
         """The contents of summary.json: everything but the rows."""
         names = ["answer", *(field.name for field in fields(self) if field.name != "rows")]
         return {name: getattr(self, name) for name in names}
 
-    def select(self, items: Iterable[Any], **wanted: object) -> list[Any]:
-        """The cells or contrasts with these attributes, by rising s and σ."""
+    def select(self, items: Iterable[Item], **wanted: object) -> list[Item]:
+        """The cells, contrasts or order effects with these attributes, by rising s and σ."""
         found = (i for i in items if all(getattr(i, key) == want for key, want in wanted.items()))
         return sorted(found, key=lambda item: (item.s, item.sigma))
 
-    def cell(self, design: str, estimator: str) -> Cell:
-        """At the s and σ that were asked for."""
-        wanted = {"design": design, "estimator": estimator, "s": self.s, "sigma": self.sigma}
-        cell: Cell = self.select(self.cells, **wanted)[0]
-        return cell
+    def cell(self, design: str, estimator: str, s: int | None = None) -> Cell:
+        """The results of one design and estimator, at the σ that was asked for.
 
+        Parameters
+        ----------
+        design, estimator : str
+            Their names.
+        s : int, default `tabulated_s`
+            One of the `sparsities`.
 
-Groups = dict[tuple[str, str, int, float], list[Record]]
+        Returns
+        -------
+        Cell
 
-
-def grouped(rows: Iterable[Record]) -> Groups:
-    """The rows of each design, estimator and point, which keep their order by trial."""
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row["design"], row["estimator"], row["s"], row["sigma"]].append(row)
-    return groups
-
-
-def cells(groups: Groups) -> tuple[Cell, ...]:
-    return tuple(
-        Cell(*key, _measures(rows), sum(not row["converged"] for row in rows))
-        for key, rows in groups.items()
-    )
-
-
-def _measures(rows: list[Record]) -> dict[str, Estimate]:
-    errors = (*ERRORS, *(f"least_squares_{name}" for name in ERRORS))
-    return {
-        **{name: intervals.mean(_column(rows, name), least=0) for name in errors},
-        **{name: intervals.rate(sum(_column(rows, name)), len(rows)) for name in RATES},
-        "seconds": intervals.median(_column(rows, "seconds"), least=0),
-    }
-
-
-def contrasts(groups: Groups) -> tuple[Contrast, ...]:
-    rivals = [key for key in groups if key[0] != DETERMINISTIC]
-    found = []
-    for key in rivals:
-        for name in (*ERRORS, *RATES):
-            paired = intervals.paired_ratio if name in ERRORS else intervals.paired_rate_difference
-            ours, theirs = (
-                _column(groups[DETERMINISTIC, *key[1:]], name),
-                _column(groups[key], name),
-            )
-            found.append(Contrast(*key, name, paired(ours, theirs, RISK / len(rivals))))
-    return tuple(found)
-
-
-def overall(groups: Groups, sigma: float) -> tuple[Contrast, ...]:
-    """Trials of one number share a draw of the design, so each number gives one observation."""
-    logs = defaultdict(list)
-    for (design, estimator, _, noise), rows in groups.items():
-        if noise == sigma:
-            logs[design, estimator].append(np.log(_column(rows, "l1_error")))
-    means = {key: np.exp(np.mean(values, axis=0)) for key, values in logs.items()}
-    rivals, last = [key for key in means if key[0] != DETERMINISTIC], max(key[2] for key in groups)
-    return tuple(
-        Contrast(
-            *(rival, estimator, last, sigma, "l1_error"),
-            intervals.paired_ratio(
-                means[DETERMINISTIC, estimator], means[rival, estimator], RISK / len(rivals)
-            ),
-        )
-        for rival, estimator in rivals
-    )
-
-
-def _column(rows: list[Record], name: str) -> list[Any]:
-    return [row[name] for row in rows]
+        Raises
+        ------
+        ValueError
+            If no such trials ran.
+        """
+        s = self.tabulated_s if s is None else s
+        wanted = {"design": design, "estimator": estimator, "s": s, "sigma": self.sigma}
+        if found := self.select(self.cells, **wanted):
+            return found[0]
+        raise ValueError(f"no trials ran for the design {design!r} with {estimator!r} at s = {s}")

@@ -1,44 +1,39 @@
 """Set up a comparison, run its trials, and write its folder."""
 
+import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from math import ceil
+from typing import Any
 
-from designs.design import Design, DesignLike, as_design, from_graph
-from designs.experiments import oracle_checks
-from designs.experiments.comparison import results
+import numpy as np
+
+from designs.design import DesignLike, as_design
 from designs.experiments.comparison.answer import answer
+from designs.experiments.comparison.entrants import entrants
+from designs.experiments.comparison.estimators import EstimatorChoice
+from designs.experiments.comparison.lineup import Lineup, column_count, line_up
 from designs.experiments.comparison.page import page
-from designs.experiments.comparison.results import DETERMINISTIC, Comparison, Entrant
-from designs.experiments.comparison.trials import (
-    NOISE_FACTORS,
-    REDRAWN,
-    Trial,
-    Trials,
-    common_lam,
-    ladder,
-)
-from designs.experiments.oracle_trials import Inequalities
+from designs.experiments.comparison.request import Request, checked_sparsities
+from designs.experiments.comparison.results import Comparison, Entrant
+from designs.experiments.comparison.schedule import Schedule
+from designs.experiments.comparison.statistics import Statistics, grouped
+from designs.experiments.comparison.trials import Point, Trial, Trials, common_lam
+from designs.experiments.comparison.winners import contests
+from designs.experiments.fingerprint import fingerprint
 from designs.experiments.report.page import write_page
-from designs.experiments.trials import MAX_TRIALS, noise_scale, numerical_rank, warm_up
 from designs.files import save
-from designs.planning import plan
-from designs.recipes import gaussian
+from designs.simulation.decoding_trials import Scenario
 from designs.simulation.folder import SUMMARY, Folder, Record
-from designs.simulation.portable import portable
+from designs.simulation.noises import NoiseKind
 from designs.simulation.runner import Progress, Runner
-from designs.verification import Conclusions, conclude
-from expanders import random_left_regular
-from expanders._support.arguments import integer
-from expanders._support.memory import require_memory
+from designs.simulation.signals import SignalKind
+from designs.verification import conclude
+from expanders._support.memory import available_memory, require_memory
 
-BUILT_IN = (DETERMINISTIC, *REDRAWN)
 TRIALS_CSV = "trials.csv"
-_ORACLE_TRIALS = 40
-# With less noise on entries of size 1, the errors would be those of the solvers' tolerance.
-_LEAST_SIGMA = 1e-4
+PATTERNS_CSV = "runs-and-strides.csv"
 # The sweep goes on while any design ranks the support first more often than this.
 _FAILED = 1 / 3
 
@@ -49,9 +44,19 @@ def compare(
     *,
     given: Mapping[str, DesignLike] | None = None,
     out: str | os.PathLike[str] | None = None,
+    rows: int | None = None,
     family: str | None = None,
+    families: Iterable[str] | None = None,
+    baselines: Iterable[str] | None = None,
+    estimators: EstimatorChoice | None = None,
+    sparsities: Iterable[int] | None = None,
+    signal: SignalKind = "uniform",
+    noise: NoiseKind = "gaussian",
     sigma: float = 0.1,
+    amplitude: float = 1.0,
+    nonnegative: bool = False,
     sweep: bool = True,
+    budget: float = 1.0,
     trials: int = 20,
     seed: int = 0,
     jobs: int | None = None,
@@ -59,169 +64,293 @@ def compare(
     progress: Progress | None = None,
     command: str | None = None,
 ) -> Comparison:
-    """Compare the `oracle` plan for (p, s) with a random graph and a Gaussian matrix of its shape.
+    """Compare deterministic designs with random ones and with your own, in paired trials.
 
-    `given` adds designs by name, and sets p. All get unit ℓ₂ columns, the same signals with entries
-    of size 1 to 2, and the same noise of deviation `sigma`. `sweep` also raises s until all fail,
-    and varies the noise. With `out`, the results go into that folder, or resume there, and the
-    report quotes `command`. `jobs`, `cluster` and `progress` are those of `Runner`.
+    Every design gets columns of unit ℓ₂ norm, and in each trial the same signal and noise. Each
+    design that is not redrawn is also tried on runs and strides, as built and shuffled.
+
+    Parameters
+    ----------
+    p : int, optional
+        The number of unknowns. `given` sets it too.
+    s : int, default the least of `sparsities`
+        The non-zeros that the plan and the proofs are for, and at which the sweep starts.
+    given : mapping of str to design, optional
+        Your own designs by name. They may have any number of rows.
+    out : path, optional
+        A folder for the report and the results. An interrupted comparison resumes there.
+    rows : int, optional
+        Each family takes its design of least coherence within this many rows, and the baselines
+        have just as many. By default each family takes its ``"oracle"`` plan for s.
+    family : str, optional
+        The family of the one design called ``"deterministic"``. By default the best is taken.
+    families : list of str, optional
+        In place of that design, one for each of these families, called by the family's name:
+        those of `plan`, and ``"greedy"``. The first is compared with all other designs.
+    baselines : list of {"random", "gaussian"}, optional
+        By default both, except one of which a draw would take more than 1 GB.
+    estimators : list of str, or mapping, default ["lasso", "dantzig"]
+        Any of those, ``"basis-pursuit"`` and ``"recover"``. A mapping may give each name one of
+        these, or a function ``(X, y)`` that returns a vector, a `Fit` or a `Recovery`.
+    sparsities : list of int, optional
+        Run at these values of s and at `sigma`, in place of the sweeps.
+    signal : {"uniform", "runs", "strided", "compressible"} or function, default "uniform"
+        A function ``(rng, p, s)`` returns the columns and the values of the non-zeros.
+    noise : {"gaussian", "poisson", "outliers"} or function, default "gaussian"
+        A function ``(rng, clean_readings)`` returns the readings.
+    sigma : float, default 0.1
+        The standard deviation of the Gaussian noise, in the units of the readings. It sets λ,
+        unless another kind of noise is larger. It may be 0 if no estimator takes a λ.
+    amplitude : float, default 1
+        The entries of a named kind of signal have sizes from this to twice this.
+    nonnegative : bool, default False
+        Whether those entries are all positive. No estimator is told so.
+    sweep : bool, default True
+        Whether to raise s until every design fails, and to vary σ.
+    budget : float, default 1
+        A factor on the work allowed for each trial, which is counted from the sizes. The slowest
+        points that do not fit are dropped and named in `left_out`. ``math.inf`` drops none.
+    trials : int, default 20
+        The paired trials at each point.
+    seed : int, default 0
+        Decides the signals, the noise and the baselines.
+    jobs : int, optional
+        The number of local processes. By default all cores are used.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then run the trials.
+    progress : function, optional
+        Called with ``(done, total)`` as the trials of each stage finish.
+    command : str, optional
+        What the report quotes as its origin. By default it is this call.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    ValueError
+        If an argument is invalid, what was asked for by name cannot fit, one of your functions
+        fails, or `out` holds another experiment.
+
+    See Also
+    --------
+    assess : The success rate of one design.
+    oracle : The errors of one design against its proved bounds.
+
+    Examples
+    --------
+    >>> result = designs.compare(
+    ...     p=60, rows=30, families=["greedy"], baselines=["random"],
+    ...     estimators=["lasso"], sparsities=[1, 2], trials=3, jobs=1,
+    ... )
+    >>> [(design.name, design.n) for design in result.designs]
+    [('greedy', 30), ('random', 30)]
+    >>> len(result.records())
+    12
     """
     own = {name: as_design(design) for name, design in (given or {}).items()}
-    p = _column_count(p, own)
-    s, sigma = integer(f"s, with p = {p},", s, 1, p), noise_scale(sigma, _LEAST_SIGMA)
-    trials, seed = integer("trials", trials, 1, MAX_TRIALS), integer("seed", seed, 0)
+    p = column_count(p, own)
+    sizes = None if sparsities is None else checked_sparsities(sparsities, p)
+    if s is None:
+        if sizes is None:
+            raise ValueError("give s, the number of non-zeros, or sparsities")
+        s = sizes[0]
+    scenario = Scenario(s, sigma, amplitude, nonnegative, signal or "uniform", noise)
+    request = Request.checked(p, scenario, estimators, sizes, sweep, trials, seed, budget)
     runner = Runner(jobs, cluster, progress)
-    designs = _built_in(p, s, family, seed, runner)
-    designs |= {name: design.normalized("l2") for name, design in own.items()}
-    stems = [*BUILT_IN, *(f"given-{number}" for number in range(1, len(own) + 1))]
-    files = {name: f"{stem}.npz" for name, stem in zip(designs, stems, strict=True)}
-    settings = {"p": p, "s": s, "family": family, "sigma": sigma, "sweep": bool(sweep)}
-    settings |= {"trials": trials, "seed": seed}
-    folder = None
-    if out is not None:
-        claim = {
-            "experiment": "compare",
-            **settings,
-            "plan": designs[DETERMINISTIC].recipe,
-            "given": [(name, designs[name].sha256) for name in own],
-        }
-        folder = Folder(out, claim, [TRIALS_CSV, *files.values()])
-        for name, design in designs.items():
-            save(design, folder.path / files[name])
+    lineup = line_up(p, request.scenario.s, rows, family, families, baselines, own, request.seed)
+    schedule, runner = Schedule(request, lineup), _within_memory(runner, lineup)
+    functions = {label: fingerprint(function) for label, function in request.functions.items()}
+    arguments = _arguments(
+        request, lineup, rows, family, families is not None, baselines is not None
+    )
+    folder = None if out is None else _claim(out, arguments, lineup, list(own), functions)
 
-    with runner.meanwhile(conclude, [(design, s) for design in designs.values()]) as proofs:
-        warm_up(designs.values())
-        rows = _run_trials(designs, s, sigma, sweep, trials, seed, runner, folder)
-    conclusions = dict(zip(designs, proofs, strict=True))
-    entrants = _entrants(designs, files, conclusions, sigma, seed, runner, folder)
-    groups = results.grouped(rows)
-    timeless = tuple({key: row[key] for key in row if key != "seconds"} for row in rows)
-    found = results.cells(groups), results.contrasts(groups), results.overall(groups, sigma)
-    result = Comparison(p, s, sigma, common_lam(p, sigma), trials, seed, entrants, *found, timeless)
-    result = replace(result, answer=tuple(answer(result)))
+    designs, s = lineup.designs, request.scenario.s
+    with runner.in_background(conclude, [(design, s) for design in designs.values()]) as proofs:
+        records = _run_trials(request, lineup, schedule, functions, runner, folder)
+    entered = entrants(request, lineup, proofs, runner, folder)
+    left_out = (*lineup.left_out, *schedule.left_out())
+    result = _result(request, entered, records, functions, left_out)
     if folder:
-        folder.write_csv(TRIALS_CSV, timeless)
+        folder.write_csv(TRIALS_CSV, result.rows)
+        if patterned := [record for record in records if "signal" in record]:
+            folder.write_csv(PATTERNS_CSV, _for_csv(patterned))
         folder.write_json(SUMMARY, result.summary())
-        arguments = [f"{key}={value!r}" for key, value in settings.items()]
-        arguments += [f"given={own!r}"] * bool(own)
-        command = command or f"designs.compare({', '.join(arguments)})"
+        words = [f"{key}={value!r}" for key, value in arguments.items() if value is not None]
+        words += [f"given={own!r}"] * bool(own)
+        command = command or f"designs.compare({', '.join(words)})"
         write_page(folder, page(result, designs), command, runner.processes)
     return result
 
 
-def _column_count(p: int | None, given: Mapping[str, Design]) -> int:
-    for name, design in given.items():
-        if not isinstance(name, str) or name in BUILT_IN:
-            raise ValueError(f"a name must be text other than {', '.join(BUILT_IN)}, got {name!r}")
-        p = design.shape[1] if p is None else p
-        if design.shape[1] != p:
-            raise ValueError(
-                f"all designs must have the same columns: {name} has {design.shape[1]}, not {p}"
-            )
-    if p is None:
-        raise ValueError("give p, the number of columns, or a design of your own")
-    return integer("p", p)
-
-
-def _built_in(p: int, s: int, family: str | None, seed: int, runner: Runner) -> dict[str, Design]:
-    planned = plan(p, s, "oracle", family=family)
-    n, degree = planned.n, planned.degree
-    # The saved draw, and in each worker a draw and the next.
+def _within_memory(runner: Runner, lineup: Lineup) -> Runner:
+    """Each local worker holds a draw of a baseline, and the next. Fewer workers hold less."""
+    each = 2 * lineup.baseline_bytes
+    if runner.jobs is None and runner.processes > 1 and each:
+        fitting = max(1, available_memory() // 2 // each)
+        runner = Runner(fitting, None, runner.progress) if fitting < runner.processes else runner
     require_memory(
-        8 * n * p * (1 + 2 * runner.processes),
-        f"the Gaussian baseline of {n:,} × {p:,} in each worker",
-        "lower p or s",
+        each * runner.processes,
+        f"the baselines in each of {runner.processes} workers",
+        "lower jobs, or leave the Gaussian baseline out",
     )
-    random = from_graph(random_left_regular(n, p, degree, seed), "l2")
-    return dict(
-        zip(BUILT_IN, (planned.build("l2"), random, gaussian(n, p, seed, "l2")), strict=True)
-    )
+    return runner
 
 
-def _entrants(
-    designs: Mapping[str, Design],
-    files: Mapping[str, str],
-    conclusions: Mapping[str, Conclusions],
-    sigma: float,
-    seed: int,
-    runner: Runner,
-    folder: Folder | None,
-) -> tuple[Entrant, ...]:
-    tests = {
-        name: Inequalities(portable(designs[name]), found.udp, sigma, "corrected", seed)
-        for name, found in conclusions.items()
-        if found.udp
+def _arguments(
+    request: Request,
+    lineup: Lineup,
+    rows: int | None,
+    family: str | None,
+    families_named: bool,
+    baselines_named: bool,
+) -> dict[str, Any]:
+    """The checked arguments that decide the results, with None for an option that was not used."""
+    scenario, [signal] = request.scenario, request.scenario.signals
+    methods = {
+        name: "function" if callable(estimator.method) else estimator.method
+        for name, estimator in request.estimators.items()
     }
-    records = oracle_checks.measure(tests, _ORACLE_TRIALS, runner, folder)
-    entrants = []
-    for name, design in designs.items():
-        found = conclusions[name]
-        if name in tests:
-            oracle = oracle_checks.judge(design, tests[name], records[name])
-        else:
-            reason = oracle_checks.unmet_hypothesis(design, found.s, found, "corrected")
-            oracle = oracle_checks.unchecked(design, found.s, sigma, "corrected", reason)
-        entrants.append(
-            Entrant(
-                name=name,
-                file=files[name],
-                n=design.shape[0],
-                degree=design.graph.degree if design.graph else None,
-                rank=numerical_rank(design),
-                nbytes=design.nbytes,
-                recipe=design.recipe,
-                redrawn=name in REDRAWN,
-                recovery_s=found.recovery_s,
-                recovery_route=found.recovery_route,
-                expander=found.expander,
-                oracle=oracle,
+    are_plain_names = list(methods) == list(methods.values())
+    return {
+        "p": request.p,
+        "s": scenario.s,
+        "rows": rows and int(rows),
+        "family": family,
+        "families": list(lineup.families) if families_named else None,
+        "baselines": list(lineup.baselines) if baselines_named else None,
+        "estimators": (list(methods) if are_plain_names else methods)
+        if request.estimators_named
+        else None,
+        "sparsities": request.sparsities and list(request.sparsities),
+        "signal": None if scenario.signal == "uniform" else signal,
+        "noise": None if scenario.noise == "gaussian" else scenario.noise_name,
+        "sigma": scenario.sigma,
+        "amplitude": None if scenario.amplitude == 1 else scenario.amplitude,
+        "nonnegative": scenario.nonnegative or None,
+        "sweep": request.sweep,
+        "budget": None if request.budget == 1 else request.budget,
+        "trials": request.trials,
+        "seed": request.seed,
+    }
+
+
+def _claim(
+    out: str | os.PathLike[str],
+    arguments: Mapping[str, Any],
+    lineup: Lineup,
+    given: Sequence[str],
+    functions: Mapping[str, str],
+) -> Folder:
+    """The folder, with the designs saved in it."""
+    settings = {
+        "experiment": "compare",
+        **arguments,
+        "plan": lineup.designs[lineup.families[0]].recipe,
+        "given": [(name, lineup.designs[name].sha256) for name in given],
+    }
+    folder = Folder(out, settings, [TRIALS_CSV, PATTERNS_CSV, *lineup.files.values()])
+    # Finished results are protected. An unfinished folder stays open to a function that has been
+    # mended, whose trials are recorded under its own digest.
+    if (summary := folder.path / SUMMARY).exists():
+        before = json.loads(summary.read_bytes()).get("functions", {})
+        if changed := [
+            key for key in {**functions, **before} if before.get(key) != functions.get(key)
+        ]:
+            raise ValueError(
+                f"{out}: holds a finished experiment with another function for the {changed[0]} "
+                "(its code, or a value that it uses, has changed); choose another folder"
             )
-        )
-    return tuple(entrants)
+    for name, design in lineup.designs.items():
+        save(design, folder.path / lineup.files[name])
+    return folder
 
 
 def _run_trials(
-    designs: Mapping[str, Design],
-    s: int,
-    sigma: float,
-    sweep: bool,
-    trials: int,
-    seed: int,
+    request: Request,
+    lineup: Lineup,
+    schedule: Schedule,
+    functions: Mapping[str, str],
     runner: Runner,
     folder: Folder | None,
 ) -> list[Record]:
-    work = Trials({name: portable(design) for name, design in designs.items()}, seed)
+    """The records of all trials, by design, estimator, s and trial."""
+    sources = {name: lineup.portable(name) for name in lineup.designs}
+    work, digests = Trials(request, sources, schedule.draws), tuple(functions.values())
 
-    def run(sparsities: Sequence[int], factors: Sequence[float] = ()) -> list[Record]:
-        # Trial by trial, so that one draw serves all of its points and the pace is even.
-        # Other noise levels number their trials on from the last, and so have their own.
-        tasks = [
-            task
-            for number, name in product(range(trials), designs)
-            for task in (
-                *(Trial(name, size, sigma, number) for size in sparsities),
-                *(
-                    Trial(name, s, sigma * factor, number + level * trials)
-                    for level, factor in enumerate(factors, 1)
-                ),
-            )
-        ]
-        return [row for found in runner.run(work, tasks, folder) for row in found]
+    def run(points: Sequence[Point]) -> list[Record]:
+        # The designs take turns, so that the pace is even.
+        order = product(range(request.trials), lineup.designs)
+        tasks = [Trial(name, number, tuple(points), digests) for number, name in order]
+        return [record for found in runner.run(work, tasks, folder) for record in found]
 
-    n, p = max(design.shape for design in designs.values())
-    sparsities = ladder(s, n, p) if sweep else [s]
-    rows = run(sparsities, NOISE_FACTORS if sweep else ())
-    last = sparsities[-1]
-    while sweep and last < min(n, p) and _best_rate(rows, last, sigma) > _FAILED:
-        last = min(n, p, ceil(1.15 * last))
-        rows += run([last])
-    names = list(designs)
+    records = run(schedule.points)
+    while request.sweep and _best_rate(records, schedule.last_s, request) > _FAILED:
+        if not (added := schedule.extend()):
+            break
+        records += run(added)
+    designs, estimators = list(lineup.designs), list(request.estimators)
     return sorted(
-        rows,
-        key=lambda r: (names.index(r["design"]), r["estimator"] != "lasso", r["s"], r["trial"]),
+        records,
+        key=lambda r: (
+            designs.index(r["design"]),
+            estimators.index(r["estimator"]),
+            r.get("signal", ""),
+            r["s"],
+            r.get("shuffled", 0),
+            r["trial"],
+        ),
     )
 
 
-def _best_rate(rows: list[Record], s: int, sigma: float) -> float:
-    groups = results.grouped(row for row in rows if (row["s"], row["sigma"]) == (s, sigma))
-    return max(sum(row["ranked_support"] for row in own) / len(own) for own in groups.values())
+def _best_rate(records: list[Record], s: int, request: Request) -> float:
+    point = s, request.scenario.sigma
+    groups = grouped(r for r in records if (r["s"], r["sigma"]) == point and "signal" not in r)
+    rates = (np.mean([record["ranked_support"] for record in own]) for own in groups.values())
+    return float(max(rates, default=0))
+
+
+def _result(
+    request: Request,
+    designs: tuple[Entrant, ...],
+    records: list[Record],
+    functions: dict[str, str],
+    left_out: tuple[str, ...],
+) -> Comparison:
+    scenario, [signal] = request.scenario, request.scenario.signals
+    swept = [record for record in records if "signal" not in record]
+    names = [design.name for design in designs]
+    statistics = Statistics(swept, names, scenario.sigma, scenario.amplitude)
+    titles = {name: estimator.title for name, estimator in request.estimators.items()}
+    result = Comparison(
+        p=request.p,
+        s=scenario.s,
+        sigma=scenario.sigma,
+        lam=common_lam(request.p, scenario.sigma),
+        trials=request.trials,
+        seed=request.seed,
+        designs=designs,
+        cells=statistics.cells(),
+        contrasts=statistics.contrasts(),
+        overall=statistics.overall(),
+        rows=_for_csv(swept),
+        estimators=titles,
+        signal=signal,
+        noise=scenario.noise_name,
+        amplitude=scenario.amplitude,
+        nonnegative=scenario.nonnegative,
+        functions=functions,
+        winners=tuple(contests(designs, statistics, titles)),
+        order_effects=statistics.order_effects(r for r in records if "signal" in r),
+        left_out=left_out,
+    )
+    return replace(result, answer=tuple(answer(result)))
+
+
+def _for_csv(records: list[Record]) -> tuple[Record, ...]:
+    """Without timings, so that the bytes can be repeated, and without a column that is empty."""
+    has_verdicts = any(record["reliable"] is not None for record in records)
+    omitted = {"seconds"} if has_verdicts else {"seconds", "reliable"}
+    return tuple({key: r[key] for key in r if key not in omitted} for r in records)

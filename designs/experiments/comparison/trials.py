@@ -1,29 +1,48 @@
-"""One paired trial of a comparison, and the points at which trials are run."""
+"""One paired trial of a comparison: one design, and a fit at each point of the sweep."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from math import ceil
+from itertools import groupby
 from time import perf_counter
 from typing import NamedTuple
 
-from designs.experiments import trials
-from designs.guarantees.noise import union_quantile
-from designs.guarantees.transition import gaussian_sparsity
-from designs.simulation import noises, seeds, signals
-from designs.simulation.folder import Record
-from designs.simulation.portable import PortableDesign, build
+import numpy as np
 
-# A user's matrix is never redrawn, even if it came from a seed: it is the one that they have.
-REDRAWN = ("random", "gaussian")
-NOISE_FACTORS = (0.125, 0.25, 0.5, 2, 4)
-_RUNGS = 7
+from designs.design import Design
+from designs.experiments import trials
+from designs.experiments.comparison.request import Request
+from designs.experiments.comparison.user_code import failures_named
+from designs.guarantees.noise import union_quantile
+from designs.simulation import seeds
+from designs.simulation.folder import Record
+from designs.simulation.noises import draw_readings
+from designs.simulation.portable import PortableDesign, build
+from designs.simulation.signals import Signal, draw_signal
+from expanders.graph import Floats
+
+NOISE_FACTORS = (1, 0.125, 0.25, 0.5, 2, 4)
+PATTERNS = {"runs": "runs of columns", "strided": "strides"}
+"""The kinds of signal on which the order of the columns matters, and what the report calls them."""
+SHUFFLE_SEED = 0
+
+
+class Point(NamedTuple):
+    """One fit of each trial. All designs share it, which keeps the trials paired."""
+
+    s: int
+    estimator: str
+    noise_level: int = 0
+    """The place in `NOISE_FACTORS` of the factor on σ."""
+    pattern: str = ""
+    """If it is one of `PATTERNS`, the design is tried on that, both as built and shuffled."""
 
 
 class Trial(NamedTuple):
     design: str
-    s: int
-    sigma: float
     number: int
+    points: tuple[Point, ...]
+    functions: tuple[str, ...] = ()
+    """The digests of the user's functions. A journal then never serves another function."""
 
 
 def common_lam(p: int, sigma: float) -> float:
@@ -31,46 +50,109 @@ def common_lam(p: int, sigma: float) -> float:
     return sigma * union_quantile(p)
 
 
-def ladder(s: int, n: int, p: int) -> list[int]:
-    """Sparsities from s to about where noise makes a Gaussian design fail, denser at first."""
-    span = max(0.0, 0.7 * gaussian_sparsity(n, p) - s)
-    return sorted({s + ceil(span * (rung / _RUNGS) ** 1.5) for rung in range(_RUNGS + 1)})
-
-
 @dataclass(frozen=True)
 class Trials:
-    sources: Mapping[str, PortableDesign]
-    seed: int
+    request: Request
+    designs: Mapping[str, PortableDesign]
+    draws: Mapping[str, bool]
+    """For each baseline, whether it is so quick to draw that each noise level gets its own."""
 
     def __call__(self, trial: Trial) -> list[Record]:
-        """A row for each estimator. The signal and the noise do not depend on the design."""
-        draw = seeds.seed_of(self.seed, "draw", trial.design, trial.number)
-        design = build(self.sources[trial.design], draw if trial.design in REDRAWN else None)
-        n, p = design.shape
-        rng = seeds.stream(self.seed, "compare", trial.s, trial.number)
-        truth = signals.sparse_signal(rng, p, trial.s)
-        y = truth.image(design) + noises.independent_noise(rng, n, trial.sigma)
-        ideal = trials.errors(design, trials.least_squares(design, y, truth), truth)
-        lam, rows = common_lam(p, trial.sigma), []
-        for estimator, solve in trials.ESTIMATORS.items():
-            start = perf_counter()
-            fit = solve(design, y, lam)
-            seconds = perf_counter() - start
-            estimate, errors = trials.estimate_of(fit), trials.errors(design, fit, truth)
-            rows.append(
-                {
-                    "design": trial.design,
-                    "estimator": estimator,
-                    "s": trial.s,
-                    "sigma": trial.sigma,
-                    "trial": trial.number,
-                    "lam": lam,
-                    **{f"{loss}_error": error for loss, error in errors.items()},
-                    "exact_support": int(trials.has_exact_support(estimate, truth)),
-                    "ranked_support": int(trials.ranks_support_first(estimate, truth)),
-                    "converged": int(fit.converged),
-                    **{f"least_squares_{loss}_error": error for loss, error in ideal.items()},
-                    "seconds": seconds,
-                }
-            )
-        return rows
+        """A record for each fit. The signal and the noise do not depend on the design."""
+        records: list[Record] = []
+        for (level, pattern, s), points in groupby(sorted(trial.points, key=_place), _place):
+            # The other noise levels number their trials on from the last, and so have their own.
+            number = trial.number + level * self.request.trials
+            estimators = [point.estimator for point in points]
+            for labels, design in self._variants(trial, number, pattern):
+                sigma = self.request.scenario.sigma * NOISE_FACTORS[level]
+                fits = self._fits(trial.design, design, estimators, s, sigma, number, pattern)
+                records += [record | labels for record in fits]
+        return records
+
+    def _variants(self, trial: Trial, number: int, pattern: str) -> list[tuple[Record, Design]]:
+        """The designs to fit at a point, each with what its records say of it."""
+        source = self.designs[trial.design]
+        if trial.design in self.draws:
+            draw = number if self.draws[trial.design] else trial.number
+            seed = seeds.seed_of(self.request.seed, "draw", trial.design, draw)
+            # A random design has no order of columns to speak of.
+            return [] if pattern else [({}, build(source, seed))]
+        design = build(source)
+        if not pattern:
+            return [({}, design)]
+        orders = {0: design, 1: design.shuffled(SHUFFLE_SEED)}
+        return [({"signal": pattern, "shuffled": key}, orders[key]) for key in orders]
+
+    def _fits(
+        self,
+        name: str,
+        design: Design,
+        estimators: list[str],
+        s: int,
+        sigma: float,
+        number: int,
+        pattern: str,
+    ) -> Iterator[Record]:
+        scenario, where = self.request.scenario, f"on {name} at s = {s}, in trial {number}"
+        rng = seeds.stream(self.request.seed, pattern or "compare", s, number)
+        kind = pattern or scenario.signal or "uniform"
+        # A run of one sign looks like a background. With mixed signs a run does little harm.
+        positive = scenario.nonnegative or bool(pattern)
+        with failures_named("the signal", where):
+            truth = draw_signal(kind, rng, design.shape[1], s, scenario.amplitude, positive)
+        clean = truth.image(design)
+        with failures_named("the noise", where):
+            y = draw_readings(scenario.noise, rng, clean, sigma)
+            level = sigma if scenario.noise == "gaussian" else max(sigma, _deviation(y - clean))
+        lam = common_lam(design.shape[1], level)
+        # For the named kinds of noise, σ is the level of a reading that holds no signal.
+        is_known = scenario.noise == "gaussian" or (sigma > 0 and not callable(scenario.noise))
+        # No estimator can be asked to find the vanishing tail of a compressible signal.
+        sought = truth.first(s) if kind == "compressible" else truth
+        ideal = trials.errors(design, trials.least_squares(design, y, sought), truth)
+        for estimator in map(self.request.estimators.__getitem__, estimators):
+            with failures_named(f"the estimator {estimator.name}", where):
+                start = perf_counter()
+                outcome = estimator(design, y, lam, sigma if is_known else None)
+                seconds = perf_counter() - start
+            errors = trials.errors(design, outcome.estimate, truth)
+            found = trials.without_rounding(outcome.estimate)
+            yield {
+                "design": name,
+                "estimator": estimator.name,
+                "s": s,
+                "sigma": sigma,
+                "trial": number,
+                "lam": lam if estimator.takes_lam else None,
+                **{f"{loss}_error": error for loss, error in errors.items()},
+                "exact_support": int(_has_exact_support(found, sought, truth)),
+                "ranked_support": int(_ranks_support_first(found, sought)),
+                "converged": int(outcome.converged),
+                **{f"least_squares_{loss}_error": error for loss, error in ideal.items()},
+                "reliable": None if outcome.reliable is None else int(outcome.reliable),
+                "seconds": seconds,
+            }
+
+
+def _place(point: Point) -> tuple[int, str, int]:
+    """Points that share a draw of the design come together, and then those that share a signal."""
+    return point.noise_level, point.pattern, point.s
+
+
+def _deviation(noise: Floats) -> float:
+    """The root mean square of the noise on the readings that are not missing."""
+    if np.isinf(noise).any() or np.isnan(noise).all():
+        raise ValueError("the readings must be finite or NaN, and not all NaN")
+    return float(np.sqrt(np.nanmean(noise**2)))
+
+
+def _has_exact_support(estimate: Signal, sought: Signal, truth: Signal) -> bool:
+    listed = set(estimate.support.tolist())
+    return set(sought.support.tolist()) <= listed <= set(truth.support.tolist())
+
+
+def _ranks_support_first(estimate: Signal, sought: Signal) -> bool:
+    """Whether the largest entries of the estimate are the ones that were sought."""
+    largest = np.argsort(-abs(estimate.values), kind="stable")[: sought.support.size]
+    return set(estimate.support[largest].tolist()) == set(sought.support.tolist())

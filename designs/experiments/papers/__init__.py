@@ -21,13 +21,29 @@ CURVES = "curves.csv"
 
 @dataclass(frozen=True)
 class Reproduction:
+    """What `reproduce` found.
+
+    Attributes
+    ----------
+    paper : str
+        The name of the experiment.
+    answer : tuple of str
+        What the results say, in a few paragraphs.
+    curves : tuple of dict
+        The lines of curves.csv.
+    violations : int
+        How often a bound that this package proves failed. Any is a bug. The bounds as a paper
+        printed them do not count.
+    unconverged : int
+        How many fits did not converge.
+    report : pathlib.Path
+        The file report.html.
+    """
+
     paper: str
     answer: tuple[str, ...]
-    """What the results say, in a few sentences."""
     curves: tuple[Record, ...]
-    """The rows of curves.csv."""
     violations: int
-    """Of bounds that this package proves, so any is a bug. Printed bounds do not count."""
     unconverged: int
     report: Path
 
@@ -42,9 +58,48 @@ def reproduce(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Reproduction:
-    """Run "de-castro", "dossal" or "phase-transition" into the folder `out`, or resume it there.
+    """Run the experiments of a paper, with deterministic designs beside the paper's own.
 
-    `quick` takes small sizes and few trials. The last three arguments are those of `Runner`.
+    Parameters
+    ----------
+    paper : {"de-castro", "dossal", "phase-transition"}
+        The oracle inequalities of [1]_, as printed and corrected; Figures 1 to 3 of [2]_; or
+        basis pursuit on every family, against the Donoho–Tanner curve.
+    out : path
+        The folder for the report and the results. An interrupted run resumes there.
+    quick : bool, default False
+        Whether to take small sizes and few trials, which need seconds and not minutes.
+    seed : int, default 0
+        Decides the signals, the noise and the random designs.
+    jobs : int, optional
+        The number of local processes. By default all cores are used.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then run the trials.
+    progress : function, optional
+        Called with ``(done, total)`` as the trials finish.
+
+    Returns
+    -------
+    Reproduction
+
+    Raises
+    ------
+    ValueError
+        If an argument is invalid, or `out` holds another experiment.
+
+    References
+    ----------
+    .. [1] Y. de Castro, "Optimal designs for Lasso and Dantzig selector using expander codes",
+       preprint.
+    .. [2] C. Dossal, M.-L. Chabanol, G. Peyré and J. Fadili, "Sharp support recovery from noisy
+       random measurements by ℓ₁ minimization", Applied and Computational Harmonic Analysis 33(1),
+       24–43, 2012.
+
+    Examples
+    --------
+    >>> result = designs.reproduce("de-castro", "paper", quick=True, jobs=1)
+    >>> result.violations, result.report.name
+    (0, 'report.html')
     """
     paper, seed = choice("paper", paper, PAPERS), integer("seed", seed, 0)
     runner = Runner(jobs, cluster, progress)

@@ -8,11 +8,17 @@ from itertools import product
 import expanders
 from designs.design import Design, from_graph
 from designs.experiments import oracle_checks
-from designs.experiments.oracle_trials import AMPLITUDES, BOUNDED_LOSSES, BOUNDS, Inequalities
+from designs.experiments.oracle_trials import (
+    AMPLITUDES,
+    BOUNDED_ESTIMATORS,
+    BOUNDED_LOSSES,
+    BOUNDS,
+    Inequalities,
+)
 from designs.experiments.papers.findings import Findings, where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
-from designs.experiments.trials import ESTIMATOR_NAMES, warm_up
+from designs.recovery.decoders import DECODERS
 from designs.simulation import intervals
 from designs.simulation.folder import Folder, Record
 from designs.simulation.portable import portable
@@ -42,8 +48,8 @@ def _expanders(quick: bool) -> Iterator[tuple[Design, int]]:
 def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     tests: dict[str, Inequalities] = {}
     designs, cases = {}, list(_expanders(quick))
-    with runner.meanwhile(conclude, cases) as proofs:
-        warm_up(design for design, _ in cases)
+    with runner.in_background(conclude, cases) as proofs:
+        pass  # The trials need the proofs, so nothing can run beside them.
     for (design, s), conclusions in zip(cases, proofs, strict=True):
         unmet = oracle_checks.unmet_hypothesis(design, s, conclusions, "printed")
         if unmet or conclusions.udp is None:
@@ -89,7 +95,7 @@ def _rows(design: Design, test: Inequalities, records: list[Record]) -> Iterator
 
 
 def _page(curves: list[Record], trials: int) -> Page:
-    pairs = list(product(ESTIMATOR_NAMES, BOUNDED_LOSSES))
+    pairs = list(product(BOUNDED_ESTIMATORS, BOUNDED_LOSSES))
     groups = [where(curves, estimator=estimator, loss=loss) for estimator, loss in pairs]
     corrected = where(curves, bounds="corrected")
     answer = [
@@ -146,7 +152,7 @@ def _page(curves: list[Record], trials: int) -> Page:
 
 
 def _title(row: Record) -> str:
-    return f"{ESTIMATOR_NAMES[row['estimator']]}'s {_LOSS_NAMES[row['loss']]}"
+    return f"{DECODERS[row['estimator']].title}'s {_LOSS_NAMES[row['loss']]}"
 
 
 def _where_printed_fails(rows: list[Record]) -> str:

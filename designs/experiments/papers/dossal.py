@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from designs.design import Matrix, from_graph
-from designs.experiments.algebraic import algebraic_graph
+from designs.experiments.fixed_rows import algebraic_graph
 from designs.experiments.papers import dossal_page
 from designs.experiments.papers.findings import Findings
 from designs.guarantees.support_recovery import (

@@ -4,7 +4,7 @@ If a signal is the only solution, so is any part of it. So a trial that adds ent
 has one critical s, which bisection finds in a few fits and which decides its success at every s.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -12,13 +12,13 @@ import numpy as np
 
 import expanders
 from designs.design import Design, from_graph
-from designs.experiments.algebraic import algebraic_graph
+from designs.experiments.fixed_rows import algebraic_graph, best_within
 from designs.experiments.papers.findings import Findings, where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series, Shading
-from designs.experiments.trials import errors, numerical_rank, warm_up
+from designs.experiments.trials import errors, numerical_rank
 from designs.guarantees.transition import gaussian_sparsity
-from designs.recipes import gaussian
+from designs.recipes import from_recipe, gaussian
 from designs.simulation import intervals
 from designs.simulation.folder import Folder, Record
 from designs.simulation.intervals import RISK, Estimate
@@ -29,11 +29,21 @@ from designs.simulation.signals import Signal, sparse_signal
 from designs.solvers.basis_pursuit import basis_pursuit
 from designs.verification import conclude
 
-FAMILIES = ("reed-solomon", "random", "gaussian", "guv", "greedy")
+FAMILIES = (
+    "reed-solomon",
+    "random",
+    "gaussian",
+    "guv",
+    "greedy",
+    "shortened",
+    "packing",
+    "subsets",
+)
 _REDRAWN = ("random", "gaussian")
-# Columns, trials, and the rows in tenths of the columns.
+# Each of these holds the columns, the trials, and the numbers of rows in tenths of the columns.
 FULL = (500, 41, (1, 2, 3, 4, 5))
 QUICK = (120, 9, (2, 3, 5))
+_SUBSET_DEGREES = (4, 3, 2)
 _RECOVERED = 1e-6
 _HIGHEST_SHARE = 0.6
 
@@ -42,6 +52,23 @@ class Trial(NamedTuple):
     family: str
     rows: int
     number: int
+
+
+def _designs(family: str, heights: list[int], p: int, seed: int) -> Iterator[tuple[int, Design]]:
+    """Each design of the family, with the number of rows that it was allowed."""
+    if family == "subsets":
+        # The degree alone decides the rows of this family, and no degree gives many.
+        graphs = {g.n: g for g in (expanders.subsets(p, degree) for degree in _SUBSET_DEGREES)}
+        yield from ((n, from_graph(graph, "l2")) for n, graph in graphs.items())
+    elif family in ("shortened", "packing"):
+        # One graph may be the best for several heights, and then the first of them stands.
+        seen = set()
+        for rows in heights:
+            if (best := best_within(rows, p, family)) and best.n not in seen:
+                seen.add(best.n)
+                yield rows, from_recipe({**best.recipe, "normalize": "l2"})
+    else:
+        yield from ((rows, _design(family, rows, p, seed)) for rows in heights)
 
 
 def _design(family: str, rows: int, p: int, seed: int) -> Design:
@@ -85,15 +112,15 @@ def _run_trial(
 
 def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     p, trials, tenths = QUICK if quick else FULL
+    heights = [p * tenth // 10 for tenth in tenths]
     designs = {
-        (family, p * tenth // 10): _design(family, p * tenth // 10, p, seed)
+        (family, rows): design
         for family in FAMILIES
-        for tenth in tenths
+        for rows, design in _designs(family, heights, p, seed)
     }
     sources = {key: portable(design) for key, design in designs.items()}
     tasks = [Trial(*key, number) for number in range(trials) for key in designs]
-    with runner.meanwhile(conclude, [(design, 1) for design in designs.values()]) as proofs:
-        warm_up(designs.values())
+    with runner.in_background(conclude, [(design, 1) for design in designs.values()]) as proofs:
         results = runner.run(partial(_run_trial, sources, seed), tasks, folder)
     curves, lines = [], []
     for place, ((family, _), design) in enumerate(designs.items()):
@@ -178,7 +205,9 @@ def _page(lines: list[Record], trials: int, unconverged: int) -> Page:
     method = [
         f"Each size has {trials} trials without noise. Signals have random places and signs, "
         "columns have unit ℓ₂ norm (l2), and the random and Gaussian designs are drawn anew for "
-        "each trial. GUV has m = 2 and h = 2.",
+        "each trial. GUV has m = 2 and h = 2. Shortened and packing graphs are those of least "
+        "coherence within each number of rows, and subsets have degree 2, 3 or 4. Since the "
+        "places are random, shuffling a graph's columns would not move its line.",
         "A signal that is the only solution stays so when entries are removed. Each trial finds "
         "by bisection the largest s that is recovered. The 50% line is the median of these, with "
         "an interval between two order statistics. In a tie, the solver's choice counts.",
@@ -218,7 +247,10 @@ def _half_line(lines: list[Record], colour: int) -> Series:
 def _family_plot(lines: list[Record], half: Series, curve: Series) -> Plot:
     shares = np.array(half.x)
     middles = (shares[1:] + shares[:-1]) / 2
-    edges = np.concatenate([[2 * shares[0] - middles[0]], middles, [2 * shares[-1] - middles[-1]]])
+    before, after = (
+        (middles[0], middles[-1]) if middles.size else (1.1 * shares[0], 0.9 * shares[0])
+    )
+    edges = np.concatenate([[2 * shares[0] - before], middles, [2 * shares[-1] - after]])
     heights = np.linspace(0, _HIGHEST_SHARE, 121)
     reached = np.array([np.divide(line["critical"], line["n"]) for line in lines])
     rates = (reached >= heights[1:, None, None]).mean(axis=2)

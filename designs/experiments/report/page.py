@@ -2,7 +2,7 @@
 
 import platform
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -22,12 +22,15 @@ class Table:
     rows: Sequence[Sequence[str]]
     folded: str = ""
     """If given, the table is hidden behind these words until a reader opens it."""
+    marked: Collection[tuple[int, int]] = ()
+    """The (row, column) of each cell that should stand out."""
 
 
 @dataclass(frozen=True)
 class Section:
     heading: str
     text: str
+    """Each line is a paragraph."""
     tables: Sequence[Table] = ()
     plots: Sequence[Plot] = ()
 
@@ -36,15 +39,19 @@ class Section:
 class Page:
     title: str
     answer: Sequence[str]
+    """The paragraphs of the box near the top."""
     sections: Sequence[Section]
     method: Sequence[str]
+    opening: Section | None = None
+    """If given, its tables come before the box, and its plots after it."""
 
 
 def write_page(folder: Folder, page: Page, command: str, processes: int) -> None:
     """Write the report, and each of its plots as PDF and PNG."""
     import jinja2
 
-    images, plots = {}, [plot for section in page.sections for plot in section.plots]
+    sections = filter(None, (page.opening, *page.sections))
+    images, plots = {}, [plot for section in sections for plot in section.plots]
     rendered = joblib.Parallel(processes)(map(joblib.delayed(render), plots))
     for plot, files in zip(plots, rendered, strict=True):
         images[plot.name] = b64encode(files["png"]).decode()
@@ -63,7 +70,7 @@ def write_page(folder: Folder, page: Page, command: str, processes: int) -> None
     folder.write(REPORT, html.encode())
 
 
-def listed(items: Sequence[object]) -> str:
+def listed(items: Sequence[object], conjunction: str = "and") -> str:
     """The items in prose: "a", "a and b", "a, b and c"."""
     *first, last = map(str, items)
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {conjunction} {last}" if first else last

@@ -16,8 +16,9 @@ from expanders.graph import Floats
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers serve in grey print.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c6d31")
+# The first six are Okabe and Ito's colours, which colour-blind readers can tell apart. The markers
+# tell the series apart in grey print.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c6d31", "#7b6fd0")
 _MARKERS = "os^DvP*X"
 _INK = "#333333"
 _STYLE: Any = {
@@ -74,6 +75,10 @@ class Plot:
     marks: Sequence[tuple[str, float]] = ()
     """Labelled places on the x axis."""
     shading: Shading | None = None
+    categories: Sequence[str] = ()
+    """If given, the x axis has these names at 0, 1, 2 and so on."""
+    is_rate: bool = False
+    """Whether the y axis runs from 0 to 1, whatever the values."""
 
 
 def render(plot: Plot) -> dict[str, bytes]:
@@ -109,6 +114,16 @@ def _draw(plot: Plot, axes: "Axes") -> None:
             axes.invert_yaxis()
     else:
         axes.grid(color="#ececec")
+    if count := len(plot.categories):
+        names = [_short(name, max(8, 60 // count)) for name in plot.categories]
+        axes.set_xticks(range(count), names, size=9 if count < 5 else 7)
+        axes.set_xlim(-0.5, count - 0.5)
+    elif not plot.log.startswith("x") and all(isinstance(x, int) for s in plot.series for x in s.x):
+        axes.xaxis.set_major_locator(
+            ticker.MaxNLocator("auto", integer=True, min_n_ticks=1, steps=(1, 2, 5))
+        )
+    if plot.is_rate:
+        axes.set_ylim(-0.04, 1.04)
     if plot.level is not None:
         axes.axhline(plot.level, color=_INK, linewidth=0.8)
     for label, place in plot.marks:
@@ -120,7 +135,7 @@ def _draw(plot: Plot, axes: "Axes") -> None:
     columns = 3 if all(len(label) < 18 for _, label in named) and len(named) != 4 else 2
     if named:
         axes.figure.legend(*zip(*named, strict=True), loc="lower center", ncols=columns)
-    # Fixed margins, since an automatic layout takes as long as the drawing.
+    # The margins are fixed, since an automatic layout takes as long as the drawing.
     bottom = min(0.6, 0.145 + 0.055 * ceil(len(named) / columns))
     axes.figure.subplots_adjust(left=0.15, right=0.95, top=0.92, bottom=bottom)
     for name in plot.log:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import designs
 from designs.experiments.papers import de_castro, dossal, phase_transition
 from designs.experiments.papers.findings import where
 
@@ -53,17 +54,14 @@ def test_de_castro_refutes_the_printed_bounds_alone(curves, monkeypatch):
 def test_the_gaussian_transition_is_donoho_and_tanners(curves, monkeypatch):
     monkeypatch.setattr(phase_transition, "QUICK", (50, 15, (4, 6)))
     rows = curves("phase-transition")
-    assert {row["design"] for row in rows} == {
-        "reed-solomon",
-        "guv",
-        "greedy",
-        "random",
-        "gaussian",
-    }
+    families = {*designs.planning.FAMILIES, "greedy", "random", "gaussian"}
+    assert {row["design"] for row in rows} == families
     for row in where(rows, design="gaussian", s=1):
         assert row["s_half"] == pytest.approx(row["s_donoho_tanner"], rel=0.25)
-    for row in where(rows, design="reed-solomon"):
-        assert row["s_proved"] > 0
+    for row in rows:
+        assert row["s_proved"] > 0 or row["design"] not in ("reed-solomon", "shortened", "packing")
+        if row["design"] in ("random", "gaussian"):
+            continue  # Their proofs are about one draw.
         assert row["s"] > row["s_proved"] or row["successes"] == row["trials"]
 
 

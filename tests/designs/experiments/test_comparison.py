@@ -9,7 +9,6 @@ from sklearn.linear_model import Lasso
 import designs
 import expanders
 from designs.experiments.comparison.answer import answer
-from designs.experiments.comparison.trials import Trial, Trials
 from designs.experiments.trials import numerical_rank
 from designs.simulation import seeds, signals
 from designs.simulation.intervals import Estimate
@@ -37,11 +36,16 @@ def test_a_row_is_what_an_independent_solver_finds(result):
     assert found == pytest.approx(wanted, rel=1e-4)
 
 
-def test_trials_are_paired_and_only_the_baselines_are_redrawn():
-    recipe = designs.gaussian(20, 50, normalize="l2").recipe
-    work = Trials(dict.fromkeys(["mine", "yours", "gaussian"], recipe), seed=0)
-    mine, yours, redrawn = (work(Trial(name, 2, 0.1, 0))[0]["l1_error"] for name in work.sources)
-    assert mine == yours != redrawn
+def test_the_table_of_winners_follows_the_trials_and_the_proofs(result):
+    contests = {contest.question.partition(", s =")[0]: contest for contest in result.winners}
+    for question in ("support found (Lasso", "ℓ₁ error (Lasso"):
+        assert contests[question].winners
+        assert "short" not in contests[question].winners
+    rows = [r for r in result.rows if (r["estimator"], r["sigma"]) == ("lasso", result.sigma)]
+    share = np.mean([row["ranked_support"] for row in rows if row["design"] == "random"])
+    assert contests["support found (Lasso"].values["random"] == f"{share:.0%}"
+    assert contests["rows"].winners == ("short",)
+    assert "deterministic" in contests["exact recovery proved"].winners
 
 
 def test_the_sweep_goes_on_until_every_design_fails(result):
@@ -80,11 +84,21 @@ def test_a_design_is_no_better_than_itself():
     twin = designs.plan(100, 1).build("binary")
     found = designs.compare(**SMALL, given={"twin": twin}, sweep=False, jobs=1)
     assert {c.outcome for c in found.select(found.contrasts, rival="twin")} == {"unresolved"}
+    for contest in found.winners:
+        assert ("twin" in contest.winners) == ("deterministic" in contest.winners)
     assert "Against twin, the deterministic design is not measurably" in " ".join(found.answer)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_rows():
+def test_a_cluster_that_loses_a_worker_gives_the_same_rows_with_the_users_functions():
+    def matched_filter(X, y):
+        return np.where(abs(X.T @ y) > 1, X.T @ y, 0)
+
     settings = {"p": 60, "s": 1, "trials": 25, "sweep": False, "given": {"short": SHORT[:, :60]}}
+    settings |= {
+        "estimators": {"lasso": "lasso", "matched": matched_filter},
+        "signal": lambda rng, p, s: (rng.choice(p, s, replace=False), np.full(s, 2.0)),
+        "noise": lambda rng, clean: clean + rng.laplace(0, 0.05, clean.size),
+    }
     with (
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
@@ -98,5 +112,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows():
                 os.kill(victims.pop(), 9)
 
         found = designs.compare(**settings, cluster=cluster.scheduler_address, progress=kill_one)
+        broken = settings | {"estimators": {"mine": lambda X, y: 1 / 0}}
+        with pytest.raises(ValueError, match=r"the estimator mine failed .* ZeroDivisionError"):
+            designs.compare(**broken, cluster=cluster.scheduler_address)
     assert not victims
     assert found.rows == designs.compare(**settings, jobs=1).rows

@@ -1,13 +1,15 @@
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import designs
 import expanders
-from designs.experiments import oracle_checks, trials
+from designs.experiments import oracle_checks
 from designs.experiments.oracle_trials import Inequalities
+from designs.recovery.decoders import DECODERS
 from designs.simulation.portable import portable
 from designs.simulation.runner import Runner
 from designs.solvers.fit import Fit, nonzeros
@@ -64,7 +66,7 @@ def test_a_trial_outside_the_theorem_is_counted_apart(result, monkeypatch, reaso
     def wild(design, y, lam):
         return Fit(design.shape[1], np.array([0]), np.array([1e12]), lam, 0, reason == "off_event")
 
-    monkeypatch.setitem(trials.ESTIMATORS, "lasso", wild)
+    monkeypatch.setitem(DECODERS, "lasso", SimpleNamespace(estimate=wild))
     monkeypatch.setattr(
         "designs.experiments.oracle_trials._on_event", lambda *_: reason != "off_event"
     )
@@ -76,7 +78,7 @@ def test_a_trial_outside_the_theorem_is_counted_apart(result, monkeypatch, reaso
 
 @pytest.mark.parametrize("estimator", ["lasso", "dantzig"])
 def test_the_tolerance_covers_a_fit_that_is_as_bad_as_its_gap(result, monkeypatch, estimator):
-    exact, kernel = trials.ESTIMATORS[estimator], np.zeros(DESIGN.shape[1])
+    exact, kernel = DECODERS[estimator].estimate, np.zeros(DESIGN.shape[1])
     kernel[:7], kernel[7:14] = 1, -1  # Each run of 7 columns covers every row once.
     assert not abs(DESIGN @ kernel).max() > 1e-12
 
@@ -87,7 +89,7 @@ def test_the_tolerance_covers_a_fit_that_is_as_bad_as_its_gap(result, monkeypatc
         gap = lam * excess / (y @ y / 2) if estimator == "lasso" else excess / abs(beta).sum()
         return Fit(beta.size, *nonzeros(np.arange(beta.size), beta), lam, gap, True)
 
-    monkeypatch.setitem(trials.ESTIMATORS, estimator, spoiled)
+    monkeypatch.setitem(DECODERS, estimator, SimpleNamespace(estimate=spoiled))
     found, _ = judged(result.certificate, 5)
     [check] = [c for c in found.checks if (c.estimator, c.loss) == (estimator, "l1")]
     assert check.worst_ratio > 10

@@ -1,0 +1,74 @@
+"""What the fits of a comparison cost, counted from their sizes and never timed.
+
+The unit is roughly a second of one core. A count gives the same points, and so the same results,
+on every machine. scripts/benchmark_compare.py prints the counts beside measured times.
+"""
+
+from dataclasses import dataclass
+
+from designs.design import Design
+from designs.experiments.comparison.estimators import Estimator
+from designs.experiments.comparison.names import RECOVER
+from designs.guarantees.transition import gaussian_sparsity
+from expanders.constructions.linear_code import LinearCodeGraph
+
+# For each non-zero of the matrix: one scan of a linear code, of stored entries and of any other
+# graph whose rows are computed, and one random draw.
+_SCAN_OF_CODE, _SCAN_OF_STORED, _SCAN_OF_COMPUTED = 7e-11, 3.5e-10, 5e-8
+_DRAW = 4e-8
+_FIT_OVERHEAD = 1e-3
+
+
+@dataclass(frozen=True)
+class Costs:
+    """The costs of working with one design."""
+
+    n: int
+    transition: float
+    """The s at which a Gaussian matrix of this shape starts to fail without noise."""
+    scan: float
+    draw: float
+
+    @classmethod
+    def of(cls, design: Design) -> "Costs":
+        if design.graph and isinstance(design.graph.unshuffled, LinearCodeGraph):
+            scan = _SCAN_OF_CODE
+        else:
+            scan = _SCAN_OF_COMPUTED if design.graph and not design.nbytes else _SCAN_OF_STORED
+        transition = max(1.0, gaussian_sparsity(*design.shape))
+        return cls(design.shape[0], transition, scan * design.nnz, _DRAW * design.nnz)
+
+    def fit(self, estimator: Estimator, s: int, noisy: bool) -> float:
+        """A user's function counts as nothing, since its cost is unknown."""
+        if callable(estimator.method):
+            return 0.0
+        if estimator.method == "dantzig":
+            return self.dantzig(s)
+        if estimator.method == "basis-pursuit":
+            return self._basis_pursuit(s, noisy)
+        return self._recover(s) if estimator.method == RECOVER else self.lasso(s)
+
+    def lasso(self, s: int) -> float:
+        scans = 3 + 12 * min(1.0, s / self.transition)
+        return _FIT_OVERHEAD + scans * self.scan + 3e-5 * self._support(s)
+
+    def dantzig(self, s: int) -> float:
+        # Far from the transition the Lasso's solution is nearly optimal, and little is left to do.
+        difficulty = min(1.0, (s / self.transition / 0.55) ** 4)
+        return self.lasso(s) + 3 * self.scan + difficulty * _linear_program(self._support(s))
+
+    def _basis_pursuit(self, s: int, noisy: bool) -> float:
+        # With noise, or past the transition, the solution has a non-zero for every row.
+        is_full = noisy or s > 0.85 * self.transition
+        return 3 * self.lasso(s) + (_linear_program(self.n) if is_full else 0.0)
+
+    def _recover(self, s: int) -> float:
+        return 5 * self.lasso(s)
+
+    def _support(self, s: int) -> float:
+        """About how many non-zeros the Lasso finds. False ones multiply near the transition."""
+        return min(0.75 * self.n, s * (1 + 4 * (s / self.transition) ** 2))
+
+
+def _linear_program(support: float) -> float:
+    return 1e-7 * support**3

@@ -1,0 +1,77 @@
+"""The checked arguments of a comparison, other than its designs."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+from designs.experiments.comparison.estimators import Estimator, EstimatorChoice, chosen_estimators
+from designs.experiments.trials import MAX_TRIALS, noise_scale
+from designs.simulation.decoding_trials import Scenario
+from expanders._support.arguments import integer, real
+
+# With less noise beside the entries, the errors would be those of the solvers' tolerance.
+_LEAST_RELATIVE_SIGMA = 1e-4
+_AMPLITUDES = 1e-20, 1e20
+
+
+@dataclass(frozen=True)
+class Request:
+    p: int
+    scenario: Scenario
+    """Its s is the one that the plan and the proofs are for."""
+    estimators: Mapping[str, Estimator]
+    estimators_named: bool
+    sparsities: tuple[int, ...] | None
+    """The user's own values of s, in rising order."""
+    sweep: bool
+    trials: int
+    seed: int
+    budget: float
+
+    @classmethod
+    def checked(
+        cls,
+        p: int,
+        scenario: Scenario,
+        estimators: EstimatorChoice | None,
+        sparsities: tuple[int, ...] | None,
+        sweep: bool,
+        trials: int,
+        seed: int,
+        budget: float,
+    ) -> "Request":
+        chosen = chosen_estimators(estimators)
+        amplitude = real("amplitude", scenario.amplitude, positive=True)
+        if not _AMPLITUDES[0] <= amplitude <= _AMPLITUDES[1]:
+            raise ValueError(f"amplitude must lie between 1e-20 and 1e20, got {amplitude:g}")
+        # λ is in proportion to σ, so only estimators without a λ can do without noise.
+        if scenario.sigma != 0 or any(estimator.takes_lam for estimator in chosen.values()):
+            noise_scale(scenario.sigma, _LEAST_RELATIVE_SIGMA * amplitude)
+        return cls(
+            p,
+            scenario.checked(p),
+            chosen,
+            estimators is not None,
+            sparsities,
+            bool(sweep) and sparsities is None,
+            integer("trials", trials, 1, MAX_TRIALS),
+            integer("seed", seed, 0),
+            inf if budget == inf else real("budget", budget, positive=True),
+        )
+
+    @property
+    def functions(self) -> dict[str, Callable[..., Any]]:
+        """The user's own functions, by the words that name each in a message."""
+        parts: dict[str, Any] = {"signal": self.scenario.signal, "noise": self.scenario.noise}
+        parts |= {f"estimator {name}": found.method for name, found in self.estimators.items()}
+        return {label: part for label, part in parts.items() if callable(part)}
+
+
+def checked_sparsities(asked: Iterable[int], p: int) -> tuple[int, ...]:
+    if isinstance(asked, str) or not isinstance(asked, Iterable):
+        raise ValueError(f"sparsities must be a list of integers, got {asked!r}")
+    sizes = {integer(f"a sparsity, with p = {p},", size, 1, p) for size in asked}
+    if not sizes:
+        raise ValueError("sparsities must not be empty")
+    return tuple(sorted(sizes))

@@ -1,0 +1,89 @@
+"""Who wins at what: the table with which a comparison opens."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from designs.experiments.comparison.results import SAME, Contest, Entrant
+from designs.experiments.comparison.statistics import Statistics
+from designs.simulation import intervals
+from expanders._support.memory import format_bytes
+
+
+def contests(
+    designs: Sequence[Entrant], statistics: Statistics, titles: Mapping[str, str]
+) -> Iterator[Contest]:
+    """The measured contests for each estimator, then those that are proved or counted."""
+    for estimator in statistics.estimators:
+        span = sparsity_span(statistics.sparsities(estimator))
+        yield _support(statistics, estimator, f"support found ({titles[estimator]}, {span})")
+        yield _error(statistics, estimator, f"ℓ₁ error ({titles[estimator]}, {span})")
+
+    def exact(
+        question: str, score: Callable[[Entrant], float], text: Callable[[Entrant], str]
+    ) -> Contest:
+        best = max(map(score, designs))
+        winners = tuple(design.name for design in designs if score(design) == best)
+        return Contest(question, {d.name: text(d) for d in designs}, winners, measured=False)
+
+    yield exact("exact recovery proved", lambda d: d.recovery_s, proved_text)
+    yield exact(
+        f"error bounds proved at s = {designs[0].oracle.s}",
+        lambda d: d.oracle.certificate is not None,
+        lambda d: "yes" if d.oracle.certificate else "no",
+    )
+    if len({design.n for design in designs}) > 1:
+        yield exact("rows", lambda d: -d.n, lambda d: f"{d.n:,}")
+    yield exact("storage", lambda d: -d.nbytes, storage_text)
+
+
+def proved_text(design: Entrant) -> str:
+    return f"s ≤ {design.recovery_s}" if design.recovery_s else "no"
+
+
+def storage_text(design: Entrant) -> str:
+    return format_bytes(design.nbytes) if design.nbytes else "none (computed)"
+
+
+def sparsity_span(sparsities: Sequence[int]) -> str:
+    first, last = sparsities[0], sparsities[-1]
+    return f"s = {first}" if first == last else f"s = {first} to {last}"
+
+
+def _error(statistics: Statistics, estimator: str, question: str) -> Contest:
+    errors = {name: statistics.mean_errors(name, estimator) for name in statistics.designs}
+    means = {name: float(np.log(own).mean()) for name, own in errors.items()}
+
+    def beats(one: str, other: str) -> bool:
+        ratio = intervals.paired_ratio(errors[other], errors[one], statistics.sweep_risk)
+        return ratio.low > 1 + SAME
+
+    least = min(means.values())
+    values = {name: _multiple(float(np.exp(mean - least))) for name, mean in means.items()}
+    ranking = sorted(means, key=means.__getitem__)
+    return Contest(question, values, _unbeaten(ranking, beats), measured=True)
+
+
+def _multiple(ratio: float) -> str:
+    return f"× {ratio:.2f}" if ratio < 100 else f"× {ratio:.2g}"
+
+
+def _support(statistics: Statistics, estimator: str, question: str) -> Contest:
+    found = {
+        name: statistics.sweep(name, estimator, "ranked_support") for name in statistics.designs
+    }
+
+    def beats(one: str, other: str) -> bool:
+        # As in Bonett and Price's interval, each side is given one fit that it alone wins. Without
+        # that, a few trials with the same lead would have no spread, and would look certain.
+        one_fit = 1 / len(found[one])
+        leads = np.append((found[one] - found[other]).mean(axis=0), [one_fit, -one_fit])
+        return intervals.mean(leads, statistics.sweep_risk).low > SAME
+
+    values = {name: f"{own.mean():.0%}" for name, own in found.items()}
+    ranking = sorted(found, key=lambda name: -found[name].mean())
+    return Contest(question, values, _unbeaten(ranking, beats), measured=True)
+
+
+def _unbeaten(names: Sequence[str], beats: Callable[[str, str], bool]) -> tuple[str, ...]:
+    return tuple(name for name in names if not any(beats(other, name) for other in names))
