@@ -1,9 +1,6 @@
 """The compiled steps of Kötter's interpolation and of Roth and Ruckenstein's root finding.
 
 A polynomial Q(x, a) is an array in which entry [j, i] is the coefficient of a**j·x**i.
-
-These kernels call those of field_kernels.py. Numba does not notice a change in that file, so
-after editing it, touch this one to have it compiled again.
 """
 
 from expanders._support.field_kernels import (

@@ -33,6 +33,7 @@ _WORK_A_REFIT = 1e6
 # A list ends where noise alone would account for this share of it.
 _MAX_NOISE_SHARE = 0.75
 _NARROW_BANDS = 6
+_SPARE_ROWS = 3
 
 
 def serves(design: Design) -> bool:
@@ -158,6 +159,7 @@ class _Search:
             self._highest_first,
             self._typical_first,
             self._narrow_bands,
+            self._fewest_rows,
             self._with_missing_rows,
             self._past_the_median,
         ]
@@ -166,7 +168,7 @@ class _Search:
             listing = listings[turn % len(listings)]
             # Weak entries can hide in a residual that passes for noise, so the first listing is
             # tried even then. Few rows stand out, which makes it quick.
-            wanted = listing == self._highest_first or not self._refit.explained
+            wanted = listing == self._highest_first or not self._is_settled
             found = self._peel(listing, tails) if wanted else self._tried[:0]
             if found.size and self._offer(found):
                 tails, failures = self._tails(), 0
@@ -218,6 +220,12 @@ class _Search:
             spreads[max(0, best - degree) : best + degree] = np.inf
             yield tail.band(heights[best + width // 2])[: 3 * degree]
 
+    def _fewest_rows(self, tail: _Tail) -> Iterator[Ints]:
+        """A column that overlaps others may show only the ω + 1 rows that just determine it."""
+        needed = self._graph.overlap_bound + 1
+        if needed / 2 < tail.clear <= self._graph.degree:
+            yield from (tail.rows[: needed + spare] for spare in range(_SPARE_ROWS + 1))
+
     def _with_missing_rows(self, tail: _Tail) -> Iterator[Ints]:
         """A seed in which no row stands out most likely has its entries among the missing rows."""
         missing = np.flatnonzero(self._refit.data.missing)
@@ -228,6 +236,11 @@ class _Search:
         """Where the entries can fill most rows, the median says nothing of where a list ends."""
         if self._has_overlap and self._longest > self._graph.n / 2:
             yield tail.rows[: self._length_within(_SLIGHT_WORK)]
+
+    @property
+    def _is_settled(self) -> bool:
+        """Readings that were set aside as wrong may be the rows of an entry that is not found."""
+        return self._refit.explained and not self._refit.model.outliers.size
 
     @property
     def _has_overlap(self) -> bool:
@@ -241,7 +254,7 @@ class _Search:
         residual = refit.residual[refit.data.first_copy]
         usable = np.flatnonzero(~refit.data.missing)
         tails = [_Tail.of(sign * residual, usable, self._longest) for sign in self._signs]
-        if refit.explained:
+        if self._is_settled:
             # Rounding, or noise that grows with the signal, would lead back to the same columns.
             tails = [tail.without(self._marked(self._kept)) for tail in tails]
         self._budget.spend(len(tails) * _WORK_A_ROW * self._graph.n)
