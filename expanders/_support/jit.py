@@ -6,7 +6,7 @@ With NUMBA_DISABLE_JIT=1 every kernel runs as plain Python, for a debugger or a 
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, wraps
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -22,8 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function, **options: Any) -> Function:
     """Compile serial code that releases the GIL. Numba's own threads would not survive a fork."""
     if numba.config.DISABLE_JIT:
-        # Compiled arithmetic wraps around and divides by zero silently, and kernels rely on that.
-        return np.errstate(all="ignore")(function)
+        return _interpreted(function)
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
         compiled._cache = _SharedCache(function)
@@ -38,6 +37,28 @@ def inlined(function: Function) -> Function:
 def intrinsic_or(plain: Function, typer: Callable[..., Any]) -> Function:
     """The numba intrinsic that `typer` defines, or without compilation, its equivalent `plain`."""
     return plain if numba.config.DISABLE_JIT else cast(Function, intrinsic(typer))
+
+
+def _interpreted(function: Function) -> Function:
+    """`function` as plain Python, with the arithmetic and the result types of compiled code."""
+
+    @wraps(function)
+    def run(*arguments: Any, **options: Any) -> Any:
+        # Compiled arithmetic wraps around and divides by zero silently, and kernels rely on that.
+        with np.errstate(all="ignore"):
+            result = function(*arguments, **options)
+        return (
+            tuple(map(_python_integer, result))
+            if type(result) is tuple
+            else _python_integer(result)
+        )
+
+    return cast(Function, run)
+
+
+def _python_integer(value: Any) -> Any:
+    """Callers compute exact fractions from a kernel's integers, where NumPy's would overflow."""
+    return value.item() if isinstance(value, np.integer | np.bool_) else value
 
 
 class _SharedCache(FunctionCache):  # type: ignore[misc]
