@@ -71,7 +71,7 @@ def read_design(path: Path, reading: Reading) -> "Design":
 
 
 def runner_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options of every command that runs trials. None changes a result but the seed."""
+    """The options of every command that runs trials. Only the seed changes a result."""
     for option in (
         click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
         click.option("--jobs", type=int, help="Run in this many local processes."),

@@ -37,7 +37,7 @@ def _bodies(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def is_alist(lines: list[str]) -> bool:
-    """Two lines of two counts, which as a table would be a design of two columns."""
+    """Whether the text starts with two lines of two counts. No useful table is so narrow."""
     head = [body.split() for _, body in islice(_bodies(lines), 2) if _COUNTS.fullmatch(body)]
     if [len(words) for words in head] != [2, 2]:
         return False

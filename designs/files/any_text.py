@@ -26,7 +26,8 @@ def read(source: InputFile) -> Contents:
     else:
         contents = layouts.parse(splitting.split(lines), source)
     if sparse.issparse(contents.matrix) and lines[-1][-1] not in "\r\n":
-        # Lists may have any length, so only this shows that the last one is incomplete.
+        # Lists may have any length, so a file that was cut short shows only in having no final
+        # line break and a last list shorter than all the others.
         weights = np.diff(sparse.csc_array(contents.matrix).indptr)
         if len(weights) > 2 and weights[-1] < weights[0] and (weights[:-1] == weights[0]).all():
             raise ValueError(

@@ -13,7 +13,7 @@ from expanders.graph import Floats
 
 NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:[.,][0-9]+|\.)?|[.,][0-9]+)(?:[eEdD][-+]?[0-9]+)?")
 TOTAL = re.compile(r"(?:grand |row |column )?(?:total|sum)s?:?", re.IGNORECASE)
-# Whatever was meant as a value, valid or not. Taken for text, it would pass for a label.
+# This matches faulty values too, which would otherwise count as text and pass for labels.
 _VALUE = re.compile(
     r"[-+−(<>]?[$€£]?[.,]?[0-9][0-9.,'’\s]*(?:[ed][-+]?[0-9]+)?"
     r"(?:(?:[-+][0-9.]+(?:e[-+]?[0-9]+)?)?[ij]|\s?[%$€£])?\)?"
@@ -21,6 +21,8 @@ _VALUE = re.compile(
     re.IGNORECASE,
 )
 _MISSING = re.compile(r"(?:[-+]?nan|n/?a|<na>|#n/a|null|none)?", re.IGNORECASE)
+_WHOLE_AS_FLOAT = re.compile(r"[0-9]{1,15}\.0+|[0-9](?:\.[0-9]+[eE]\+?|[eE]\+)[01]?[0-9]")
+_RULE = re.compile(r"(?::?[-=]{3,}:?|```\w*)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -61,12 +63,13 @@ def tidy(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Line]:
 def uncommented(sheet: Sheet) -> list[Line]:
     """The lines without `#` comments and rules. NumPy's header is a comment, and is kept."""
 
+    # Between spaces, "#1" is a name, but "#pools" starts a comment.
+    name = re.compile(r"#\d\w*" if sheet.delimiter == " " else r"#\w*")
+
     def is_comment(cells: list[str]) -> bool:
-        is_name = cells[1:] and re.fullmatch(
-            r"#\d\w*" if sheet.delimiter == " " else r"#\w*", cells[0]
-        )
-        is_rule = all(re.fullmatch(r"(?::?[-=]{3,}:?)?", cell) for cell in cells)
-        return is_rule or (cells[0].startswith("#") and not is_name and not is_value(cells[0]))
+        if cells[0].startswith("#"):
+            return not (cells[1:] and name.fullmatch(cells[0])) and not is_value(cells[0])
+        return all(map(_RULE.fullmatch, cells))
 
     kept = [line for line in sheet.lines if not is_comment(line.cells)]
     above = [line for line in sheet.lines if kept and line.number == kept[0].number - 1]
@@ -97,17 +100,17 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return not isnan(number(cell))
+    return NUMBER.fullmatch(cell) is not None or not isnan(number(cell))
 
 
 def whole(cell: str) -> str:
     """The digits of a whole number that pandas or NumPy wrote as 3.0 or 3.000e+00."""
-    is_float = re.fullmatch(r"[0-9]{1,15}\.0+|[0-9]\.[0-9]+e\+?[01]?[0-9]", cell)
+    is_float = _WHOLE_AS_FLOAT.fullmatch(cell)
     return f"{float(cell):.0f}" if is_float and float(cell).is_integer() else cell
 
 
 def are_distinct_whole_numbers(cells: Sequence[str]) -> bool:
-    is_whole = all(cell[:1].isdigit() and number(cell).is_integer() for cell in cells)
+    is_whole = all(cell[:1].isdecimal() and number(cell).is_integer() for cell in cells)
     return is_whole and len(set(cells)) == len(cells)
 
 
@@ -144,7 +147,7 @@ def numbers(
     """The values of a table's body. `decimal_mark` is the one that its dialect suggests."""
     joined = "".join(cells)
     if "," in joined or decimal_mark == ",":
-        _require_one_reading(cells, place, decimal_mark)
+        _require_clear_decimal_mark(cells, place, decimal_mark)
     try:
         # Python would read 1_000 and other scripts' digits too.
         values = np.array(cells, np.float64) if joined.isascii() and "_" not in joined else None
@@ -159,7 +162,7 @@ def numbers(
     return values
 
 
-def _require_one_reading(cells: list[str], place: Callable[[int], str], expected: str) -> None:
+def _require_clear_decimal_mark(cells: list[str], place: Callable[[int], str], expected: str) -> None:
     """1,234 is read as a fraction only where the dialect or another cell shows the decimal mark."""
     sure: dict[str, str] = {}
     unsure: dict[str, str] = {}

@@ -11,7 +11,7 @@ from expanders._support.memory import require_memory
 from expanders.graph import Floats
 
 MAX_SIDE = 2**31 - 1
-# Empty rows and columns cost a file nothing, so without this a few bytes could claim gigabytes.
+# Empty rows and columns take memory but no room in a file, so a tiny file could need gigabytes.
 MAX_EMPTY = 2**24
 MAX_DEFLATE_RATIO = 1032
 _LOADING_BYTES_PER_ENTRY = 32

@@ -1,4 +1,4 @@
-"""What every reader is asked and what it answers, and the metadata that files carry."""
+"""What a reader is given and what it returns, and the metadata that files carry."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -30,12 +30,12 @@ class InputFile:
     layout: str | None = None
     encoding: str | None = None
     measured_by: Design | None = None
-    """The design, if the file holds measurements."""
+    """The design that was measured, if the file holds readings."""
 
     def choose(
         self, shapes: Mapping[str, tuple[int, ...]], kind: str = "matrices", by_shape: bool = True
     ) -> str:
-        """The name of the one array that can be meant."""
+        """The name of the array that the user chose, or else of the only one whose shape fits."""
         names = [name for name, shape in shapes.items() if by_shape and self._fits(shape)]
         names = names or list(shapes)
         if self.part is not None:
@@ -77,7 +77,7 @@ class Contents:
 
 @contextmanager
 def opened(path: str | PathLike[str], **known: Any) -> Iterator[InputFile]:
-    """Yield the source. Whatever goes wrong is a ValueError that starts with the file's name."""
+    """Yield the file to read. Any fault becomes a ValueError that starts with its name."""
     try:
         source = InputFile(*split_part(path), **known)
         size = source.path.stat().st_size

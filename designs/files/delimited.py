@@ -1,21 +1,23 @@
 """The .csv and .tsv files that `save` writes, and how to know one again."""
 
 from itertools import chain
-from math import isfinite, prod
+from math import prod
 from typing import BinaryIO
 
 import numpy as np
 
 from designs.design import Design
-from designs.files.cells import Sheet, guarded, is_text, number
+from designs.files.cells import Sheet, guarded, is_text, number, numbers
 from designs.files.contents import Contents, Progress
 from designs.files.edges import pattern_value
 from designs.files.spreadsheet import csv_line
 from designs.files.table import as_labels
 
+_PROBE = 10_000
+
 
 def as_saved(sheet: Sheet) -> Contents | None:
-    """The design, if every cell is as `write` would put it. No edge is then a sum or an index.
+    """The design, if its cells are as `write` spells them. No edge is then a sum or an index.
 
     Other programs write 2 with 1, or 2.0 with 1.0, and we write 2.0 with 1.
     """
@@ -31,18 +33,18 @@ def as_saved(sheet: Sheet) -> Contents | None:
     )
     if not rows or not all(are_ours):
         return None
-    values = {}
-    for cell in set(chain.from_iterable(rows)):
-        values[cell] = number(cell)
-        if not isfinite(values[cell]) or cell != _word(values[cell]):
-            return None
-    matrix = np.array([list(map(values.__getitem__, row)) for row in rows])
-    notes: tuple[str, ...] = ()
-    if len(set(values) - {"0"}) > 1 and (unit := pattern_value(matrix)):
-        notes = (
-            f"its outer lines were read as values, although the rest holds only 0 and {unit:g}",
-        )
-    return Contents(matrix, as_labels(side), as_labels(top), notes=notes)
+    cells = list(chain.from_iterable(rows))
+    ends = (cell for row in rows for cell in (row[0], row[-1]))
+    if any(cell != _word(number(cell)) for cell in {*cells[:_PROBE], *rows[-1], *ends}):
+        return None
+    try:
+        matrix = numbers(cells, str).reshape(len(rows), -1)
+    except ValueError:  # The reader of other people's tables names the place of the fault.
+        return None
+    notes = []
+    if (unit := pattern_value(matrix)) and not np.isin(matrix, (0, unit)).all():
+        notes.append(f"its outer lines were read as values, though the rest holds 0 and {unit:g}")
+    return Contents(matrix, as_labels(side), as_labels(top), notes=tuple(notes))
 
 
 def _word(value: float) -> str:
@@ -69,7 +71,7 @@ def _names(labels: tuple[str, ...] | None, count: int) -> list[str]:
 
 
 def _needs_frame(design: Design) -> bool:
-    """A header and an index, for labels or where the first values would be taken for names."""
+    """A header and an index are written for labels, or if the first values look like names."""
     n, p = design.shape
     edges = design.correlate(np.arange(n) == 0), design @ (np.arange(p) == 0)
     numbered = any(

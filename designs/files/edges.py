@@ -77,7 +77,7 @@ def _is_names(grid: Grid, unit: float | None) -> bool:
     cells = grid.cells[0].tolist()
     if len(cells) < 3 or not are_distinct_whole_numbers(cells):
         return False
-    is_many, is_plain = len(cells) >= MANY, all(map(str.isdigit, cells))
+    is_many, is_plain = len(cells) >= MANY, all(map(str.isdecimal, cells))
     if grid.column_names:  # Beside names, only a count of the columns is no row of values.
         return is_many and is_plain and counts(cells)
     is_consecutive = bool((np.diff(grid.matrix[0]) == 1).all())
@@ -93,7 +93,7 @@ def _doubt(grid: Grid, end: int, unit: float | None) -> str | None:
         return f"is called {grid.row_names[end]!r}, but is no true total"
     if unit and len(grid.matrix) > 2 and _is_unlike(edge, unit):
         return f"may hold names or values, as the rest holds only 0 and {unit:g}"
-    is_distinct = len(set(filter(str.isdigit, cells))) == len(cells) >= MANY
+    is_distinct = len(set(filter(str.isdecimal, cells))) == len(cells) >= MANY
     could_name = end == 0 and is_distinct and not grid.column_names
     if could_name and ((grid.matrix % 1).any() or (np.diff(edge) > 0).all()):
         return "may hold names or values"
@@ -112,6 +112,7 @@ def pattern_value(matrix: Floats) -> float | None:
         core = matrix
         for _ in range(12):  # Three times round the table.
             core = np.rot90(core[1:] if len(core) > 1 and _is_unlike(core[0], unit) else core)
-        if core.size > 2 and core.any() and not core.all() and np.isin(core, (0, unit)).all():
+        is_most = 2 * core.size >= matrix.size > 2
+        if is_most and core.any() and not core.all() and np.isin(core, (0, unit)).all():
             return float(unit)
     return None

@@ -30,7 +30,7 @@ class Format:
     size: Callable[[Design], int] | None = None
     """About how many bytes the matrix takes, if it is stored."""
     memory: int = 0
-    """The writer's bytes for each non-zero, which is 0 if it streams."""
+    """The bytes of memory that writing takes for each non-zero, or 0 if it works in blocks."""
     leaves_out: tuple[str, ...] = ()
     refuse_unfit: Callable[[Design], object] = lambda design: None
     is_table: bool = False
@@ -69,7 +69,7 @@ def extension(path: Path) -> str:
 
 
 def read(source: InputFile) -> Contents:
-    """A file with any other extension is text."""
+    """The contents of a file, which is taken for text if its extension names no format."""
     return FORMATS.get(extension(source.path), Format(any_text.read)).read(source)
 
 

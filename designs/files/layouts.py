@@ -14,6 +14,9 @@ from designs.files.cells import Line, Sheet, is_text, is_value, uncommented, who
 from designs.files.contents import Contents, InputFile
 from designs.files.listing import Listing, members
 
+_NAME_AND_MEMBER = re.compile(
+    r"(?!\d+[: ]\d)(.{1,200}?)(?: ?(?::|=|->|→| - ) ?|(?<=\d) (?=\W?\d))([^:=]*\d\W*)"
+)
 _MEANINGS = {
     "samples": "each line gives the pools of a sample",
     "pools": "each line gives the samples of a pool",
@@ -26,12 +29,27 @@ def parse(sheet: Sheet, source: InputFile) -> Contents:
     if source.layout in (None, "table") and (saved := delimited.as_saved(sheet)):
         return _upright(saved, source.transpose, iter([]))
     lines, notes = without_footer(uncommented(sheet), _is_data)
-    found = _interpreted(_with_bits_apart(lines), sheet.decimal_mark, source)
+    found = _interpreted(_with_bits_apart(_with_names_apart(lines)), sheet.decimal_mark, source)
     return replace(found, notes=(*found.notes, *notes))
 
 
 def _is_data(line: Line) -> bool:
     return any(map(is_value, line.cells)) or bool(re.search(r"\d\W*$", ",".join(line.cells[1:])))
+
+
+def _with_names_apart(lines: list[Line]) -> list[Line]:
+    """Split first cells such as "Tube 1: 4", if the part before the number names the line."""
+    starts = [_NAME_AND_MEMBER.fullmatch(line.cells[0]) for line in lines]
+    has_heading = not starts[0] and len(lines[0].cells) == len(lines[-1].cells) > 1
+    has_heading = has_heading and not any(map(is_value, lines[0].cells))
+    if 2 * len({start[1] for start in starts if start}) <= len(lines) or has_heading:
+        return lines
+    return [
+        Line(line.number, [f"{start[1]}:", start[2], *line.cells[1:]], line.width + 1)
+        if start
+        else line
+        for line, start in zip(lines, starts, strict=True)
+    ]
 
 
 def _with_bits_apart(lines: list[Line]) -> list[Line]:
@@ -58,13 +76,18 @@ def _interpreted(lines: list[Line], decimal_mark: str, source: InputFile) -> Con
     if layout and layout != "table":
         if transpose and listing.declared_layout in ("pools", "pairs"):
             raise ValueError("its header says which are pools and samples; leave out --transpose")
-        return lists.read(listing, layout, is_asked=bool(source.layout))
+        try:
+            return lists.read(listing, layout, is_asked=bool(source.layout))
+        except ValueError as error:
+            if source.layout or not _is_wide_table(lines, decimal_mark):
+                raise
+            raise ValueError(f"{error}; if its numbers are values, give --layout table") from error
     options = iter([]) if layout else _list_options(listing)
     try:
         found = table.read(lines, decimal_mark, is_literal=bool(layout))
     except ValueError as error:
         is_listlike = listing.looks_like_lists or not any(map(is_value, listing.body[-1].cells))
-        if is_listlike and (offered := "; or ".join(options)):
+        if is_listlike and listing.body[1:] and (offered := "; or ".join(options)):
             raise ValueError(f"{error}; if it is a pooling list, give {offered}") from error
         raise
     if not layout and _could_be_lists(listing, transpose) and (rivals := list(options)):
@@ -74,6 +97,13 @@ def _interpreted(lines: list[Line], decimal_mark: str, source: InputFile) -> Con
     if transpose is None and corner == "sample" and set(others) == {"pool"}:
         return found.transposed()
     return found if corner == "pool" else _upright(found, transpose, options)
+
+
+def _is_wide_table(lines: list[Line], decimal_mark: str) -> bool:
+    with suppress(ValueError):
+        n, p = table.read(lines, decimal_mark, is_literal=True).matrix.shape
+        return bool(n <= p)
+    return False
 
 
 def _is_list_of_samples(listing: Listing) -> bool:
@@ -92,10 +122,9 @@ def _is_list_of_samples(listing: Listing) -> bool:
 
 def _could_be_lists(listing: Listing, transpose: bool | None) -> bool:
     """Whether the lines of a sound table could as well be lists of pools."""
-    is_tall = len(listing.body) > listing.width - bool(listing.has_names)
     if not listing.looks_like_lists or transpose is False:
         return False
-    if is_tall:
+    if len(listing.body) > listing.width - bool(listing.has_names):
         return True
     # A wide table with a header, or in which no number recurs, is no pooling design in disguise.
     cells = [cell for line in listing.body for cell in line.cells if cell and not is_text(cell)]

@@ -15,10 +15,13 @@ _PROBE = 100
 
 def members(cells: Iterable[str]) -> list[str]:
     """The pools or samples in these cells. A name may hold spaces, as in "pool 3"."""
+    text = ",".join(cells)
+    if re.fullmatch("[0-9,]*", text):
+        return list(filter(None, text.split(",")))
     found: list[str] = []
-    for piece in re.split("[,;|]", _BRACKETS.sub("", ",".join(cells))):
+    for piece in re.split("[,;|]", _BRACKETS.sub("", text)):
         words = [word.strip("'") for word in piece.split()]
-        found += words if all(word[-1:].isdigit() for word in words) else [" ".join(words)]
+        found += words if all(word[-1:].isdecimal() for word in words) else [" ".join(words)]
     return [whole(member) for member in found if not is_missing(member)]
 
 
@@ -36,6 +39,9 @@ class Listing:
 
     def __init__(self, lines: list[Line]) -> None:
         start = next((i for i, line in enumerate(lines) if not _is_above(line, lines[-1])), 0)
+        # Below a line of headings, a line without numbers is a faulty one and no second header.
+        headed = [i for i in range(start) if sum(map(bool, map(heading_kind, lines[i].cells))) > 1]
+        start = headed[-1] + 1 if headed else start
         above, body = lines[:start], lines[start:]
         header = above.pop().cells if above and above[-1].cells[1:] else []
         self.notes = [
@@ -97,7 +103,9 @@ class Listing:
         samples, pools = self.headed("sample"), self.headed("pool")
         # A table too may have the headings "sample", "pool 1", "pool 2" and so on.
         is_plain = all(heading_kind(self.header[j]) for j in samples + pools if self.header[j:])
-        if not ((samples and pools and is_plain) or self.looks_like_lists):
+        if not (
+            (samples and pools and is_plain) or (self.looks_like_lists and self._is_credible())
+        ):
             return None
         if samples and pools:
             for layout, columns in (("samples", pools), ("pools", samples)):
@@ -108,6 +116,12 @@ class Listing:
             # A lone heading over the first column names the lines, and any other what they list.
             return "samples" if samples == [0] or pools not in ([], [0]) else "pools"
         return None
+
+    def _is_credible(self) -> bool:
+        """Whether the numbers recur or leave few gaps, unlike the values in a table of counts."""
+        listed = [int(m) for each in self.lists(self.member_columns) for m in each if m.isdecimal()]
+        distinct = len(set(listed))
+        return 3 * distinct <= 2 * len(listed) or max(listed, default=0) <= distinct
 
     @cached_property
     def has_names(self) -> bool | None:

@@ -10,7 +10,7 @@ from scipy import sparse
 from designs.files.cells import Line, is_number, is_text, numbers, whole
 from designs.files.checks import require_storable
 from designs.files.contents import Contents, OptionalLabels
-from designs.files.listing import Listing, are_indices, members
+from designs.files.listing import Listing, are_indices
 from designs.files.table import as_labels
 from expanders.graph import Floats
 
@@ -54,13 +54,17 @@ def _lists(listing: Listing, layout: str, is_asked: bool) -> tuple[Contents, lis
         if len(listing.stems(columns)) > 1 and not is_asked:
             raise ValueError(
                 f"its header does not say which columns list {member}s; head them '{member} 1', "
-                f"'{member} 2' and so on, or give --layout {layout} if all do, or --layout table"
+                f"'{member} 2' and so on, or give --layout {layout} if all do"
             )
     lists = listing.lists(columns)
     names = [name.removesuffix(":") for j in naming for name in listing.column(j)]
     are_numbers = 2 * sum(map(are_indices, lists)) > len(lists)
     # Zeros that only ever end a line are as likely padding as the first pool.
     may_count_from_0 = any("0" in listed[:-1] for listed in lists)
+    # Where most names end at a colon, one without has probably swallowed its first member.
+    colons = [name.endswith(":") for j in naming for name in listing.column(j)]
+    if 2 * sum(colons) > len(colons) and not all(colons):
+        _refuse(listing.body[colons.index(False)], "must have a colon between name and numbers")
     seen: set[str] = set()
     for i, (line, listed) in enumerate(zip(listing.body, lists, strict=True)):
         if not listed or (names and not names[i]) or (are_numbers and not are_indices(listed)):
@@ -86,10 +90,12 @@ def _pairs(listing: Listing) -> tuple[Contents, list[int]]:
             [1, 0] if listing.headed("pool") == [0] or listing.headed("sample") == [1] else [0, 1]
         )
     samples, pools = ([whole(cell) for cell in listing.column(j)] for j in both)
+    are_numbers = 2 * sum(map(str.isdecimal, pools)) > len(pools)
     seen = set()
     for line, sample, pool in zip(listing.body, samples, pools, strict=True):
-        are_names = all(is_text(name) or are_indices([name]) for name in (sample, pool))
-        if not are_names or len(members([pool])) != 1 or line.cells[max(3, len(listing.header)) :]:
+        is_sample = is_text(sample) or are_indices([sample])
+        is_pool = are_indices([pool]) or (is_text(pool) and not are_numbers)
+        if not (is_sample and is_pool) or line.cells[max(3, len(listing.header)) :]:
             _refuse(line, "must give one sample and one pool")
         if (sample, pool) in seen:
             _refuse(line, "repeats a pair")

@@ -87,7 +87,7 @@ def _words(path: Path) -> dict[str | float, str]:
 
 def _meaning(word: str) -> str | float:
     try:
-        return abs(float(word)) if word[0].isdigit() else word
+        return abs(float(word)) if word[0].isdecimal() else word
     except ValueError:
         return word
 

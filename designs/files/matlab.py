@@ -98,7 +98,7 @@ def _variables(file: BinaryIO) -> dict[str, tuple[tuple[int, ...], str]]:
         _require_known_types(file)
         # `whosmat` fails on an object, so it is given one variable at a time.
         parts = [part for _, part in varmats_from_mat(file)]
-    variables = {}
+    variables: dict[str, tuple[tuple[int, ...], str]] = {}
     for part in parts:
         with suppress(TypeError):
             variables |= {name: (shape, kind) for name, shape, kind in whosmat(part)}

@@ -41,7 +41,7 @@ def read(source: InputFile) -> Contents:
 
 
 def has_banner(text: TextIO) -> bool:
-    first = next((line.strip() for line in text if line.strip()), "")
+    first = next((line.lstrip(" ") for line in text if line.strip()), "")
     text.seek(0)
     return first.lower().startswith(_BANNER)
 
@@ -109,7 +109,7 @@ class _Body:
         raise ValueError(f"line {number}: {cause}, got {line.strip()[:60]!r}")
 
     def _parse(self, lines: Any) -> NDArray[Any]:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of no lines.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Warns if empty.
             return np.loadtxt(lines, np.dtype(self._fields), comments="%", ndmin=1)
 
     def _lines(self) -> Any:

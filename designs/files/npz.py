@@ -86,7 +86,7 @@ def write(design: Design, file: BinaryIO, progress: Progress) -> None:
     with ZipFile(file, "w") as archive:
 
         def add(name: str, shape: tuple[int, ...], dtype: str, parts: Iterable[Any]) -> None:
-            # No date, platform or compressor enters the bytes.
+            # With no date, platform or compression, the same design gives the same bytes.
             member = ZipInfo(f"{name}.npy")
             member.create_system, member.external_attr = _UNIX, 0o644 << 16
             with archive.open(member, "w", force_zip64=True) as stream:

@@ -18,11 +18,13 @@ from designs.files.pool_names import (
 from designs.files.reading_table import DoesNotFit, IsReading, ReadingTable
 
 _POOL_NAME = re.compile(r"p(?:ool)?\W?\d+")
+_PROBE = 30
 _WELL = re.compile(r"[a-p]\d{1,2}")
 
 
 def holds_words(table: ReadingTable, j: int, is_reading: IsReading) -> bool:
     cells = list(filter(None, table.column(j)))
+    cells = cells[:: 1 + len(cells) // _PROBE]
     return 2 * sum(is_text(cell) and not is_reading(cell) for cell in cells) > len(cells)
 
 
@@ -35,6 +37,8 @@ def holds_names(table: ReadingTable, j: int, design: Design, is_reading: IsReadi
         return False
     if holds_words(table, j, is_reading):
         return j == 0 or kind == "sample"
+    if j > 0 and any(number(cell) % 1 > 0 for cell in table.column(j)[:_PROBE]):
+        return False
     cells = [whole(cell) for cell in table.column(j) if cell and not is_text(cell)]
     if j == 0 and not table.heading(0) and table.header:
         return all(number(cell).is_integer() for cell in cells)
@@ -53,7 +57,7 @@ def holds_names(table: ReadingTable, j: int, design: Design, is_reading: IsReadi
         return j < table.width - 1 or not holds_names(table, 0, design, is_reading)
     if has_labels or (is_run and ((n > 2 and min(numbers) < 2) or (n >= MANY and is_ascending))):
         return True
-    is_beside_fractions = not all(map(str.isdigit, table.column(1)))
+    is_beside_fractions = not all(map(str.isdecimal, table.column(1)))
     distinct = len(set(numbers))
     could_name = distinct > n / 2 if is_beside_fractions else is_ascending and distinct == n
     if could_name and len(cells) == n >= MANY and not table.header and not table.is_turned:
@@ -93,12 +97,12 @@ def match_lines(
         )
         absent = f"no value for the design's row {_one_of(label, n - len(found))}"
         if unknown:
-            raise ValueError(
+            raise DoesNotFit(
                 f"has {absent}, and a value for the unknown row {_one_of(unknown[0], len(unknown))}"
             )
         if len(rows) > len(found):
             repeated = next(cells[i] for i, row in enumerate(rows) if row in rows[:i])
-            raise ValueError(
+            raise DoesNotFit(
                 f"has {repeated!r} {rows.count(rows[cells.index(repeated)])} times, and {absent}; "
                 "if the repeats are replicates, give each absent pool a line with a blank reading"
             )
@@ -155,15 +159,11 @@ def _best_column(
         return None, None
     best = ranked[max(ranked)]
     if len({tuple(matches or range(n)) for matches in best.values()}) > 1:
-        options = " or ".join(f"--names {_quoted(table.heading(j)) or j + 1}" for j in best)
+        options = " or ".join(f"--names {table.name_for_option(j)}" for j in best)
         raise ValueError(
             f"has several columns that could name the pools, and they disagree; give {options}"
         )
     return next(iter(best.items()))
-
-
-def _quoted(heading: str) -> str:
-    return f'"{heading}"' if re.search(r"\W", heading) else heading
 
 
 def _by_number(cells: list[str], n: int, says_pool: bool, is_positional: bool) -> Matches | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 from designs.files.cells import unguarded, whole
@@ -13,6 +14,7 @@ Matches = list[int | None]
 _NUMBERED = re.compile(r"((?:[^\W\d]\D*|#)?)([0-9]{1,18})")
 
 
+@lru_cache(maxsize=2**16)
 def folded(name: str) -> str:
     """A name without the differences that retyping brings: "Well A01" becomes "wella1"."""
     plain = whole(normalize("NFKC", name).casefold().strip("':"))

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
 from designs.design import Design
@@ -35,15 +36,20 @@ class ReadingTable:
     notes: list[str]
     is_turned: bool = False
 
-    @property
+    @cached_property
     def width(self) -> int:
         return max(len(self.header or ()), *(len(line.cells) for line in self.lines))
 
     def heading(self, j: int) -> str:
         return self.header[j] if self.header and j < len(self.header) else ""
 
+    @cached_property
+    def _columns(self) -> list[list[str]]:
+        columns = zip_longest(*(line.cells for line in self.lines), fillvalue="")
+        return list(map(list, columns))
+
     def column(self, j: int) -> list[str]:
-        return [line.cells[j] if j < len(line.cells) else "" for line in self.lines]
+        return self._columns[j] if j < len(self._columns) else [""] * len(self.lines)
 
     def title(self, j: int) -> str:
         """How a message calls a column."""
@@ -54,6 +60,13 @@ class ReadingTable:
         if self.is_turned:
             return f"{self.title(j)}, column {self.lines[i].number}"
         return f"line {self.lines[i].number}, column {j + 1}"
+
+    def name_for_option(self, j: int) -> str:
+        """What to type after --names or --values to choose a column."""
+        heading = self.heading(j)
+        if not heading or (self.header or []).count(heading) > 1:
+            return str(j + 1)
+        return f'"{heading}"' if re.search(r"\W", heading) else heading
 
     def find(self, wanted: str, option: str) -> int:
         """The column with this heading, or else with this number, counted from 1."""
@@ -75,7 +88,7 @@ class DoesNotFit(ValueError):
     """The table does not fit the design this way round, so the other way is worth trying."""
 
 
-def both_ways(sheet: Sheet, design: Design, is_reading: IsReading) -> list[ReadingTable]:
+def both_ways(sheet: Sheet, design: Design, is_reading: IsReading) -> Iterator[ReadingTable]:
     """The table as it lies, and turned. The way that has the design's labels comes first."""
     labels = {folded(label) for label in design.row_labels or () if is_text(label)}
 
@@ -89,29 +102,36 @@ def both_ways(sheet: Sheet, design: Design, is_reading: IsReading) -> list[Readi
         )
 
     lines, notes = without_footer(uncommented(sheet), is_data)
+    is_apart = lines[2:] and lines[0].number + 1 < lines[1].number
+    if is_apart and len(lines[0].cells) == 2 and not pools_named(lines[0]):
+        word, value = lines[0].cells
+        if word.isalpha() and value.isdecimal() and not heading_kind(word):  # As in "Run 3".
+            notes, lines = [*notes, _title_note(lines[0])], lines[1:]
     margin = min(next(j for j, cell in enumerate(line.cells) if cell) for line in lines)
     lines = [Line(number, cells[margin:], width - margin) for number, cells, width in lines]
     if sheet.delimiter == ",":
         lines = _with_decimal_commas(lines, design)
-    upright = _below_header(lines, is_data, is_reading, design.shape[0], notes, False)
-    widest = max(len(line.cells) for line in lines)
-    start = next(i for i, line in enumerate(lines) if 2 * len(line.cells) > widest)
-    if widest == 1:
-        return [upright]
-    columns = zip_longest(*(line.cells for line in lines[start:]), fillvalue="")
-    shortest = min(line.width for line in lines[start:])
-    across = [
-        # Where a line of the file is cut short, its last cells are absent rather than blank.
+    named = list(map(pools_named, lines))
+    lies_across = max(named) > max(1, sum(map(bool, named)))
+    for is_turned in (lies_across, not lies_across):
+        if not is_turned:
+            yield _below_header(lines, is_data, is_reading, design.shape[0], notes, False)
+        elif (widest := max(len(line.cells) for line in lines)) > 1:
+            start = next(i for i, line in enumerate(lines) if 2 * len(line.cells) > widest)
+            skipped = notes + [_title_note(line) for line in lines[:start][-1:]]
+            across = _turned(lines[start:])
+            yield _below_header(across, is_data, is_reading, design.shape[0], skipped, True)
+
+
+def _turned(lines: list[Line]) -> list[Line]:
+    """The columns as lines. One that some line of the file ends before has the width 0."""
+    columns = zip_longest(*(line.cells for line in lines), fillvalue="")
+    shortest = min(line.width for line in lines)
+    return [
         Line(j, list(cells), len(cells) if j <= shortest else 0)
-        for j, cells in enumerate(columns, 1 + margin)
+        for j, cells in enumerate(columns, 1)
         if any(cells)
     ]
-    notes = notes + [_title_note(line) for line in lines[:start][-1:]]
-    turned = _below_header(across, is_data, is_reading, design.shape[0], notes, True)
-    in_one_line = max(map(pools_named, lines))
-    if in_one_line > 1 and in_one_line > sum(map(bool, map(pools_named, lines))):
-        return [turned, upright]
-    return [upright, turned]
 
 
 def _title_note(line: Line) -> str:
@@ -132,11 +152,15 @@ def _below_header(
     flags = list(map(is_data, lines))
     data = [i for i, flag in enumerate(flags) if flag] or [len(lines) - 1]
     width = Counter(len(lines[i].cells) for i in data).most_common(1)[0][0]
+    first_whole = next((i for i in data if lines[i].width >= width), data[0])
     # An instrument's preamble may hold numbers, so a line of headings counts even below one.
     texts = [
         i
-        for i, line in enumerate(lines[: data[len(data) // 2]])
-        if not flags[i] and (i < data[0] or (len(line.cells) >= width and names_a_column(line)))
+        for i, line in enumerate(lines[: max(first_whole, data[len(data) // 2])])
+        if not flags[i]
+        and (
+            i < data[0] or (len(line.cells) >= width and (i < first_whole or names_a_column(line)))
+        )
     ]
 
     def likelihood(i: int) -> tuple[bool, int, int]:
@@ -148,11 +172,15 @@ def _below_header(
     if not header or len(header) < width:
         top, *below = body
         corner = top.cells[0]
-        is_corner = not corner and all(is_text(c) or c.isdigit() for c in top.cells[1:])
+        if corner:
+            is_over_numbers = not any(is_text(line.cells[0]) for line in below)
+            is_corner = is_text(corner) and is_over_numbers and width > 1 and counts(top.cells[1:])
+        else:
+            is_corner = all(is_text(cell) or cell.isdecimal() for cell in top.cells[1:])
         recurs = any(corner == line.cells[0] for line in below)
         if below and not recurs and (is_corner or names_a_column(top)) and not is_reading(corner):
             at, header, body = at + 1, top.cells, below
-        elif not header and _is_pandas_header(body, n):
+        elif _is_pandas_header(body, n):
             at, header, body = at + 1, [], below
         elif header and len(header) == width - 1 and _starts_with_names(header, body):
             header = ["", *header]  # R writes no heading over its row names.
@@ -165,7 +193,7 @@ def _below_header(
 
 def _starts_with_names(header: list[str], body: list[Line]) -> bool:
     firsts = [line.cells[0] for line in body]
-    if all(map(str.isdigit, firsts)):
+    if all(map(str.isdecimal, firsts)):
         return counts(sorted(firsts, key=int))
     return all(map(is_text, firsts)) and not heading_kind(header[0])
 
@@ -176,7 +204,7 @@ def _is_pandas_header(lines: list[Line], n: int) -> bool:
     if top.cells != list(map(str, range(len(top.cells)))) or len(below) not in (n - 1, n):
         return False
     stands_out = not any(_WHOLE.fullmatch(cell) for line in below for cell in line.cells)
-    if len(below) == n and (stands_out or len(top.cells) > 1):
+    if len(below) == n and (stands_out or len(below[0].cells) > 1):
         return True
     if len(below) == n:
         raise ValueError(
@@ -200,7 +228,7 @@ def _with_decimal_commas(lines: list[Line], design: Design) -> list[Line]:
     n = design.shape[0]
     if not all(fits[start:]) or len(lines) < 2 or not any("," in cell for cell in body):
         return lines
-    is_numbering = all(map(str.isdigit, firsts)) and counts(sorted(firsts, key=int))
+    is_numbering = all(map(str.isdecimal, firsts)) and counts(sorted(firsts, key=int))
     if firsts == set(design.row_labels or ()) or (is_numbering and len(firsts) == n > 2):
         return lines
     is_headed = start > 0 and lines[start - 1].number + 1 == lines[start].number

@@ -142,15 +142,22 @@ def find_readings(
 ) -> Readings:
     sheet = stored if isinstance(stored, Sheet) else _as_sheet(stored)
     wanted = [values] if isinstance(values, str) else list(values or ())
-    misfits = []
+    fits, misfits = [], []
     for table in both_ways(sheet, design, is_reading):
         try:
-            found = _readings(table, design, names, wanted, is_reading)
+            fits.append(_readings(table, design, names, wanted, is_reading))
         except DoesNotFit as error:
             misfits.append(error)
-        else:
-            return replace(found, decimal_mark=sheet.decimal_mark)
-    raise misfits[-1 if len(sheet.lines) == 1 else 0]
+        except ValueError:
+            if not fits and not misfits:
+                raise
+        # If pools are absent, the other way round may still account for them all.
+        if fits and len(set(fits[-1].rows)) == design.shape[0]:
+            break
+    if not fits:
+        raise misfits[-1 if len(sheet.lines) == 1 else 0]
+    best = max(fits, key=lambda found: len(set(found.rows)))
+    return replace(best, decimal_mark=sheet.decimal_mark)
 
 
 def _readings(
@@ -247,7 +254,7 @@ def _require_replicates(
         else:
             # Replicates have wells and line numbers of their own.
             is_own = kind in ("replicate", "well") or (
-                all(map(str.isdigit, cells)) and kind in ("index", None)
+                all(map(str.isdecimal, cells)) and kind in ("index", None)
             )
             tells_apart = pairs > len(set(rows)) and not is_own and j not in chosen
         if tells_apart:

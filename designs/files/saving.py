@@ -54,9 +54,37 @@ class _Unbuilt(Graph):
 def save(
     design: DesignLike, path: str | PathLike[str], progress: Progress | None = None
 ) -> tuple[str, ...]:
-    """Replace `path`, whole or not at all, and return notes on what its format left out.
+    """Write a design in the format that the extension names.
 
-    `progress(done, total)` is called as the work goes on.
+    Parameters
+    ----------
+    design : Design, graph or matrix
+        What to write. Its recipe and labels go with it where the format has room for them.
+    path : str or path
+        Ends in .npz, .mtx, .mtx.gz, .mat, .npy, .csv, .tsv, .alist or .graphml, or in .json for
+        the recipe alone. An existing file is replaced whole or not at all.
+    progress : callable, optional
+        Called as ``progress(done, total)`` while the file is written.
+
+    Returns
+    -------
+    tuple of str
+        Notes on what the format left out.
+
+    Raises
+    ------
+    ValueError
+        If the extension is unknown, the format cannot hold the design, the disk has no room
+        for it, or `path` is a .mat or .npz file that holds other variables.
+    OSError
+        If writing fails.
+
+    Examples
+    --------
+    >>> designs.save(expanders.reed_solomon(q=5, k=3), "x.npz")
+    ()
+    >>> designs.load("x.npz").shape
+    (25, 125)
     """
     held, chosen = as_design(design), _format(path)
     check_output(path, held)

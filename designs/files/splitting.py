@@ -13,7 +13,6 @@ from designs.files.cells import Line, Sheet, is_number, is_text, tidy
 _DELIMITERS = "\t;|, "
 _SAMPLE_LINES = 30
 _SAMPLE_WIDTH = 2000
-_NAME_AND_COLON = re.compile(r'^(?!\d+:\d)([^\t;|,:"]+):(?=[\s\[({]*[\w -]*\d)[\t ]*')
 _WORD_AND_NUMBER = re.compile(r"(?=[^\s,]*[^\s,\d.-])([^\s,]+)[ ,]+[-+\[({]?\d+")
 
 
@@ -22,20 +21,7 @@ def split(texts: list[str], at_spaces: bool = True) -> Sheet:
     # A stray quote in an opening comment must not swallow the lines that follow.
     comments = [text.replace('"', "") for text in takewhile(lambda text: text[:2] == "# ", texts)]
     texts = texts[len(comments) :]
-    delimiters = _DELIMITERS if at_spaces else _DELIMITERS.strip(" ")
-    named = {
-        match[1]: text[match.end() :] for text in texts if (match := _NAME_AND_COLON.match(text))
-    }
-    if (
-        at_spaces
-        and 2 * len(named) > sum(map(bool, map(str.strip, texts)))
-        and texts[0][0] not in ",\t"
-    ):
-        # Most lines are like "Tube 1: 4, 7", where the colon ends the name.
-        delimiter = _delimiter(list(named.values()), delimiters) or "\t"
-        texts = [_NAME_AND_COLON.sub(rf'"\1:"{delimiter}', text) for text in texts]
-    else:
-        delimiter = _delimiter(texts, delimiters)
+    delimiter = _delimiter(texts, _DELIMITERS if at_spaces else _DELIMITERS.strip(" "))
     lines = list(_split_at(comments + texts, delimiter or "\t"))
     if not lines:
         raise ValueError("is empty")
@@ -114,13 +100,14 @@ def _leaves_numbers_stuck(lines: list[Line], delimiter: str) -> bool:
 
 
 def _with_whole_names(lines: list[Line]) -> list[Line]:
-    """Join "pool" and "1" again, where most lines start with the same word and a number."""
+    """Join again the names that spaces split: "Ann Lee:", or "pool 1" if most start with "pool"."""
     word, count = Counter(line.cells[0] for line in lines).most_common(1)[0]
-    if not is_text(word) or count <= max(1, len(lines) // 2):
-        return lines
-    return [
-        Line(number, [" ".join(cells[:2]), *cells[2:]], width - 1)
-        if cells[0] == word and cells[1:] and cells[1][:1].isdigit()
-        else Line(number, cells, width)
-        for number, cells, width in lines
-    ]
+    is_prefix = is_text(word) and count > max(1, len(lines) // 2)
+
+    def joined(line: Line) -> Line:
+        number, cells, width = line
+        is_numbered = is_prefix and cells[0] == word and "".join(cells[1:2])[:1].isdecimal()
+        last = next((j for j, cell in enumerate(cells[:5]) if cell[-1:] == ":"), int(is_numbered))
+        return Line(number, [" ".join(cells[: last + 1]), *cells[last + 1 :]], width - last)
+
+    return list(map(joined, lines))

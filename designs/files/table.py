@@ -80,7 +80,7 @@ def as_labels(names: Sequence[str]) -> OptionalLabels:
     if not names or counts(names):
         return None
     if are_distinct_whole_numbers(names):
-        return tuple(name if name.isdigit() else f"{number(name):.0f}" for name in names)
+        return tuple(name if name.isdecimal() else f"{number(name):.0f}" for name in names)
     return tuple(map(unguarded, names))
 
 

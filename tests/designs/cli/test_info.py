@@ -30,6 +30,12 @@ def test_a_tall_table_asks_which_way_it_lies(cli, cli_json):
     assert cli_json("info", "x.csv", "--no-transpose")["n"] == 3
 
 
+def test_the_layout_and_the_encoding_can_be_given(cli, cli_json):
+    Path("x.txt").write_bytes("пул 1,1,2,3\nпул 2,3,4\n".encode("cp1251"))
+    facts = cli_json("info", "x.txt", "--layout", "pools", "--encoding", "cp1251")
+    assert (facts["n"], facts["p"], facts["row_labels"]) == (2, 4, ["пул 1", "пул 2"])
+
+
 def test_a_missing_file_and_a_folder(cli):
     assert cli("info", "x.npz", status=2).stderr == "error: x.npz: No such file or directory\n"
     assert "not a regular file" in cli("info", ".", status=2).stderr

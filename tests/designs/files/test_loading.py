@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import struct
 from io import BytesIO
 
 import h5py
@@ -27,19 +28,24 @@ def edited(design, metadata=(), **arrays):
 def write_mat73(name, **variables):
     with h5py.File(name, "w", userblock_size=512) as store:
         for key, matrix in variables.items():
-            if sparse.issparse(matrix):
+            if isinstance(matrix, dict):
+                store.create_group(key).attrs["MATLAB_class"] = np.bytes_("struct")
+                for field, value in matrix.items():
+                    item = store[key].create_dataset(field, data=value.T)
+                    item.attrs["MATLAB_class"] = np.bytes_("double")
+            elif sparse.issparse(matrix):
                 item = store.create_group(key)
                 item.attrs["MATLAB_sparse"] = np.uint64(matrix.shape[0])
                 item["data"], item["ir"] = matrix.data, matrix.indices.astype(np.uint64)
                 item["jc"] = matrix.indptr.astype(np.uint64)
             else:
                 item = store.create_dataset(key, data=matrix.T, compression="gzip")
-            item.attrs["MATLAB_class"] = np.bytes_("double")
+            store[key].attrs.setdefault("MATLAB_class", np.bytes_("double"))
     with open(name, "r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
-def test_a_recipe_that_is_borne_out_earns_its_theorem(code):
+def test_a_recipe_that_gives_the_matrix_earns_its_theorem(code):
     assert designs.load(edited(code)).graph.overlap_bound == 2
 
 
@@ -145,6 +151,37 @@ def test_the_one_matrix_is_found_and_several_are_listed(name, write, pattern):
 def test_a_sparse_matrix_in_mat_73(pattern):
     write_mat73("x.mat", H=sparse.csc_array(pattern / 2))
     assert np.array_equal(designs.load("x.mat").toarray(), pattern / 2)
+
+
+@pytest.mark.parametrize("write", [WRITERS[0][1], write_mat73])
+def test_matrices_inside_structs(write, pattern):
+    write("x.mat", run={"A": pattern, "y": np.ones((4, 1))})
+    assert np.array_equal(designs.load("x.mat").toarray(), pattern)
+    assert designs.load_measurements("x.mat", pattern).values.tolist() == [[1]] * 4
+    write("x.mat", run={"A": pattern}, B=pattern[:3])
+    with pytest.raises(ValueError, match=r"run\.A \(4 × 6\)"):
+        designs.load("x.mat")
+    assert np.array_equal(designs.load("x.mat:run.A").toarray(), pattern)
+
+
+def test_objects_and_their_workspace_are_passed_over(pattern, folder, file):
+    def element(kind, data):
+        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    def array(matlab_class, *parts):
+        return element(14, element(6, struct.pack("<II", matlab_class, 0)) + b"".join(parts))
+
+    # As MATLAB stores a string: an opaque variable, and bytes in a variable without a name.
+    workspace = array(
+        9, element(5, struct.pack("<ii", 2, 4)), element(1, b""), element(2, bytes(8))
+    )
+    opaque = array(17, *(element(1, name) for name in (b"title", b"MCOS", b"string")), workspace)
+    io.savemat("x.mat", {"A": pattern})
+    data = (folder / "x.mat").read_bytes()
+    name = file(data[:128] + opaque + data[128:] + workspace, "x.mat")
+    assert np.array_equal(designs.load(name).toarray(), pattern)
+    with pytest.raises(ValueError, match="holds no table or array"):
+        designs.load(file(data[:128] + opaque + workspace, "x.mat"))
 
 
 def test_a_damaged_mat_tag_does_not_reach_scipy(pattern, folder, file):

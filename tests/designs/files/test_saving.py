@@ -42,6 +42,9 @@ AWKWARD = [
     "NA",
     "# x",
     "Total",
+    "pool",
+    "Tube 1: 4",
+    "SEPT2",
     "a,b",
     'a"b',
     "a\r\nb",
@@ -60,6 +63,8 @@ labels = st.sampled_from(AWKWARD) | st.text(
 @example(matrix=np.array([[0.0, 0.5], [1, 0.25]]))
 @example(matrix=np.c_[np.arange(1.0, 7), np.ones(6)])
 @example(matrix=np.array([[5.0, 3], [2, 1], [1, 1]]))
+@example(matrix=np.array([[1.0, 1, 0, 1], [1, 0, 1, 1], [2, 1, 1, 2]]))
+@example(matrix=np.array([[1.1, 1.2, 1.3, 1.4], [1, 0, 1, 1], [0, 1, 1, 0]]))
 def test_values_come_back_exactly(extension, matrix):
     designs.save(matrix, f"x.{extension}")
     loaded = designs.load(f"x.{extension}", transpose=False)
@@ -215,6 +220,20 @@ def test_a_failed_write_leaves_the_old_file(extension, fault, code, file, folder
     with pytest.raises(type(fault)):
         designs.save(code, name, fail)
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [(name, "old")]
+
+
+@pytest.mark.parametrize("extension", [*EXACT, "json", "alist"])
+def test_a_shuffled_design_comes_back(extension):
+    design = designs.from_graph(expanders.reed_solomon(q=3, k=3), "binary").shuffled(5).shuffled(1)
+    designs.save(design, f"x.{extension}")
+    loaded = designs.load(f"x.{extension}")
+    assert np.array_equal(loaded.toarray(), design.toarray())
+    assert loaded.recipe == (design.recipe if extension in [*WITH_METADATA, "json"] else None)
+
+
+def test_names_that_a_spreadsheet_would_rewrite_stay_text():
+    names = ["007", "1E5", "1234567890123456", "1-2", "SEPT2", "S1", "12"]
+    assert csv_bytes(names, []) == b"'007,'1E5,'1234567890123456,'1-2,'SEPT2,S1,12\n"
 
 
 def test_no_label_of_a_design_starts_a_formula(folder):
