@@ -89,9 +89,10 @@ def basis_pursuit(
     for support, values, h, scan in _candidates(problem, tol):
         refuse_if_separated(problem, h, scan, tol)
         residual, norm = problem.residual(support, values), abs(values).sum()
-        # A residual within the tolerance must not pass for a part of the bound.
+        # h must bound the norm for Xβ too, or a long h could turn a tiny residual into a proof.
         bound = min(h @ problem.y, h @ (problem.y - residual))
-        gap = max(0.0, float(1 - bound / scan.largest / norm)) if norm * scan.largest else 1.0
+        ratio = bound / scan.largest / norm if norm * scan.largest else 0.0
+        gap = float(np.maximum(0.0, 1 - ratio))
         converged = gap <= tol and _is_negligible(problem, residual, tol)
         fit = Fit(problem.p, support, values, 0.0, gap, converged)
         if converged:
@@ -127,6 +128,7 @@ def _limit_of_lasso(path: LassoPath, tol: float) -> _Candidate:
     problem, active = path.problem, path.problem.design.columns(path.support)
     system = LeastSquares(active)
     step = system.solve(path.residual)
+    estimate = _cleaned(problem, path.support, path.values + step)
     rest = path.residual - active @ step
     if _is_negligible(problem, rest, tol):
         h = system.solve_transposed(np.sign(path.values))
@@ -134,8 +136,8 @@ def _limit_of_lasso(path: LassoPath, tol: float) -> _Candidate:
         # If there is no solution, what least squares leaves over comes to show it.
         h = rest - active @ system.solve(rest)
     else:
-        return _Candidate(path.support, path.values + step, path.residual, path.scan)
-    return _Candidate(*_cleaned(problem, path.support, path.values + step), h, problem.scan(h, 1))
+        return _Candidate(*estimate, path.residual, path.scan)
+    return _Candidate(*estimate, h, problem.scan(h, 1))
 
 
 def _by_interior_point(path: LassoPath, tol: float) -> Iterator[_Candidate]:

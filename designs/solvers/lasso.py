@@ -69,10 +69,9 @@ class LassoPath:
         return Fit(self.problem.p, self.support, self.values, lam, gap, converged)
 
     def _meets(self, lam: float, goal: Goal) -> bool:
-        if self._gap(lam) > goal.gap:
-            return False
-        if goal.precision == inf:
-            return True
+        gap_is_met = self._gap(lam) <= goal.gap
+        if not gap_is_met or goal.precision == inf:
+            return gap_is_met
         # The scan has shown that all other columns meet their conditions.
         _, restricted = self._restricted(self.scan.above(lam), lam)
         return restricted.meets(Goal(inf, goal.precision))

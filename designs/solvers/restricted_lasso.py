@@ -1,7 +1,7 @@
 """The Lasso on a working set of columns.
 
 Coordinate descent finds the signs cheaply, but crawls when the columns are nearly dependent.
-A Newton step on those signs is exact, but cubic in the support. They take turns, with equal time.
+A Newton step on those signs is exact, but cubic in the support. They take turns of equal time.
 """
 
 import numpy as np

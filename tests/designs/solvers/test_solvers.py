@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog, nnls
 from scipy.sparse.linalg import LinearOperator
+from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Lasso
+from sklearn.preprocessing import PolynomialFeatures
 
 import designs
 import expanders
@@ -104,6 +106,18 @@ def test_dantzig_by_the_interior_point_method_alone(name, share, s, nonnegative,
     design = DESIGNS[name]
     y = readings(design, s, 0.01, nonnegative)
     assert_dantzig_is_optimal(design, y, share * abs(design.T @ y).max(), nonnegative)
+
+
+@pytest.mark.parametrize("simplex_support", [0, 180])
+def test_dantzig_on_features_of_very_different_sizes(simplex_support, monkeypatch):
+    monkeypatch.setattr(dantzig_module, "_SIMPLEX_SUPPORT", (simplex_support,) * 2)
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    X = PolynomialFeatures(2).fit_transform(X)
+    X, y = X - X.mean(axis=0), y - y.mean()
+    fit = designs.dantzig(X, y, lam=y.size)
+    assert fit.converged
+    assert abs(X.T @ (y - X @ fit.coef)).max() <= y.size * (1 + 1e-6)
+    assert abs(fit.values).sum() < abs(designs.lasso(X, y, lam=y.size).values).sum()
 
 
 @pytest.mark.parametrize("steps", [0, 4])
