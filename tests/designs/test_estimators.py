@@ -75,7 +75,7 @@ def test_dantzig_selector_agrees_with_the_lp_that_has_an_intercept(container):
 def test_grid_search_on_a_design(model):
     X = designs.from_graph(expanders.random_left_regular(150, 200, 12), "binary")
     y = X.columns([3, 90]) @ [5.0, -4.0] + 2 + np.random.default_rng(0).normal(0, 0.1, 150)
-    search = GridSearchCV(model(), {"alpha": [10, 0.1, 0.01]}, cv=3).fit(X.tocsc(), y)
+    search = GridSearchCV(model(), {"alpha": [10, 0.1, 0.01]}, cv=3).fit(X, y)
     assert search.best_params_ == {"alpha": 0.01}
     assert np.flatnonzero(search.best_estimator_.coef_).tolist() == [3, 90]
 
