@@ -54,19 +54,20 @@ def test_designs_at_the_wanted_rate_pass_some_confirmation_less_than_one_time_in
 
 @pytest.mark.parametrize("start", [0, 30, 41, 99])
 @pytest.mark.parametrize("first", [0, 1, 40, 99])
-def test_the_search_finds_the_first_rung_that_works_from_any_start(first, start):
-    assert search.climb(range(100), start, 0.8, lambda rung, _: rung >= first)[0] == first
+def test_the_search_ends_next_to_the_first_rung_that_works_from_any_start(first, start):
+    found, _ = search.climb(range(100), start, 0.8, lambda rung, _: rung >= first)
+    assert first <= found <= first + (first > 0)
 
 
 def test_the_limit_is_that_of_fresh_trials_at_the_risk_left_for_the_second_design(pretend):
     def succeeds(recipe, scenario, trial):
         # The search stops before trial 60, so only a confirmation sees the late failures.
-        return recipe["n"] >= 25 and trial != 100 and (recipe["n"] > 25 or trial < 60)
+        return recipe["n"] >= 25 and trial != 100 and (recipe["n"] > 26 or trial < 60)
 
     run = pretend(succeeds)
     plan = designs.plan(s=3, **SMALL)
     confirming = [label for label, _ in run if "confirmation 1" in label]
-    assert 25 < plan.n <= 28
+    assert 26 < plan.n <= 29
     assert len(set(run)) == len(run)
     assert (plan.measured.successes, plan.measured.trials, len(confirming)) == (119, 120, 120)
     assert plan.success == pytest.approx(stats.beta.ppf(0.0125, 119, 2))
@@ -171,6 +172,16 @@ def test_a_family_builds_what_it_promises(family, n, degree, limits):
     assert set(matrix.sum(axis=0)) == {promise.degree}
     assert matrix.sum(axis=1).max() <= min(promise.max_row_weight, limits.max_row_weight)
     assert np.triu(matrix.T @ matrix, 1).max() <= promise.overlap
+
+
+@pytest.mark.parametrize("amplitude", [1, 2, 5])
+@pytest.mark.parametrize("p", [3000, 10**5, 10**6, 10**7])
+def test_the_search_has_designs_near_its_first_guess_and_far_above_it(p, amplitude):
+    for s in (1, 2, 3, 5, 8, 13, 30):
+        request = typical_request(p, s, Limits.checked(), "binary", 1, amplitude)
+        ladder, guess = ladder_for(request, None, on_cluster=True), request.first_guess()[0]
+        assert ladder.rungs[ladder.start].blueprint.n <= 1.4 * guess
+        assert ladder.rungs[-1].blueprint.n >= 8 * guess
 
 
 def test_the_least_strength_against_a_simulation():

@@ -1,6 +1,7 @@
 """The families that a typical plan draws on, each asked for a graph of about a given shape."""
 
 from collections.abc import Callable
+from math import isqrt
 
 from designs.planning.limits import Limits
 from expanders._support.arguments import MAX_INDEX, choice
@@ -26,9 +27,10 @@ def greedy_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | Non
 
 
 def reed_solomon_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | None:
-    """Its rows are the degree times a prime power, so the degree may rise to come closer to n."""
+    """Its rows are the degree times a prime power, so the degree may change to come closer to n."""
     found = []
-    for seeds in range(degree, min(limits.max_degree, degree + degree // 4) + 1):
+    lowest = max(2, min(degree - degree // 5, isqrt(n)))
+    for seeds in range(lowest, min(limits.max_degree, degree + degree // 5, isqrt(n) + 1) + 1):
         q = next(filter(prime_power, range(n // seeds, max(1, seeds - 2), -1)), None)
         if q and (overlap := max(1, digit_count(p, q) - 1)) <= seeds // 2:
             heaviest = ceil_div(p, q) if seeds <= q else min(p, q**overlap)
@@ -67,10 +69,13 @@ def choose_family(n: int, p: int, degree: int, limits: Limits) -> Shaper:
     """
     if limits.family is not None:
         return FAMILIES[choice("family, for a typical plan,", limits.family, FAMILIES)]
-    work = _greedy_work(n, p, degree) if n <= greedy.MAX_ROWS // 2 else MAX_INDEX
+    # The search must be able to go well beyond its first guess.
+    serves = greedy_graph(2 * n, p, degree, limits)
+    work = _greedy_work(n, p, degree) if serves else MAX_INDEX
     if work <= _QUICK_GREEDY_WORK:
         return greedy_graph
-    if reed_solomon_graph(round(_MOST_EXTRA_ROWS * n), p, degree, limits):
+    algebraic = reed_solomon_graph(round(_MOST_EXTRA_ROWS * n), p, degree, limits)
+    if algebraic and algebraic.degree >= 0.75 * degree:
         return reed_solomon_graph
     if work <= _SLOW_GREEDY_WORK:
         return greedy_graph

@@ -71,7 +71,10 @@ def _rung(request: Request, shaper: Shaper, n: int) -> Rung | None:
         blueprint = None if request.limits.family else identity(p)
     else:
         blueprint = shaper(n, p, degree, request.limits)
-    return Rung(blueprint, request.scenario) if blueprint else None
+    # A family may have changed the degree, and with it the strength of an entry.
+    if blueprint is None or request.norm(blueprint.degree) < request.least_norm:
+        return None
+    return Rung(blueprint, request.scenario)
 
 
 def _usable(rungs: list[Rung | None], request: Request, most_seconds: float) -> list[Rung]:
@@ -83,7 +86,7 @@ def _usable(rungs: list[Rung | None], request: Request, most_seconds: float) -> 
     if usable := [rung for rung in rungs if rung and is_quick(rung)]:
         return usable
     raise NoPlanError(
-        f"no {request.limits.family or 'quickly built'} design has a suitable shape within the "
+        f"no {request.limits.family or 'available'} design has a suitable shape within the "
         "limits: relax them, or allow every family"
     )
 

@@ -65,7 +65,10 @@ def climb(
     pilot = Test("search", first.trials // _PILOT_SHARE, first.allowed // _PILOT_SHARE)
     end = len(rungs)
     rung = _lowest(lambda rung: passes(rung, screen), 0, start, end, stride=4)
-    rung = _lowest(lambda rung: passes(rung, pilot), rung, rung + 1, end, stride=1)
+    if 0 < rung < end - 1:
+        # The rung just above a failed screen is seldom good enough, and would cost many trials.
+        rung += 1
+    rung = _lowest(lambda rung: passes(rung, pilot), rung, rung, end, stride=1)
     for attempt in range(_CONFIRMATIONS):
         if rung >= end:
             break
