@@ -43,7 +43,7 @@ def results():
         designs.lasso(design, y, 0.1),
         designs.lasso(np.asarray(design), y, 0.1),
         designs.dantzig(design, y, 0.1),
-        designs.basis_pursuit(graph, rng.standard_normal(20)),
+        designs.basis_pursuit(graph, rng.standard_normal(graph.n)),
         designs.basis_pursuit(design, design @ signal),
         designs.recover(design, y, 2, 0.01),
         designs.recover(design, y, 2, 0.01, method="list-recovery"),

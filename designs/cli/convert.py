@@ -39,14 +39,13 @@ def command(source: Path, output: Path, reading: Reading, as_json: bool) -> None
 
 
 def _require_nothing_lost(source: Path, design: "Design", output: Path) -> None:
-    from designs.files.losses import refuse_lossy_rewrite, refuse_shared_file
+    from designs.files.losses import refuse_lossy_rewrite
 
     # Through a link, one file can have two extensions, and so be written in the wrong format.
     if source.suffix.lower() != output.suffix.lower():
         raise ValueError(
             f"{output}: the output would replace an input, {source}; choose another name"
         )
-    refuse_shared_file(output)
     with TemporaryDirectory(dir=output.parent) as folder:
         trial = Path(folder, output.name)
         files.save(design, trial)

@@ -21,10 +21,12 @@ _NAMES_SHOWN = 4
 def refuse_shared_file(path: str | PathLike[str]) -> None:
     """Raise ValueError if `path` is a .mat or .npz file that holds more than one matrix."""
     names: list[str] = []
-    # A file that no parser opens holds no variables to keep.
-    with suppress(Exception):
-        names = _VARIABLES[Path(path).suffix.lower()](Path(path))
-    if len(names) > 1:
+    list_variables = _SHARED_VARIABLES.get(Path(path).suffix.lower())
+    if list_variables and Path(path).is_file():
+        # The parsers may raise anything on a damaged file, which has no variables to keep.
+        with suppress(Exception):
+            names = list_variables(Path(path))
+    if names:
         raise ValueError(
             f"{path}: holds {_listed(names)}, which saving a design there would delete; "
             "choose another name, or remove the file first"
@@ -48,8 +50,8 @@ def _listed(names: list[str]) -> str:
     return ", ".join(map(repr, names[:_NAMES_SHOWN])) + ", …" * (len(names) > _NAMES_SHOWN)
 
 
-def _mat_variables(path: Path) -> list[str]:
-    """The names of the variables. One that can hold several matrices is listed twice."""
+def _shared_mat_variables(path: Path) -> list[str]:
+    """The names of the variables, unless the file holds just one plain array."""
     import h5py
     from scipy.io import whosmat
 
@@ -65,18 +67,20 @@ def _mat_variables(path: Path) -> list[str]:
         except TypeError:  # SciPy cannot list a file that holds a MATLAB string, table or date.
             kinds = {"MATLAB objects": "object"}
     kinds.pop(METADATA_KEY, None)
-    return [*kinds, *(f"the parts of {name}" for name in kinds if kinds[name] in _MAT_CONTAINERS)]
+    is_plain = len(kinds) == 1 and _MAT_CONTAINERS.isdisjoint(kinds.values())
+    return [] if is_plain else list(kinds)
 
 
-def _npz_variables(path: Path) -> list[str]:
+def _shared_npz_variables(path: Path) -> list[str]:
+    """The names of the arrays, unless the file holds just one, or just one sparse matrix."""
     with ZipFile(path) as archive:
         names = {name.removesuffix(".npy") for name in archive.namelist()} - {METADATA_KEY}
     if {"format", "shape", "data"} <= names:
-        return ["a sparse matrix", *sorted(names - _SPARSE_NPZ_MEMBERS)]
-    return sorted(names)
+        return sorted(names - _SPARSE_NPZ_MEMBERS)
+    return sorted(names) if len(names) > 1 else []
 
 
-_VARIABLES = {".mat": _mat_variables, ".npz": _npz_variables}
+_SHARED_VARIABLES = {".mat": _shared_mat_variables, ".npz": _shared_npz_variables}
 
 
 def _words(path: Path) -> dict[str | float, str]:

@@ -17,7 +17,7 @@ from designs.simulation.processes import run_in_processes
 from designs.simulation.shipment import Work, pack, perform
 from designs.strict_json import dumps
 from expanders._support.arguments import integer
-from expanders._support.threads import core_count
+from expanders._support.threads import core_count, one_blas_thread
 
 Task = TypeVar("Task", bound=tuple[Any, ...])
 Result = TypeVar("Result")
@@ -105,14 +105,12 @@ class Runner:
         """
         results: list[Result] = []
         # Unlike an executor's, these threads do not delay the exit after Ctrl-C.
-        with ThreadPool(self.jobs or core_count()) as pool:
+        with one_blas_thread(), ThreadPool(self.jobs or core_count()) as pool:
             started = pool.starmap_async(function, calls, chunksize=1)
             if self.jobs == 1:
                 started.wait()
             yield results
             results += started.get()
-
-    meanwhile = in_background
 
     def _finishing(self, work: Work, pending: dict[str, Task]) -> Finished:
         if self.cluster:

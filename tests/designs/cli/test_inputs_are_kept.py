@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import click
+import h5py
 import numpy as np
 import pytest
 from openpyxl import Workbook
@@ -92,6 +93,23 @@ def test_every_path_of_every_command_is_an_input_or_an_output():
 def test_other_variables_are_never_deleted(refused, name, write):
     write(name)
     assert "'A', 'y'" in refused("convert", f"{name}:A", name)
+    with pytest.raises(ValueError, match="would delete"):
+        designs.save(designs.load(f"{name}:A"), name)
+
+
+def test_a_struct_and_an_array_beside_a_sparse_matrix_are_kept(refused):
+    savemat("data.mat", {"run": {"A": MATRIX, "y": [1.0, 2.0]}})
+    assert "holds 'run'" in refused("convert", "data.mat:run.A", "data.mat")
+    designs.save(MATRIX, "x.npz")
+    np.savez("data.npz", **np.load("x.npz"), y=[1.0, 2.0])
+    assert "holds 'y'" in refused("convert", "data.npz", "data.npz")
+
+
+def test_a_version_7_3_file_keeps_its_variables(refused):
+    with h5py.File("data.mat", "w", userblock_size=512) as store:
+        for name in "AB":
+            store.create_dataset(name, data=MATRIX.T).attrs["MATLAB_class"] = np.bytes_("double")
+    assert "'A', 'B'" in refused("convert", "data.mat:A", "data.mat")
 
 
 @pytest.mark.parametrize("header", ["% measured in May\n", ""])
