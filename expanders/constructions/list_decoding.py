@@ -36,7 +36,7 @@ class ListDecodable(Graph):
 
     @abstractmethod
     def decoding_work(self, rows: int) -> float:
-        """Roughly what `columns_through` spends on a list of this many rows."""
+        """Roughly what `columns_through` spends to find the columns that have this many rows."""
 
     def most_rows_among(self, rows: Ints) -> int:
         """A proved bound on how many of these distinct rows any one column has, with no scan."""

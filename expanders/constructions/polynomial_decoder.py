@@ -90,18 +90,25 @@ class PolynomialCode:
             outcome = yield from self._search(xs[kept], values[kept], budget)
 
     def work(self, points: int) -> float:
-        """Roughly the work of one attempt on this many points, if it cannot stop early."""
+        """Roughly the work of finding the polynomials behind this many points."""
         if self.k == 1:
             return points
-        steps = min(points, self._useful_points)
+        # A product of L factors a − f(x) has degree L·(k − 1), and is known after as many points
+        # as there are monomials of that degree. L is taken a third higher for the shared points.
+        degree = min(self.seeds - 1, (self.k - 1) * ceil(4 / 3 * points / self.seeds))
+        return self._work(points, min(points, monomial_count(degree, self.k - 1)))
+
+    def _work(self, points: int, steps: int) -> float:
         powers = min(self.seeds, sufficient_degree(points, self.k - 1)) / (self.k - 1)
         return (powers + 4) * steps**2 / 2 * operation_work(self.q)
 
     def exceptions_to_agreement(self, xs: Ints, values: Ints) -> tuple[int, list[Ints]]:
         """A number D, and the only polynomials that may pass through more than D of the points."""
-        if self.k == 1 or xs.size >= self._useful_points or self.work(xs.size) > _MAX_PROOF_WORK:
+        if self.k == 1 or xs.size >= self._useful_points:
             return self.seeds, []
-        # This is a proof, so nothing may cut it short. The test above has limited its cost.
+        if self._work(xs.size, xs.size) > _MAX_PROOF_WORK:
+            return self.seeds, []
+        # This is a proof, so nothing may cut it short. The tests above have limited its cost.
         budget, search = Budget(work=inf), self._interpolation(xs, values, self.seeds - 1)
         while not search.finished:
             search.take(self._block_size(search.taken), budget)

@@ -25,7 +25,7 @@ from expanders.graph import Floats, Ints
 # what _BASE_WORK allows.
 _BASE_WORK = 5e8
 _ATTEMPTS = 8
-_MAX_LIST_WORK = 2e10
+_MAX_LIST_WORK = 3e10
 # A list whose rows may be nothing but noise gets no more than this.
 _SLIGHT_WORK = 5e6
 _WORK_A_ROW = 20
@@ -34,6 +34,8 @@ _WORK_A_REFIT = 1e6
 _MAX_NOISE_SHARE = 0.75
 _NARROW_BANDS = 6
 _SPARE_ROWS = 3
+_USUAL_ENTRIES = 20
+_NO_COLUMNS: Ints = np.empty(0, np.int64)
 
 
 def serves(design: Design) -> bool:
@@ -42,9 +44,9 @@ def serves(design: Design) -> bool:
 
 
 def estimated_seconds(design: Design, s: int | None) -> float:
-    """A rough time for `propose` to find s entries, or as many as the design guarantees."""
+    """A rough time for `propose` to find s entries, or a usual number of them if s is None."""
     graph = _decodable(design)
-    entries = min(s or graph.p, _guaranteed_entries(graph))
+    entries = min(s or _USUAL_ENTRIES, _guaranteed_entries(graph))
     work = graph.decoding_work(entries * graph.degree) + 4 * (_WORK_A_REFIT + _WORK_A_ROW * graph.n)
     return work / WORK_PER_SECOND
 
@@ -64,6 +66,10 @@ def _decodable(design: Design) -> ListDecodable:
     graph = design.graph and design.graph.unshuffled
     assert isinstance(graph, ListDecodable)
     return graph
+
+
+def _budget_for(list_work: float) -> Budget:
+    return Budget(work=_BASE_WORK + _ATTEMPTS * list_work)
 
 
 def _guaranteed_entries(graph: ListDecodable) -> int:
@@ -109,9 +115,9 @@ class _Tail:
         """How many of the first rows are each higher than noise is likely to reach."""
         return int(np.sum(self.heights > -ndtri(1 / (self.readings + 2)) * self.noise))
 
-    def band(self, level: float) -> Ints:
-        """The rows that stand out, starting with those whose height is nearest to `level`."""
-        distances = np.abs(self.heights[: self.standing_out] - level)
+    def band(self, *levels: float) -> Ints:
+        """The rows that stand out, starting with those whose height is nearest to some level."""
+        distances = np.abs(self.heights[: self.standing_out, None] - levels).min(axis=1)
         return self.rows[np.argsort(distances, kind="stable")]
 
 
@@ -126,35 +132,40 @@ class _Search:
         self._signs = [np.sign(refit.design.scale)] if refit.settings.nonnegative else [1.0, -1.0]
         entries = max(1, _guaranteed_entries(self._graph), refit.settings.s or 0)
         self._longest = min(self._graph.n, 2 * self._graph.degree * entries)
+        # Equal readings are listed in this order. In the order of the rows, they would trace out
+        # columns that are not there.
+        self._usable = np.random.default_rng(0).permutation(np.flatnonzero(~refit.data.missing))
         self._budget = Budget(work=0)
         # These hold columns of the unshuffled graph: all that were offered, those that the refit
         # kept, and those that it has seen since it last improved.
-        self._offered: Ints = np.empty(0, np.int64)
-        self._kept = self._tried = self._offered
+        self._offered = self._kept = self._tried = _NO_COLUMNS
 
     def decode_nonzero_readings(self) -> None:
         """The guaranteed way. It needs no threshold, so it works at any range of values."""
-        graph, readings = self._graph, self._refit.data.given
-        if np.count_nonzero(readings) > _guaranteed_entries(graph) * graph.degree:
+        refit, graph, readings = self._refit, self._graph, self._refit.data.given
+        count, is_exact = np.count_nonzero(readings), refit.settings.sigma == 0
+        may_be_exact = is_exact or (self._has_overlap and count < self._usable.size)
+        if not may_be_exact or count > _guaranteed_entries(graph) * graph.degree:
             return
-        found = []
+        found = [_NO_COLUMNS]
         for sign in self._signs:
-            rows = np.flatnonzero(sign * readings > 0)
+            rows = self._usable[sign * readings[self._usable] > 0]
             if graph.decoding_work(rows.size) > _MAX_LIST_WORK:
                 continue
             rows = rows[np.argsort(-sign * readings[rows], kind="stable")]
-            for columns in graph.columns_through(rows, Budget(work=_ATTEMPTS * _MAX_LIST_WORK)):
+            # Only exact readings earn the most work. Others may be counts with stray rows.
+            needed = _MAX_LIST_WORK if is_exact else graph.decoding_work(rows.size)
+            for columns in graph.columns_through(rows, _budget_for(needed)):
                 found.append(columns)
                 if columns.size <= _guaranteed_entries(graph) and self._marked(columns)[rows].all():
                     break
-        if found:
-            self._offer(np.concatenate(found))
+        self._offer(np.concatenate(found))
 
     def decode_residuals(self) -> None:
         """Repeat each way of listing while it helps, until all of them have failed in a row."""
-        tails = self._tails()
+        tails = first_tails = self._tails()
         longest = max(self._affordable(tail.standing_out) for tail in tails)
-        self._budget = Budget(work=_BASE_WORK + _ATTEMPTS * self._graph.decoding_work(longest))
+        self._budget = _budget_for(self._graph.decoding_work(longest))
         listings = [
             self._highest_first,
             self._typical_first,
@@ -169,11 +180,14 @@ class _Search:
             # Weak entries can hide in a residual that passes for noise, so the first listing is
             # tried even then. Few rows stand out, which makes it quick.
             wanted = listing == self._highest_first or not self._is_settled
-            found = self._peel(listing, tails) if wanted else self._tried[:0]
-            if found.size and self._offer(found):
+            if wanted and self._offer(self._peel(listing, tails)):
                 tails, failures = self._tails(), 0
             else:
                 turn, failures = turn + 1, failures + 1
+        # A false column that the refit has kept spoils the residual for the listings after it.
+        for listing in listings[1:] if tails is not first_tails else []:
+            if not self._refit.explained:
+                self._offer(self._peel(listing, first_tails))
 
     def _peel(self, listing: _Listing, tails: list[_Tail]) -> Ints:
         """The new columns from this listing. Each find is struck from the lists to allow the next.
@@ -181,7 +195,7 @@ class _Search:
         Striking out a column's rows takes at most ω from any other column, and lowers the number
         that the decoder needs by as much. So nothing is lost, and no refit is needed in between.
         """
-        found = self._tried[:0]
+        found = _NO_COLUMNS
         while (columns := self._first_find(listing, tails, found)) is not None:
             found, marked = np.union1d(found, columns), self._marked(columns)
             tails = [tail.without(marked) for tail in tails]
@@ -193,7 +207,7 @@ class _Search:
         for tail in tails:
             for rows in listing(tail):
                 listed = rows[: self._affordable(rows.size)]
-                for columns in self._graph.columns_through(listed, self._budget):
+                for columns in self._graph.columns_through(listed, self._budget.share(0.5)):
                     if not np.isin(columns, known).all():
                         return columns
         return None
@@ -203,9 +217,11 @@ class _Search:
         yield tail.rows[: max(tail.standing_out, 2 * self._graph.degree * self._has_overlap)]
 
     def _typical_first(self, tail: _Tail) -> Iterator[Ints]:
-        """This keeps wrong readings, and rows that hold several entries, away from the front."""
+        """This keeps wrong readings away from the front, if the entries are about equal."""
         if tail.clear:
-            yield tail.band(tail.heights[tail.clear // 2])
+            # Rows that hold two entries belong near the front too.
+            typical = tail.heights[tail.clear // 2]
+            yield tail.band(typical, typical + tail.noise, 2 * typical)
 
     def _narrow_bands(self, tail: _Tail) -> Iterator[Ints]:
         """Rows of nearly equal height are likely to hold one entry, however many others exist."""
@@ -252,8 +268,7 @@ class _Search:
         refit, degree = self._refit, self._graph.degree
         # The refit keeps one row of each set of equal rows, but the decoder needs them all.
         residual = refit.residual[refit.data.first_copy]
-        usable = np.flatnonzero(~refit.data.missing)
-        tails = [_Tail.of(sign * residual, usable, self._longest) for sign in self._signs]
+        tails = [_Tail.of(sign * residual, self._usable, self._longest) for sign in self._signs]
         if self._is_settled:
             # Rounding, or noise that grows with the signal, would lead back to the same columns.
             tails = [tail.without(self._marked(self._kept)) for tail in tails]
@@ -274,6 +289,8 @@ class _Search:
         """
         refit, graph = self._refit, self._refit.design.graph
         assert graph is not None
+        if not columns.size:
+            return False
         self._offered = np.union1d(self._offered, columns)
         self._budget.spend(_WORK_A_REFIT + _WORK_A_ROW * graph.n * self._offered.size)
         placed = graph.from_unshuffled(self._offered)
