@@ -162,7 +162,9 @@ def numbers(
     return values
 
 
-def _require_clear_decimal_mark(cells: list[str], place: Callable[[int], str], expected: str) -> None:
+def _require_clear_decimal_mark(
+    cells: list[str], place: Callable[[int], str], expected: str
+) -> None:
     """1,234 is read as a fraction only where the dialect or another cell shows the decimal mark."""
     sure: dict[str, str] = {}
     unsure: dict[str, str] = {}

@@ -36,19 +36,25 @@ def read_sheet(source: InputFile) -> Sheet:
                 for sheet in values.worksheets
                 if sheet.sheet_state == "visible" or sheet.title == source.part
             }
-        shapes = {name: _shape(lines) for name, lines in sheets.items()}
-        # A sheet of text beside one of numbers is taken for a cover page.
-        filled = {name: shape for name, shape in shapes.items() if shape[0]}
-        if source.part is not None or not filled:
-            filled = {name: shapes[name] for name in sheets if sheets[name]} or shapes
-        name = source.choose(filled, "sheets", by_shape=False)
-        with parsed_as(_KIND):
-            unstored = next(_unstored_formulas(values[name], formulas[name]), None)
-    if unstored:
+            # A sheet of such formulas looks empty, so they are sought before a sheet is chosen.
+            unstored = (
+                f"cell {cell} of the sheet {name!r}"
+                for name in sheets
+                if source.part in (None, name)
+                for cell in _unstored_formulas(values[name], formulas[name])
+            )
+            place = next(unstored, None)
+    if place:
         raise ValueError(
-            f"cell {unstored} of the sheet {name!r} has a formula whose value was never stored; "
+            f"{place} has a formula whose value was never stored; "
             "open the workbook in a spreadsheet program and save it again"
         )
+    shapes = {name: _shape(lines) for name, lines in sheets.items()}
+    # A sheet of text beside one of numbers is taken for a cover page.
+    filled = {name: shape for name, shape in shapes.items() if shape[0]}
+    if source.part is not None or not filled:
+        filled = {name: shapes[name] for name in sheets if sheets[name]} or shapes
+    name = source.choose(filled, "sheets", by_shape=False)
     if not sheets[name]:
         raise ValueError("is empty")
     # Unlike a line of text, a row of a workbook cannot be cut short.

@@ -40,16 +40,22 @@ def _is_data(line: Line) -> bool:
 def _with_names_apart(lines: list[Line]) -> list[Line]:
     """Split first cells such as "Tube 1: 4", if the part before the number names the line."""
     starts = [_NAME_AND_MEMBER.fullmatch(line.cells[0]) for line in lines]
-    has_heading = not starts[0] and len(lines[0].cells) == len(lines[-1].cells) > 1
-    has_heading = has_heading and not any(map(is_value, lines[0].cells))
-    if 2 * len({start[1] for start in starts if start}) <= len(lines) or has_heading:
+    top = lines[0].cells
+    is_header = not (top[0] and any(map(is_value, top))) and len(top) == len(lines[-1].cells) > 1
+    if 2 * len({start[1] for start in starts if start}) <= len(lines) or (
+        is_header and not starts[0]
+    ):
         return lines
-    return [
+    apart = [
         Line(line.number, [f"{start[1]}:", start[2], *line.cells[1:]], line.width + 1)
         if start
         else line
         for line, start in zip(lines, starts, strict=True)
     ]
+    # Before a row of values, "chr1:500" is one label, but "Pool 1: 0" holds the first value.
+    are_bits = {start[2] for start in starts if start} <= {"0", "1"}
+    is_row = all(map(is_value, lines[-1].cells[1:])) and not Listing(apart).looks_like_lists
+    return lines if is_row and lines[-1].cells[1:] and not are_bits else apart
 
 
 def _with_bits_apart(lines: list[Line]) -> list[Line]:
@@ -69,19 +75,28 @@ def _with_bits_apart(lines: list[Line]) -> list[Line]:
 
 
 def _interpreted(lines: list[Line], decimal_mark: str, source: InputFile) -> Contents:
-    listing, transpose = Listing(lines), source.transpose
+    listing = Listing(lines)
     layout = source.layout or listing.declared_layout
     if not layout and _is_list_of_samples(listing):
         layout = "samples"
-    if layout and layout != "table":
-        if transpose and listing.declared_layout in ("pools", "pairs"):
-            raise ValueError("its header says which are pools and samples; leave out --transpose")
-        try:
-            return lists.read(listing, layout, is_asked=bool(source.layout))
-        except ValueError as error:
-            if source.layout or not _is_wide_table(lines, decimal_mark):
-                raise
-            raise ValueError(f"{error}; if its numbers are values, give --layout table") from error
+    if layout is None or layout == "table":
+        return _as_table(lines, listing, decimal_mark, source)
+    if source.transpose and listing.declared_layout in ("pools", "pairs"):
+        raise ValueError("its header says which are pools and samples; leave out --transpose")
+    try:
+        return lists.read(listing, layout, is_asked=bool(source.layout))
+    except ValueError as error:
+        if source.layout or not _is_wide_table(lines, decimal_mark):
+            raise
+        raise ValueError(f"{error}; if its numbers are values, give --layout table") from error
+
+
+def _as_table(
+    lines: list[Line], listing: Listing, decimal_mark: str, source: InputFile
+) -> Contents:
+    """The table, unless the user gave no layout and a list fits the cells too."""
+    layout, transpose = source.layout, source.transpose
+    # The lists are tried only if an error is going to offer them.
     options = iter([]) if layout else _list_options(listing)
     try:
         found = table.read(lines, decimal_mark, is_literal=bool(layout))
@@ -126,7 +141,7 @@ def _could_be_lists(listing: Listing, transpose: bool | None) -> bool:
         return False
     if len(listing.body) > listing.width - bool(listing.has_names):
         return True
-    # A wide table with a header, or in which no number recurs, is no pooling design in disguise.
+    # A wide table with a header, or in which no number recurs, is not taken for lists.
     cells = [cell for line in listing.body for cell in line.cells if cell and not is_text(cell)]
     return transpose is None and not listing.header and len(set(cells)) < len(cells)
 

@@ -1,6 +1,7 @@
 """Choose the column that names the pools, and give each line of readings its row."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from designs.design import Design
@@ -30,7 +31,7 @@ def holds_words(table: ReadingTable, j: int, is_reading: IsReading) -> bool:
 
 def holds_names(table: ReadingTable, j: int, design: Design, is_reading: IsReading) -> bool:
     """Whether a column names its lines, by its heading or its cells, and so holds no readings."""
-    kind, n = heading_kind(table.heading(j)), design.shape[0]
+    kind = heading_kind(table.heading(j))
     if kind not in (None, "sample"):  # "Sample" is as likely the name of a vector.
         return True
     if table.width == 1:
@@ -39,6 +40,14 @@ def holds_names(table: ReadingTable, j: int, design: Design, is_reading: IsReadi
         return j == 0 or kind == "sample"
     if j > 0 and any(number(cell) % 1 > 0 for cell in table.column(j)[:_PROBE]):
         return False
+    return _holds_numbers_as_names(table, j, design, is_reading)
+
+
+def _holds_numbers_as_names(
+    table: ReadingTable, j: int, design: Design, is_reading: IsReading
+) -> bool:
+    """Whether numbers under no telling heading are the design's labels, or count its rows."""
+    n = design.shape[0]
     cells = [whole(cell) for cell in table.column(j) if cell and not is_text(cell)]
     if j == 0 and not table.heading(0) and table.header:
         return all(number(cell).is_integer() for cell in cells)
@@ -101,9 +110,9 @@ def match_lines(
                 f"has {absent}, and a value for the unknown row {_one_of(unknown[0], len(unknown))}"
             )
         if len(rows) > len(found):
-            repeated = next(cells[i] for i, row in enumerate(rows) if row in rows[:i])
+            row, times = Counter(rows).most_common(1)[0]
             raise DoesNotFit(
-                f"has {repeated!r} {rows.count(rows[cells.index(repeated)])} times, and {absent}; "
+                f"has {cells[rows.index(row)]!r} {times} times, and {absent}; "
                 "if the repeats are replicates, give each absent pool a line with a blank reading"
             )
         notes.append(f"has {absent}")

@@ -113,6 +113,9 @@ def both_ways(sheet: Sheet, design: Design, is_reading: IsReading) -> Iterator[R
         lines = _with_decimal_commas(lines, design)
     named = list(map(pools_named, lines))
     lies_across = max(named) > max(1, sum(map(bool, named)))
+    # A table that is square only with its first line 1, 2, 3, … has a vector on each other line.
+    full = [line.cells for line in lines if len(line.cells) == design.shape[0]]
+    lies_across |= len(full) == design.shape[0] > 2 and counts(full[0]) and not any(named)
     for is_turned in (lies_across, not lies_across):
         if not is_turned:
             yield _below_header(lines, is_data, is_reading, design.shape[0], notes, False)

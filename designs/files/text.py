@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import codecs
 import gzip
 from io import BytesIO, TextIOWrapper
 from math import inf
@@ -20,20 +21,26 @@ def open_text(source: InputFile) -> tuple[TextIO, int]:
     """The text of a file, which may be gzipped, and its size in bytes."""
     path = source.path
     data = _unpacked(path) if path.suffix.lower() == ".gz" else _read(path)
-    try:
+    encoding = source.encoding
+    if not encoding:
         # A table has too few words to judge by language, so the library sees a sample of one
         # byte. It then takes the first encoding in which the whole file is valid.
-        text = (
-            data.decode(source.encoding)
-            if source.encoding
-            else from_bytes(data, 1, 1, inf, _ENCODINGS, preemptive_behaviour=False).best()
-        )
+        match = from_bytes(
+            data,
+            steps=1,
+            chunk_size=1,
+            threshold=inf,
+            cp_isolation=_ENCODINGS,
+            preemptive_behaviour=False,
+        ).best()
+        if match is None:
+            raise ValueError("is not text in UTF-8, UTF-16 or Windows-1252; give its --encoding")
+        encoding = match.encoding
+    try:
+        encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        return TextIOWrapper(BytesIO(data), encoding, newline=""), len(data)
     except LookupError as error:
-        raise ValueError(f"there is no encoding called {source.encoding!r}") from error
-    if text is None:
-        raise ValueError("is not text in UTF-8, UTF-16 or Windows-1252; give its --encoding")
-    # A StringIO would hold four bytes for each character.
-    return TextIOWrapper(BytesIO(str(text).encode()), "utf-8-sig", newline=""), len(data)
+        raise ValueError(f"there is no encoding called {encoding!r}") from error
 
 
 def _read(path: Path) -> bytes:

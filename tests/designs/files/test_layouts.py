@@ -63,6 +63,8 @@ CLEAR = {
     "melted": "pool,sample,member\n"
     + "".join(f"P{i},S{j},{value}\n" for (i, j), value in np.ndenumerate(MATRIX)),
     "decimal names": f"pool,{DECIMALS}\n" + table("B{i},{all}"),
+    "colons in labels": table("chr{i}:50{i},{all}"),
+    "colons before rows": table("Pool {i}: {all}"),
     "a plate": f"plate,well,{NAMES}\n" + table("1,B{i},{all}"),
     "both margins": f"pool,{NAMES},Σ\n" + table("B{i},{all},{sum}") + f"Σ,{SUMS},30\n",
     "margins without a corner": f",{NAMES},n\n" + table("B{i},{all},{sum}") + f"n,{SUMS},\n",

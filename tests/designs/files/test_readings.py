@@ -82,6 +82,11 @@ class TestIncomplete:
             designs.load_measurements(file(content), design)
 
 
+def test_a_numbered_header_does_not_make_a_table_square(file):
+    name = file("1,2,3,4,5,6\n" + (",".join(map(str, Y)) + "\n") * 5)
+    assert designs.load_measurements(name, PLAIN).values.T.tolist() == [Y] * 5
+
+
 def test_missing_readings_without_names(file):
     np.save("y.npy", [1, np.nan, 3, 4, 5, 6])
     for name in ("y.npy", file("1\n\n3\n4\n5\n6\n"), file('y\n1\n""\n3\n4\n5\n6\n', "y.csv")):

@@ -103,6 +103,10 @@ def test_workbooks_follow_the_same_rules(layout, pattern, folder):
     assert_read("x.XLSX", layout, pattern)
 
 
+def test_utf_8_is_never_judged_by_its_language(file):
+    assert designs.load(file("bµ\x01±,1,0,1\nc,0,1,1\n")).row_labels == ("bµ\x01±", "c")
+
+
 def test_several_sheets_of_numbers_are_listed(folder):
     book = Workbook()
     book.active.append([1, 0, 1])
