@@ -1,5 +1,6 @@
 """Each page's `sh` and `python` blocks run in order in an empty folder, and its links resolve."""
 
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -46,7 +47,40 @@ def test_links_resolve(page):
 
 @pytest.mark.parametrize("package", [designs, expanders])
 def test_every_public_name_exists_and_is_documented(package):
-    reference = (ROOT / "docs" / "api.md").read_text("utf-8")
-    for name in package.__all__:
-        assert getattr(package, name) is not None
-        assert re.search(rf"`{name}\b", reference), name
+    # A name counts if it is one of the code spans in the first cell of a table's row.
+    first_cells = re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "api.md").read_text("utf-8"), re.M)
+    documented = re.findall(r"(?:^|, )`(\w+)(?:\([^`]*\))?`", "\n".join(first_cells), re.M)
+    assert set(package.__all__) <= set(documented), set(package.__all__) - set(documented)
+    assert all(getattr(package, name) is not None for name in package.__all__)
+
+
+def public_objects():
+    """The functions and classes of both packages, and of their public modules."""
+    for package in (designs, expanders):
+        for name in package.__all__:
+            member = getattr(package, name)
+            if not inspect.ismodule(member):
+                yield f"{package.__name__}.{name}", member
+                continue
+            for inner in getattr(member, "__all__", dir(member)):
+                value = getattr(member, inner)
+                is_own = getattr(value, "__module__", "").startswith(member.__name__)
+                if is_own and callable(value) and not inner.startswith("_"):
+                    yield f"{member.__name__}.{inner}", value
+
+
+def test_every_public_name_has_a_full_docstring():
+    lacking = []
+    for name, member in public_objects():
+        text = inspect.getdoc(member) or ""
+        if not re.search(r"^Examples\n-+\n(.*\n)*>>> ", text, re.M):
+            lacking.append((name, "an example"))
+        if inspect.isfunction(member):
+            heads = re.findall(
+                r"^([\w*, ]+?)(?: : .*)?$", text.partition("Parameters\n---")[2], re.M
+            )
+            described = re.findall(r"\w+", " ".join(heads))
+            lacking += [
+                (name, a) for a in inspect.signature(member).parameters if a not in described
+            ]
+    assert not lacking

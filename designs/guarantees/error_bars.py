@@ -88,10 +88,8 @@ def error_bar(
     d, n = graph.degree, graph.n
     columns, estimate = column_indices(support, graph.p), real_array("values", values)
     rows = np.ones(n, bool) if used is None else np.asarray(used, bool)
-    lost = graph.most_rows_among(np.flatnonzero(~rows))
-    if lost and background:
-        raise ErrorBarUnavailableError("over a background, it needs every reading")
-    margin = _separation(graph, integer("s", s) + columns.size, background, lost)
+    lost, kept = graph.most_rows_among(np.flatnonzero(~rows)), int(rows.sum())
+    margin = _separation(graph, integer("s", s) + columns.size, background, lost, kept)
     if margin <= 0:
         raise ErrorBarUnavailableError(
             f"the degree and the overlap are too weak for s = {s} and {columns.size} entries"
@@ -99,43 +97,48 @@ def error_bar(
             + " without the readings that were left out" * bool(lost)
         )
 
-    t, problem = _shift(graph, _overlap(graph), background), Problem(design, y)
+    t, problem = _shift(graph, _overlap(graph), background, kept), Problem(design, y)
     residual = problem.residual(columns, estimate) * rows
-    shifted = residual - t * residual.sum() / d**2
+    if background:
+        shifted, squared_length = (residual - residual.sum() / kept) * rows, d - t * (1 - lost / d)
+    else:
+        shifted, squared_length = residual - t * residual.sum() / d**2, d - 2 * t + n * t * t / d**2
     if scan:
         seen = problem.scan(shifted, 1).largest / abs(design.scale)
     else:
         seen = max(graph.largest_sum(shifted), graph.largest_sum(-shifted))
     sizes = abs(problem.y[rows]).max() + abs(design.scale) * abs(estimate).sum()
     seen += CLAIMING.error((d + t * n / d) * sizes, n + d + columns.size)
-    length = sqrt(d - 2 * t + n * t * t / d**2 + CLAIMING.error(d + n * t * t / d**2))
+    length = sqrt(squared_length + CLAIMING.error(d + n * t * t / d**2))
     noise = real("sigma", sigma) * length * union_quantile(graph.p, eta)
     return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))
 
 
 def proves_uniqueness(graph: Graph, size: int, background: bool, used: Ints) -> bool:
-    """Whether the overlap shows that no two signals with `size` entries in all agree on these rows."""
+    """Whether the overlap shows that signals with `size` entries between them read differently."""
     lost = graph.most_rows_among(np.flatnonzero(~used))
+    kept = int(used.sum())
     # The difference of two such signals cannot be a constant unless it reaches every row.
-    background = background and size * graph.degree >= used.sum()
-    return not (background and lost) and _separation(graph, size, background, lost) > 0
+    return _separation(graph, size, background and size * graph.degree >= kept, lost, kept) > 0
 
 
-def _separation(graph: Graph, size: int, background: bool, lost: int) -> float:
+def _separation(graph: Graph, size: int, background: bool, lost: int, kept: int) -> float:
     """What hᵢ sees of its own entry, less what size − 1 others can leak into it.
 
-    Each column may have lost that many of its rows. If the result is positive, no vector with
-    `size` non-zeros has Xγ = 0, or with `background` a constant.
+    There are `kept` rows, and each column may have `lost` some of its own. If the result is
+    positive, no vector with `size` non-zeros has Xγ = 0, or with `background` a constant.
     """
     d, others = graph.degree, min(size, graph.p) - 1
+    share = 1 - lost / d
 
     def at(overlap: int) -> float:
-        t, kept = _shift(graph, overlap, background), 1 - lost / d
-        leak = max(t, overlap - t * kept)
-        return float(kept * (d - t) - others * leak - CLAIMING.error(d * (others + 1)))
+        t = _shift(graph, overlap, background, kept)
+        # Over a background, a column's shift shrinks with its rows, so that hᵢ still sums to 0.
+        leak = max(t, overlap - t * share ** (2 if background else 1))
+        return float(share * (d - t) - others * leak - CLAIMING.error(d * (others + 1)))
 
     # Measuring the overlap can take seconds, so first see whether a few columns rule it out.
-    hopeful = at(min(_sampled_overlap(graph), graph.overlap_bound))
+    hopeful = at(_sampled_overlap(graph))
     return at(_overlap(graph)) if hopeful > 0 else hopeful
 
 
@@ -151,8 +154,8 @@ def _sampled_overlap(graph: Graph) -> int:
     return _SAMPLED_OVERLAPS[graph]
 
 
-def _shift(graph: Graph, overlap: int, background: bool) -> float:
-    return graph.degree**2 / graph.n if background else overlap / 2
+def _shift(graph: Graph, overlap: int, background: bool, kept: int) -> float:
+    return graph.degree**2 / kept if background else overlap / 2
 
 
 def _overlap(graph: Graph) -> int:

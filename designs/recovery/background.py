@@ -37,6 +37,26 @@ def without_background(found: Search) -> Search | None:
     return None
 
 
+def through_a_background(found: Search) -> Search:
+    """Try again for readings that have no background, by way of a fit that has one.
+
+    The ℓ₁ norm cannot tell one run from another. The entries that are left once a constant is
+    taken off show which run it is.
+    """
+    refit, design = found.refit, found.refit.design
+    if (
+        not found.scanned
+        or refit.settings.lam
+        or not 4 <= 2 * run_length(design) <= refit.data.count
+    ):
+        return found
+    settings = replace(refit.settings, background=True, nonnegative=False, sigma=None)
+    listed = search(design, refit.data, settings, "lasso").refit.support
+    for run in likeliest_runs(design, listed):
+        refit.offer([], together=np.append(run, listed))
+    return replace(found, suspects=scans.complete(refit))
+
+
 def _stands_in(plain: Refit, model: Model) -> bool:
     rival, settings = plain.model, plain.settings
     slack = 2 * settings.quantile(plain.design.shape[1]) ** 2

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import betaln
 
 from designs.recovery.evidence import Evidence
-from designs.recovery.growth import FEWEST_QUIET_ROWS, may_grow
-from designs.recovery.rivals import distant_rival
+from designs.recovery.growth import is_credible
+from designs.recovery.rivals import no_distant_rival
 from designs.recovery.stepwise import LOOKAHEAD, most_outliers
 
 
@@ -21,12 +21,12 @@ def _finished(evidence: Evidence) -> Iterator[str]:
 def _few_entries(evidence: Evidence) -> Iterator[str]:
     count, s, model = evidence.count, evidence.settings.s, evidence.model
     n, p = int(model.used.sum()), evidence.design.shape[1]
-    unchecked = (model.shape[model.used] <= 2).sum() < FEWEST_QUIET_ROWS
-    excused = model.noise_grows and not may_grow(n, p, count, model.strengths.min(), unchecked)
     if s is not None and count > s:
         yield f"it takes {count} entries to explain the readings, more than s = {s}"
-    elif n < p and (2 * count > n or excused):
+    elif n < p and 2 * count > n:
         yield f"{count} entries are too many to identify from {n} readings"
+    elif not is_credible(model, p):
+        yield "the noise seems to grow with the signal, but entries that were missed could do that"
 
 
 def _few_wrong_readings(evidence: Evidence) -> Iterator[str]:
@@ -81,10 +81,23 @@ def _replicates_agree(evidence: Evidence) -> Iterator[str]:
 
 
 def _adds_up(evidence: Evidence) -> Iterator[str]:
-    """Results that only say yes or no are not sums, unless no two entries share a row."""
-    fits = evidence.refit.is_exact and not evidence.model.outliers.size
-    if evidence.data.has_two_values and not fits:
-        yield "the readings take only two values, and are not sums of the entries"
+    """Results that say yes or no look like sums if no entries share a row, and can hide others."""
+    model, data = evidence.model, evidence.data
+    if not data.has_two_values:
+        return
+    are_sums = evidence.refit.is_exact and not model.outliers.size
+    if are_sums and evidence.settings.sigma != 0:
+        suspects, positive = evidence.search.suspects, model.signal != 0
+        present = abs(evidence.design.columns(suspects)) > 0
+        listed = np.isin(suspects, model.support)
+        # One false negative is allowed for.
+        inside, outside = present.T @ (1.0 * positive), present.T @ (1.0 * ~positive)
+        hidden = ~listed & (inside >= 2) & (outside <= 1)
+        are_sums = not (
+            model.has_background or hidden.any() or (present @ (1.0 * listed) > 1).any()
+        )
+    if not are_sums:
+        yield "the readings take only two values, so they may say yes or no and not be sums"
 
 
 def _background_is_not_cancelled(evidence: Evidence) -> Iterator[str]:
@@ -114,11 +127,6 @@ def _no_close_rival(evidence: Evidence) -> Iterator[str]:
     if (columns := evidence.model.support[evidence.replaceable & ~evidence.too_faint]).size:
         name = evidence.name_column(columns[0])
         yield f"other entries explain the readings as well, without {name}"
-
-
-def _no_distant_rival(evidence: Evidence) -> Iterator[str]:
-    if (column := distant_rival(evidence)) is not None:
-        yield f"other entries explain the readings as well, such as {evidence.name_column(column)}"
 
 
 def _outliers_are_not_entries(evidence: Evidence) -> Iterator[str]:
@@ -152,7 +160,7 @@ CHECKS = (
     Check(_beats_chance, costly=True),
     Check(_no_close_rival, costly=True),
     Check(_outliers_are_not_entries, costly=True),
-    Check(_no_distant_rival, needs_scan=True, costly=True),
+    Check(no_distant_rival, needs_scan=True, costly=True),
 )
 
 

@@ -54,10 +54,13 @@ def unscanned_limit(refit: Refit) -> float:
     free = degree - shared
     if count:
         free -= count * overlap**2 / max(float(np.linalg.eigvalsh(gram)[0]), 1e-9)
+    if not model.has_background:
+        # The rows that no listed column has are the column's own.
+        free = max(free, degree - count * overlap)
     if free <= 0 or model.background_terms.any():
         return inf
     if count:
-        values = np.linalg.solve(gram, listed.T @ residual)
+        values = np.linalg.lstsq(gram, listed.T @ residual)[0]
         residual = residual - listed @ values + model.has_background * weights @ values / rows
     spread = np.zeros(used.size)
     spread[used] = residual

@@ -7,6 +7,7 @@ import numpy as np
 
 from designs.guarantees.error_bars import proves_uniqueness
 from designs.recovery import detection_limit
+from designs.recovery.lookalikes import is_told_from_any_column
 from designs.recovery.search import Search
 from designs.recovery.stepwise import LOOKAHEAD, Stepwise
 from expanders.graph import Ints
@@ -45,9 +46,14 @@ class Evidence:
     @cached_property
     def replaceable(self) -> Ints:
         """Marks the entries without which the readings are explained nearly as well."""
-        lookahead = 0 if self.is_unique else LOOKAHEAD
-        columns = list(self.suspects.replaceable(self.model, lookahead, self.margin))
-        return np.isin(self.model.support, columns)
+        marked = np.zeros(self.count, bool)
+        if not self.search.scanned:
+            marked = ~is_told_from_any_column(self.refit, self.margin)
+        if self.search.scanned or not self.is_unique:
+            lookahead = 1 if self.is_unique else LOOKAHEAD
+            columns = list(self.suspects.replaceable(self.model, lookahead, self.margin))
+            marked |= np.isin(self.model.support, columns)
+        return marked
 
     @cached_property
     def too_faint(self) -> Ints:

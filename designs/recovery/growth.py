@@ -11,19 +11,30 @@ _POWERS = (1, 2)
 # The noise of the largest reading may be at most this share of it.
 _MAX_RELATIVE_NOISE = 0.5
 _STEP = 2.0
-FEWEST_QUIET_ROWS = 4
+_FEWEST_QUIET_ROWS = 4
 # In standard errors. No fit by wrong columns was seen to come near it.
 _FAR_ABOVE_THE_NOISE = 50
+_WELL_ABOVE_THE_NOISE = 15
 
 
-def may_grow(n: int, p: int, count: int, strength: float, unchecked: bool = False) -> bool:
+def may_grow(n: int, p: int, count: int, strength: float) -> bool:
     """Whether so many entries, of this strength in standard errors, may have growing noise.
 
-    Growing noise can pass off a poor fit as noise. So the entries must be well within what the rows
-    can identify, and the more so if too few readings are without signal to check it (`unchecked`).
+    Growing noise can pass off a poor fit as noise, so the entries must be well within what the rows
+    can identify.
     """
-    needed = gaussian_transition(p, min(p, count * (2 if unchecked else 1.3)))
-    return strength >= _FAR_ABOVE_THE_NOISE or needed <= n
+    return strength >= _FAR_ABOVE_THE_NOISE or gaussian_transition(p, min(p, 1.3 * count)) <= n
+
+
+def is_credible(model: Model, p: int) -> bool:
+    """Whether the model's noise is constant, or its growth cannot be a cover for missed entries."""
+    if not model.noise_grows:
+        return True
+    n, count, weakest = int(model.used.sum()), model.support.size, model.strengths.min()
+    if (model.shape[model.used] <= 2).sum() < _FEWEST_QUIET_ROWS:
+        # Too few readings are without signal to show the missed entries, so a wide gap must.
+        return bool(weakest >= _WELL_ABOVE_THE_NOISE) and may_grow(n, p, 2 * count, weakest)
+    return may_grow(n, p, count, weakest)
 
 
 def likeliest_growth(
@@ -58,7 +69,7 @@ def likeliest_growth(
         scores += quiet.sum() / variances + model.freedom * np.log(variances)
         believable = variances * factors <= (_MAX_RELATIVE_NOISE * peak) ** 2
         if not sigma:
-            believable &= quiet.size + (shapes <= 2).sum(axis=1) >= FEWEST_QUIET_ROWS
+            believable &= quiet.size + (shapes <= 2).sum(axis=1) >= _FEWEST_QUIET_ROWS
         scores[1:][~believable[1:]] = np.inf
         if scores.min() < best_score:
             best_score = scores.min()

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 from designs.design import Design
 from designs.guarantees.noise import union_quantile
 from designs.guarantees.transition import gaussian_transition
-from designs.recovery.growth import likeliest_growth, may_grow
+from designs.recovery.growth import is_credible, likeliest_growth, may_grow
 from designs.recovery.model import Growth, Model, Noise, Settings
 from designs.recovery.readings import Readings
 from designs.recovery.row_facts import row_facts
@@ -87,7 +87,7 @@ class Refit:
         """Whether few entries leave nothing but noise, so that more search would gain nothing."""
         model, s, n = self.model, self.settings.s, self.data.count
         count, p = model.support.size, self.design.shape[1]
-        if model.outliers.size > most_outliers(n) or count > (s or n):
+        if model.outliers.size > most_outliers(n) or count > (s or n) or not is_credible(model, p):
             return False
         # Wrong columns can fit the readings too, but it takes many of them.
         if count != s and gaussian_transition(p, min(p, 2 * count)) > n:

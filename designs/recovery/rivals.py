@@ -4,6 +4,8 @@ If the values are unrelated real numbers, such a rival would be a coincidence of
 many of them are equal, a set of columns with the same sum as another set is enough.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -18,18 +20,25 @@ from designs.solvers.lasso import LassoPath
 _MOST_MULTIPLES = 4
 
 
-def distant_rival(evidence: Evidence) -> int | None:
-    """A column of such a rival, or None if there is no sign of one."""
+def no_distant_rival(evidence: Evidence) -> Iterator[str]:
     model, design, graph = evidence.model, evidence.design, evidence.design.graph
     if not evidence.count or evidence.is_unique:
-        return None
+        return
     # Small and algebraic designs have many such sets. There, whole multiples of one value are
     # trusted only as far as the ℓ₁ norm singles them out.
     has_structure = is_small(design) or bool(graph and graph.overlap_bound < graph.degree)
     strict = has_structure and _are_multiples(model)
     if not strict and _most_alike(model) < max(2, 0 if is_small(design) else evidence.count / 2):
-        return None
+        return
     fit = _least_norm_fit(evidence)
+    if not fit.converged:
+        yield "the solver did not converge in its search for another explanation"
+    elif (column := _rival_column(evidence, fit, strict)) is not None:
+        yield f"other entries explain the readings as well, such as {evidence.name_column(column)}"
+
+
+def _rival_column(evidence: Evidence, fit: Fit, strict: bool) -> int | None:
+    model, design = evidence.model, evidence.design
     others = (fit.support < design.shape[1]) & ~np.isin(fit.support, model.support)
     if strict and abs(fit.values[others]).sum() > 0.2 * abs(model.values).min():
         return int(fit.support[others][abs(fit.values[others]).argmax()])

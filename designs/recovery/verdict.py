@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from designs.design import Design
-from designs.recovery.background import without_background
+from designs.recovery.background import through_a_background, without_background
 from designs.recovery.checks import doubts_about
 from designs.recovery.evidence import Evidence
 from designs.recovery.model import Model, Settings
@@ -56,6 +56,8 @@ def decide(design: Design, data: Readings, settings: Settings, method: str | Non
 
 def _checked(design: Design, data: Readings, settings: Settings, method: str | None) -> Verdict:
     found = search(design, data, settings, method)
+    if settings.background is False and not found.refit.explained:
+        found = through_a_background(found)
     plain = without_background(found)
     if plain and not (settings.s or found.refit.support.size):
         # Nothing speaks for such entries, so the background stands, and the limit covers them.

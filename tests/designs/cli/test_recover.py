@@ -37,6 +37,22 @@ class TestRecover:
         assert [row["reliable"] for row in rows] == ["True"] * 3 + ["False"] * 4
         assert list(rows[0].values())[1:4] == ["3", "4", "'=s3"]
 
+    def test_the_verdict_comes_first_and_counts_both_ways(self, cli, cli_json):
+        y = np.loadtxt("one.txt")
+        y[10] += 5
+        y[20] = np.nan
+        np.savetxt("spoilt.txt", y)
+        arguments = "recover", "x.npz", "spoilt.txt", "--sigma", 0.01, "--no-background"
+        lines = cli(*arguments).stdout.splitlines()
+        assert lines[0].startswith("Reliable. 2 entries were found, and none larger than 0.03")
+        assert lines[1].split()[:7] == ["label", "number", "(from", "1)", "index", "(from", "0)"]
+        assert lines[3].split()[:3] == ["=s3", "4", "3"]
+        assert "Note: readings that do not fit were set aside: 11 (counted from 1)." in lines
+        result = cli_json(*arguments)
+        assert (result["outliers"], result["missing"]) == ([10], [20])
+        assert 0.01 < result["detection_limit"] < 0.04
+        assert cli(*arguments, "-s", 1, status=3).stdout.startswith("UNRELIABLE")
+
     @pytest.mark.parametrize(
         ("options", "cause"),
         [

@@ -3,11 +3,15 @@ from math import sqrt
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.linalg import hadamard
+from scipy.sparse.linalg import aslinearoperator
 from scipy.stats import norm
 
 import designs
 import expanders
 from designs.guarantees.error_bars import error_bar
+from designs.solvers.lasso import LassoPath
 
 POOLS = designs.plan(384, 2, "recovery").build("binary")
 
@@ -140,7 +144,7 @@ def test_beyond_the_guarantee_an_equal_explanation_makes_it_unreliable(sigma, no
         result = designs.recover(design, y, 3, sigma, nonnegative=nonnegative)
         assert is_right(result, beta) or not result.reliable
         verdicts.add(result.reliable)
-    assert False in verdicts
+    assert verdicts == {False, True}
 
 
 def test_columns_of_very_different_lengths():
@@ -156,11 +160,68 @@ def test_columns_of_very_different_lengths():
 
 def test_an_unfinished_search_for_a_rival_rules_none_out(monkeypatch):
     design = designs.gaussian(40, 80)
-    _, y = next(simulate(design, 2, (100, 200), 1))
+    y = design.columns([3, 50]) @ [100.0, 100.0]
     assert designs.recover(design, y, 2, 1.0).reliable
-
-    def unfinished(*arguments, **options):
-        return replace(designs.basis_pursuit(*arguments, **options), converged=False)
-
-    monkeypatch.setattr("designs.recovery.doubts.basis_pursuit", unfinished)
+    solve = LassoPath.solve
+    monkeypatch.setattr(
+        LassoPath, "solve", lambda *a, **k: replace(solve(*a, **k), converged=False)
+    )
     assert "did not converge" in designs.recover(design, y, 2, 1.0).doubts[0]
+
+
+@pytest.mark.parametrize("background", [0, 7])
+def test_the_error_bar_on_some_rows_bounds_the_worst_signal(background):
+    # With no noise, the bound for the estimate 0 must hold for every sparse signal.
+    design, rng = (
+        designs.from_graph(expanders.reed_solomon(11, 2), "binary"),
+        np.random.default_rng(0),
+    )
+    for _ in range(50):
+        support, values = rng.choice(121, 3, replace=False), rng.normal(size=3)
+        y, used = design.columns(support) @ values + background, np.ones(121, bool)
+        used[rng.choice(design.graph.neighbors(support[:1])[0], 3, replace=False)] = False
+        y[~used] = 1e6
+        for scan in (True, False):
+            bar = error_bar(design, y, [], [], 3, 0, 0.01, bool(background), used=used, scan=scan)
+            assert abs(values).max() <= bar <= 6 * abs(values).max()
+
+
+def test_an_operator_is_decoded_like_its_matrix():
+    design = designs.from_graph(expanders.reed_solomon(13, 3, p=512), "l2")
+    mixing = aslinearoperator(sparse.kron(sparse.eye_array(128), hadamard(4) / 2))
+    beta = np.zeros(512)
+    beta[[5, 200, 333]] = 30, -45, 60
+    y = design @ (mixing @ beta) + np.random.default_rng(0).normal(size=169)
+    result = designs.recover(design @ mixing, y, sigma=1)
+    expected = designs.recover(design @ (mixing @ np.eye(512)), y, sigma=1)
+    assert result.reliable
+    assert is_right(result, beta)
+    np.testing.assert_allclose(result.values, expected.values)
+
+
+def test_each_vector_is_decoded_and_a_bad_one_is_named():
+    Y = POOLS.columns([17, 200]) @ np.array([[40.0, 0], [25, 9]])
+    for vectors in (Y, designs.Measurements(Y, ("a", "b"))):
+        assert [r.support.tolist() for r in designs.recover_each(POOLS, vectors, 2, 0)] == [
+            [17, 200],
+            [200],
+        ]
+    Y[:, 1] = np.nan
+    with pytest.raises(ValueError, match="b: every reading is missing"):
+        designs.recover_each(POOLS, designs.Measurements(Y, ("a", "b")))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "basis-pursuit", "lam": 1}, "takes no lam"),
+        ({"method": "list-recovery"}, "needs a reed-solomon"),
+        ({"method": "omp"}, "one of lasso"),
+        ({"background": "yes"}, "None, True or False"),
+        ({"sigma": 1e300}, "at most 1e100"),
+        ({"eta": 1}, "between 0 and 1"),
+    ],
+)
+def test_bad_options(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        designs.recover(designs.gaussian(10, 20), np.arange(10.0), **options)

@@ -1,0 +1,199 @@
+"""Readings as they really come: spoilt, missing, repeated, rounded, or over a background."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+import designs
+import expanders
+from designs.simulation.seeds import stream
+
+TABLE = runpy.run_path(str(Path(__file__).parents[3] / "scripts" / "recover_reliability.py"))
+POOLS, PLAN = TABLE["design"]("81 pools"), TABLE["design"]("plan")
+MUST_DECODE = ("nothing", "one reading", "two readings", "Poisson", "a baseline", "a constant")
+
+
+def trial(design=POOLS, seed=0, **signal):
+    return TABLE["scattered"](design, np.random.default_rng(seed), **signal)
+
+
+def is_right(result, t):
+    return result.reliable and set(result.support) == set(t.support)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "draw"), TABLE["KINDS"], ids=[k[0] for k in TABLE["KINDS"]]
+)
+def test_a_small_form_of_the_manuals_table(kind, name, draw):
+    design = TABLE["design"](name)
+    options = TABLE["OPTIONS"][:: 1 if design.shape[1] <= 1000 else 3]
+    trials = [draw(design, stream("test", kind, number)) for number in range(len(options))]
+    right, wrong = np.sum(
+        [TABLE["outcome"](t, *o) for t, o in zip(trials, options, strict=True)], 0
+    )
+    assert not wrong
+    if kind.startswith(MUST_DECODE):
+        assert right >= len(options) - 1
+
+
+@pytest.mark.parametrize("name", ["plan", "48 pools", "32 pools", "RS(29,3)", "Gaussian"])
+@pytest.mark.parametrize("count", [0, 2])
+def test_the_detection_limit_is_near_the_best_possible(name, count):
+    design = TABLE["design"](name)
+    shortest = np.sqrt((design.tocsc() ** 2).sum(axis=0).min())
+    best = (norm.isf(0.01 / 2 / design.shape[1]) + norm.isf(0.01)) / shortest
+    result = designs.recover(design, trial(design, count=count).y, sigma=1)
+    assert result.reliable
+    assert best <= result.detection_limit <= 2 * best
+
+
+def test_an_entry_at_the_limit_is_found():
+    found = 0
+    for seed in range(40):
+        t = trial(seed=seed, count=2)
+        limit = designs.recover(POOLS, t.y, sigma=1).detection_limit
+        extra = next(column for column in range(seed, 384) if column not in t.support)
+        found += (
+            extra in designs.recover(POOLS, t.y + POOLS.columns([extra]) @ [limit], sigma=1).support
+        )
+    assert found >= 39
+
+
+def test_missing_readings_are_left_out_and_wrong_ones_named_by_label():
+    t = trial(PLAN)
+    labelled = PLAN.annotated(row_labels=[f"P{row}" for row in range(t.y.size)])
+    y = np.ma.array(t.y, mask=np.arange(t.y.size) == 5)
+    y.data[[5, 6, 7]] = 1e9, np.nan, 500
+    result = designs.recover(labelled, y, 4, 1)
+    assert is_right(result, t)
+    assert (result.missing.tolist(), result.outliers.tolist()) == ([5, 6], [7])
+    assert "readings that do not fit were set aside: 'P7'" in result.notes
+    kept = np.setdiff1d(np.arange(t.y.size), [5, 6, 7])
+    expected = np.linalg.lstsq(PLAN[kept, result.support].toarray(), t.y[kept])[0]
+    np.testing.assert_allclose(result.values, expected)
+
+
+def test_one_reading_alone_is_an_entry_only_where_the_column_has_no_other():
+    y = np.random.default_rng(0).normal(size=81)
+    y[3] += 100
+    pooled, single = designs.recover(POOLS, y, sigma=1), designs.recover(np.eye(81), y, sigma=1)
+    assert (pooled.support.tolist(), pooled.outliers.tolist(), pooled.reliable) == ([], [3], True)
+    assert (single.support.tolist(), single.outliers.tolist(), single.reliable) == ([3], [], True)
+
+
+def test_a_column_whose_readings_are_all_missing_is_a_doubt():
+    y = trial().y
+    y[POOLS.graph.neighbors([11])[0]] = np.nan
+    result = designs.recover(POOLS, y, sigma=1)
+    assert result.detection_limit == np.inf
+    assert "column 12 (counted from 1) would not show" in result.doubts[0]
+
+
+def test_replicates_add_no_confidence_that_their_mean_would_not():
+    t = trial()
+    copies = t.y + np.random.default_rng(1).normal(0, 0.3, (3, 81))
+    repeated = designs.recover(POOLS[np.tile(np.arange(81), 3)], copies.ravel(), 4, 1)
+    mean = designs.recover(POOLS, copies.mean(axis=0), 4, 1)
+    assert is_right(repeated, t)
+    np.testing.assert_allclose(repeated.standard_errors, mean.standard_errors)
+    assert repeated.detection_limit == pytest.approx(mean.detection_limit)
+
+
+def test_a_wrong_replicate_is_named_and_makes_no_entry():
+    t = trial()
+    y = np.tile(t.y, 3)
+    y[100] += 300
+    result = designs.recover(POOLS[np.tile(np.arange(81), 3)], y, 4, 1)
+    assert is_right(result, t)
+    assert result.outliers.tolist() == [100]
+    assert (
+        "disagree"
+        in designs.recover(np.tile(np.eye(8), (3, 1)), 90.0 * (np.arange(24) == 2), sigma=1).doubts[
+            0
+        ]
+    )
+
+
+@pytest.mark.parametrize("decades", [1, 6])
+def test_single_precision_counts_as_exact(decades):
+    t = trial()
+    t.values = 10 ** np.linspace(0.1, decades, 4) / 3
+    y = (POOLS.columns(t.support) @ t.values).astype(np.float32)
+    result = designs.recover(POOLS, y, 4, 0)
+    assert is_right(result, t)
+    assert abs(result.coef[t.support] - t.values).max() <= result.error_bar < 1e-5 * y.max()
+
+
+def test_exact_readings_may_hold_a_wrong_one():
+    t = trial()
+    t.clean[2] += 1
+    result = designs.recover(POOLS, t.clean, 4, 0)
+    assert is_right(result, t)
+    assert result.outliers.tolist() == [2]
+
+
+class TestARunThatLooksLikeABackground:
+    design = TABLE["design"]("RS(29,3)")
+    run = 29 * 100 + np.arange(29)
+    noise = np.random.default_rng(0).normal(size=580)
+    y = design.columns(run) @ np.linspace(5, 10, 29) + noise
+
+    @pytest.mark.parametrize("s", [None, 29])
+    def test_it_is_in_doubt(self, s):
+        result = designs.recover(self.design, self.y, s, 1)
+        assert "background" in result.doubts[-1]
+
+    def test_the_user_settles_it(self):
+        without = designs.recover(self.design, self.y, 29, 1, background=False)
+        assert (without.reliable, without.support.tolist()) == (True, self.run.tolist())
+        flat = designs.recover(self.design, 7 + self.noise, 29, 1, background=True)
+        assert (flat.reliable, flat.support.size) == (True, 0)
+        assert flat.background == pytest.approx(7, abs=0.2)
+
+    def test_equal_entries_could_be_any_run(self):
+        assert not designs.recover(self.design, 7 + self.noise, 29, 1, background=False).reliable
+
+    def test_without_s_the_limit_covers_it(self):
+        result = designs.recover(self.design, 7 + self.noise, sigma=1)
+        assert (result.reliable, result.support.size) == (True, 0)
+        assert 7 < result.detection_limit < 12
+
+    @pytest.mark.parametrize("s", [None, 3])
+    def test_an_ordinary_background_stays_reliable(self, s):
+        for count in (1, 3):
+            t = trial(self.design, count=count)
+            assert is_right(designs.recover(self.design, t.y + 7, s, 1), t)
+
+
+def test_readings_quieter_than_sigma_are_doubted_only_if_they_show_more():
+    t = trial(count=2)
+    assert is_right(designs.recover(POOLS, t.clean + 0.01 * t.noise, sigma=1), t)
+    faint = POOLS.columns([0]) @ [0.5]
+    assert (
+        "much quieter"
+        in designs.recover(POOLS, t.clean + faint + 0.01 * t.noise, sigma=1).doubts[0]
+    )
+
+
+def test_a_compressible_signal_gets_one_verdict_and_a_limit_that_covers_its_tail():
+    design = TABLE["design"]("greedy")
+    for seed in range(3):
+        t = TABLE["compressible"](design, np.random.default_rng(seed))
+        for sigma in (1, None):
+            result = designs.recover(design, t.y, sigma=sigma)
+            assert result.reliable
+            assert (
+                t.values[~np.isin(t.support, result.support)].max()
+                <= result.detection_limit
+                < t.values[2]
+            )
+
+
+def test_yes_or_no_readings_point_to_pooling():
+    design = designs.from_graph(expanders.reed_solomon(8, 3, 6, 384), "binary")
+    result = designs.recover(design, design.columns([1, 70, 150, 300]).sum(axis=1) > 0, sigma=0.2)
+    assert not result.reliable
+    assert any("pool decode" in note for note in result.notes)
