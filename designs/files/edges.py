@@ -81,8 +81,10 @@ def _is_names(grid: Grid, unit: float | None) -> bool:
     if grid.column_names:  # Beside names, only a count of the columns is no row of values.
         return is_many and is_plain and counts(cells)
     is_consecutive = bool((np.diff(grid.matrix[0]) == 1).all())
-    if is_plain and is_consecutive and (unit or cells[0] == "0"):
-        return True
+    if is_plain and is_consecutive:
+        is_only_plain_line = not any(map(str.isdecimal, grid.cells[1:].flat))
+        if unit or cells[0] == "0" or is_only_plain_line:
+            return True
     return is_many and bool(unit or (is_consecutive and (grid.matrix % 1).any()))
 
 
