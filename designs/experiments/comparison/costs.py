@@ -1,7 +1,7 @@
 """What the fits of a comparison cost, counted from their sizes and never timed.
 
 The unit is roughly a second of one core. A count gives the same points, and so the same results,
-on every machine. scripts/benchmark_compare.py prints the counts beside measured times.
+on every machine. scripts/benchmark_budget.py prints the counts beside measured times.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ from designs.experiments.comparison.names import RECOVER
 from designs.guarantees.transition import gaussian_sparsity
 from expanders.constructions.linear_code import LinearCodeGraph
 
-# For each non-zero of the matrix: one scan of a linear code, of stored entries and of any other
-# graph whose rows are computed, and one random draw.
+# These are the costs for each non-zero of the matrix. A scan is quickest in a linear code, and
+# slowest in any other graph whose rows are computed.
 _SCAN_OF_CODE, _SCAN_OF_STORED, _SCAN_OF_COMPUTED = 7e-11, 3.5e-10, 5e-8
 _DRAW = 4e-8
 _FIT_OVERHEAD = 1e-3
@@ -54,21 +54,24 @@ class Costs:
 
     def dantzig(self, s: int) -> float:
         # Far from the transition the Lasso's solution is nearly optimal, and little is left to do.
-        difficulty = min(1.0, (s / self.transition / 0.55) ** 4)
-        return self.lasso(s) + 3 * self.scan + difficulty * _linear_program(self._support(s))
+        difficulty, k = min(1.0, (s / self.transition / 0.55) ** 4), self._support(s)
+        program = min(6e-6 * k**2 + 1.2e-8 * k**3, self._whole_program)
+        return self.lasso(s) + 3 * self.scan + difficulty * program
 
     def _basis_pursuit(self, s: int, noisy: bool) -> float:
         # With noise, or past the transition, the solution has a non-zero for every row.
         is_full = noisy or s > 0.85 * self.transition
-        return 3 * self.lasso(s) + (_linear_program(self.n) if is_full else 0.0)
+        return 3 * self.lasso(s) + (self._whole_program / 3 + 30 * self.scan if is_full else 0.0)
 
     def _recover(self, s: int) -> float:
-        return 5 * self.lasso(s)
+        share = min(1.2, s / self.transition)
+        return 10 * _FIT_OVERHEAD + (10 + 150 * share) * self.scan + 2.5e-3 * self.n * share**2
+
+    @property
+    def _whole_program(self) -> float:
+        """The interior-point method factorises an n × n matrix in each of some twenty steps."""
+        return 0.1 + 2.5e-9 * self.n**3
 
     def _support(self, s: int) -> float:
         """About how many non-zeros the Lasso finds. False ones multiply near the transition."""
         return min(0.75 * self.n, s * (1 + 4 * (s / self.transition) ** 2))
-
-
-def _linear_program(support: float) -> float:
-    return 1e-7 * support**3

@@ -46,7 +46,7 @@ def test_what_is_asked_for_by_name_stays_or_is_refused():
     named = schedule(20_000, 10, ["lasso", "dantzig"], (10, 300))
     assert swept(named, "dantzig") == [10, 300]
     with pytest.raises(ValueError, match="raise budget to"):
-        schedule(10**6, 10, ["dantzig"], (400, 500, 600))
+        schedule(10**6, 10, ["dantzig"], (400, 500))
 
 
 def test_the_sweep_is_extended_only_as_far_as_the_budget_goes():
