@@ -63,7 +63,7 @@ def command(file: Path, reading: Reading, as_json: bool, **options: Any) -> None
             for check in result.checks
         ]
         headers = [name.replace("_", " ") for name in counts]
-        print_table([*headers, "worst error", "its bound", "ratio", "tolerance"], rows, keys=2)
+        print_table([*headers, "worst", "bound", "ratio", "tolerance"], rows, keys=2)
     if not as_json:
         print_paragraph(result.verdict)
     exit_after_trials(result.violations, not result.complete)

@@ -32,7 +32,9 @@ def overview(result: Comparison) -> Plot:
         effects = result.select(result.order_effects, design=design.name, signal="runs")
         if any(effect.much_worse for effect in effects):
             rates = [effect.as_built["ranked_support"].value for effect in effects]
-            series.append(Series(f"{design.name} on runs", [e.s for e in effects], rates, colour))
+            series.append(
+                Series(f"{design.name}, positive runs", [e.s for e in effects], rates, colour)
+            )
     return replace(plot, name="overview", series=series)
 
 

@@ -17,6 +17,7 @@ from expanders.graph import index_dtype
 # Each worker holds two draws at once. The limit is fixed, so that all machines agree on it.
 _LARGEST_DEFAULT_BASELINE = 10**9
 _LARGEST_SAVED_MATRIX = 10**7
+_MOST_ROWS = 10**6
 _BASELINE_TITLES = {"random": "random baseline", "gaussian": "Gaussian baseline"}
 
 
@@ -37,8 +38,8 @@ class Lineup:
 
     def portable(self, name: str) -> PortableDesign:
         design = self.designs[name]
-        # A greedy graph takes far longer to grow again than its table takes to send.
-        return design if design.nbytes and name in self.families else portable(design)
+        # A stored design, such as a greedy graph, takes far longer to build again than to send.
+        return design if design.nbytes and name not in self.baselines else portable(design)
 
 
 def column_count(p: int | None, given: Mapping[str, Design]) -> int:
@@ -64,7 +65,7 @@ def line_up(
     seed: int,
 ) -> Lineup:
     """Build the designs that these arguments of `compare` ask for."""
-    rows = None if rows is None else integer("rows", rows)
+    rows = None if rows is None else integer("rows", rows, 1, _MOST_ROWS)
     wanted = _families_by_name(family, families)
     drawn = list(BASELINES) if baselines is None else _names("a baseline", baselines, BASELINES)
     reserved = [*wanted, *BASELINES]
@@ -73,7 +74,7 @@ def line_up(
             raise ValueError(f"a name must be text other than {', '.join(reserved)}, got {name!r}")
     shapes = {name: _shape(p, s, rows, kind) for name, kind in wanted.items()}
 
-    # With `rows`, no family's shortcomings are passed on to the baselines.
+    # The baselines get all of `rows`, as a greedy graph does, even if a family cannot use them all.
     model = next(iter(shapes.values())) if rows is None else _shape(p, s, rows, GREEDY)
     left_out = []
     if baselines is None:

@@ -1,11 +1,9 @@
-"""Set up a comparison, run its trials, and write its folder."""
+"""`compare`: set up a comparison, run its trials and gather the results."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +12,12 @@ from designs.experiments.comparison.answer import answer
 from designs.experiments.comparison.entrants import entrants
 from designs.experiments.comparison.estimators import EstimatorChoice
 from designs.experiments.comparison.lineup import Lineup, column_count, line_up
+from designs.experiments.comparison.output import (
+    claim_folder,
+    deciding_arguments,
+    for_csv,
+    write_results,
+)
 from designs.experiments.comparison.page import page
 from designs.experiments.comparison.request import Request, checked_sparsities
 from designs.experiments.comparison.results import Comparison, Entrant
@@ -23,17 +27,14 @@ from designs.experiments.comparison.trials import Point, Trial, Trials, common_l
 from designs.experiments.comparison.winners import contests
 from designs.experiments.fingerprint import fingerprint
 from designs.experiments.report.page import write_page
-from designs.files import save
 from designs.simulation.decoding_trials import Scenario
-from designs.simulation.folder import SUMMARY, Folder, Record
+from designs.simulation.folder import Folder, Record
 from designs.simulation.noises import NoiseKind
 from designs.simulation.runner import Progress, Runner
 from designs.simulation.signals import SignalKind
 from designs.verification import conclude
 from expanders._support.memory import available_memory, require_memory
 
-TRIALS_CSV = "trials.csv"
-PATTERNS_CSV = "runs-and-strides.csv"
 # The sweep goes on while any design ranks the support first more often than this.
 _FAILED = 1 / 3
 
@@ -162,10 +163,10 @@ def compare(
     lineup = line_up(p, request.scenario.s, rows, family, families, baselines, own, request.seed)
     schedule, runner = Schedule(request, lineup), _within_memory(runner, lineup)
     functions = {label: fingerprint(function) for label, function in request.functions.items()}
-    arguments = _arguments(
+    arguments = deciding_arguments(
         request, lineup, rows, family, families is not None, baselines is not None
     )
-    folder = None if out is None else _claim(out, arguments, lineup, list(own), functions)
+    folder = None if out is None else claim_folder(out, arguments, lineup, list(own), functions)
 
     designs, s = lineup.designs, request.scenario.s
     with runner.in_background(conclude, [(design, s) for design in designs.values()]) as proofs:
@@ -174,13 +175,10 @@ def compare(
     left_out = (*lineup.left_out, *schedule.left_out())
     result = _result(request, entered, records, functions, left_out)
     if folder:
-        folder.write_csv(TRIALS_CSV, result.rows)
-        if patterned := [record for record in records if "signal" in record]:
-            folder.write_csv(PATTERNS_CSV, _for_csv(patterned))
-        folder.write_json(SUMMARY, result.summary())
         words = [f"{key}={value!r}" for key, value in arguments.items() if value is not None]
         words += [f"given={own!r}"] * bool(own)
         command = command or f"designs.compare({', '.join(words)})"
+        write_results(folder, result, [record for record in records if "signal" in record])
         write_page(folder, page(result, designs), command, runner.processes)
     return result
 
@@ -197,75 +195,6 @@ def _within_memory(runner: Runner, lineup: Lineup) -> Runner:
         "lower jobs, or leave the Gaussian baseline out",
     )
     return runner
-
-
-def _arguments(
-    request: Request,
-    lineup: Lineup,
-    rows: int | None,
-    family: str | None,
-    families_named: bool,
-    baselines_named: bool,
-) -> dict[str, Any]:
-    """The checked arguments that decide the results, with None for an option that was not used."""
-    scenario, [signal] = request.scenario, request.scenario.signals
-    methods = {
-        name: "function" if callable(estimator.method) else estimator.method
-        for name, estimator in request.estimators.items()
-    }
-    are_plain_names = list(methods) == list(methods.values())
-    return {
-        "p": request.p,
-        "s": scenario.s,
-        "rows": rows and int(rows),
-        "family": family,
-        "families": list(lineup.families) if families_named else None,
-        "baselines": list(lineup.baselines) if baselines_named else None,
-        "estimators": (list(methods) if are_plain_names else methods)
-        if request.estimators_named
-        else None,
-        "sparsities": request.sparsities and list(request.sparsities),
-        "signal": None if scenario.signal == "uniform" else signal,
-        "noise": None if scenario.noise == "gaussian" else scenario.noise_name,
-        "sigma": scenario.sigma,
-        "amplitude": None if scenario.amplitude == 1 else scenario.amplitude,
-        "nonnegative": scenario.nonnegative or None,
-        "sweep": request.sweep,
-        "budget": None if request.budget == 1 else request.budget,
-        "trials": request.trials,
-        "seed": request.seed,
-    }
-
-
-def _claim(
-    out: str | os.PathLike[str],
-    arguments: Mapping[str, Any],
-    lineup: Lineup,
-    given: Sequence[str],
-    functions: Mapping[str, str],
-) -> Folder:
-    """The folder, with the designs saved in it."""
-    settings = {
-        "experiment": "compare",
-        **arguments,
-        "plan": lineup.designs[lineup.families[0]].recipe,
-        "given": [(name, lineup.designs[name].sha256) for name in given],
-    }
-    folder = Folder(out, settings, [TRIALS_CSV, PATTERNS_CSV, *lineup.files.values()])
-    # Finished results are protected. An unfinished folder stays open to a function that has been
-    # mended, whose trials are recorded under its own digest.
-    if (summary := folder.path / SUMMARY).exists():
-        before = json.loads(summary.read_bytes()).get("functions", {})
-        if changed := [
-            key for key in {**functions, **before} if before.get(key) != functions.get(key)
-        ]:
-            raise ValueError(
-                f"{out}: holds a finished experiment with another function for the {changed[0]} "
-                "(its code, or a value that it uses, has changed); choose another folder"
-            )
-    for name, design in lineup.designs.items():
-        save(design, folder.path / lineup.files[name])
-    return folder
 
 
 def _run_trials(
@@ -335,7 +264,7 @@ def _result(
         cells=statistics.cells(),
         contrasts=statistics.contrasts(),
         overall=statistics.overall(),
-        rows=_for_csv(swept),
+        rows=for_csv(swept),
         estimators=titles,
         signal=signal,
         noise=scenario.noise_name,
@@ -347,10 +276,3 @@ def _result(
         left_out=left_out,
     )
     return replace(result, answer=tuple(answer(result)))
-
-
-def _for_csv(records: list[Record]) -> tuple[Record, ...]:
-    """Without timings, so that the bytes can be repeated, and without a column that is empty."""
-    has_verdicts = any(record["reliable"] is not None for record in records)
-    omitted = {"seconds"} if has_verdicts else {"seconds", "reliable"}
-    return tuple({key: r[key] for key in r if key not in omitted} for r in records)

@@ -17,6 +17,7 @@ _EXTENSION_ALLOWANCE = 2.5
 _MOST_REQUIRED = 60.0
 # The test of the oracle inequalities has about two trials for each trial of the sweep.
 _ORACLE_TRIALS_A_TRIAL = 2
+# A baseline that takes longer than this to draw is drawn only once for all noise levels.
 _QUICK_DRAW = 0.1
 _RUNGS = 7
 _EXTENSION_STEP = 1.15
@@ -31,7 +32,8 @@ def ladder(s: int, n: int, p: int) -> list[int]:
 class Schedule:
     """Chooses the points, dropping the slowest until one trial fits the budget.
 
-    A point stays if the user chose its s, and either chose its estimator too or that is the first.
+    At each s that the user chose, the estimators that they chose are kept. If they chose none, the
+    first of the default ones is.
     """
 
     def __init__(self, request: Request, lineup: Lineup) -> None:
@@ -67,8 +69,7 @@ class Schedule:
         s = min(self._rows, self._request.p, ceil(_EXTENSION_STEP * last))
         if s <= last:
             return []
-        wanted = [point._replace(s=s) for point in self.points if point.s == last]
-        wanted = [point for point in wanted if not point.noise_level]
+        wanted = [p._replace(s=s) for p in self.points if p.s == last and not p.noise_level]
         self._extension_left -= sum(self._costs[name].draw for name in self._baselines)
         added = []
         for point in sorted(wanted, key=self._cost):
@@ -79,7 +80,7 @@ class Schedule:
             self._stopped_at = last
             return []
         self.points += added
-        self._dropped += [point for point in wanted if point not in added]
+        self._dropped = [point for point in {*self._dropped, *wanted} if point not in added]
         return added
 
     def left_out(self) -> Iterator[str]:

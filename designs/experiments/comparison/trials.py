@@ -60,29 +60,33 @@ class Trials:
     def __call__(self, trial: Trial) -> list[Record]:
         """A record for each fit. The signal and the noise do not depend on the design."""
         records: list[Record] = []
+        shuffled = None
         for (level, pattern, s), points in groupby(sorted(trial.points, key=_place), _place):
+            if pattern and trial.design in self.draws:
+                continue  # A random design has no order of columns to speak of.
             # The other noise levels number their trials on from the last, and so have their own.
             number = trial.number + level * self.request.trials
+            design = self._design(trial, number)
+            variants: list[tuple[Design, Record]] = [(design, {})]
+            if pattern:
+                shuffled = shuffled or design.shuffled(SHUFFLE_SEED)
+                variants = [
+                    (design, {"signal": pattern, "shuffled": 0}),
+                    (shuffled, {"signal": pattern, "shuffled": 1}),
+                ]
             estimators = [point.estimator for point in points]
-            for labels, design in self._variants(trial, number, pattern):
-                sigma = self.request.scenario.sigma * NOISE_FACTORS[level]
-                fits = self._fits(trial.design, design, estimators, s, sigma, number, pattern)
+            sigma = self.request.scenario.sigma * NOISE_FACTORS[level]
+            for variant, labels in variants:
+                fits = self._fits(trial.design, variant, estimators, s, sigma, number, pattern)
                 records += [record | labels for record in fits]
         return records
 
-    def _variants(self, trial: Trial, number: int, pattern: str) -> list[tuple[Record, Design]]:
-        """The designs to fit at a point, each with what its records say of it."""
+    def _design(self, trial: Trial, number: int) -> Design:
         source = self.designs[trial.design]
-        if trial.design in self.draws:
-            draw = number if self.draws[trial.design] else trial.number
-            seed = seeds.seed_of(self.request.seed, "draw", trial.design, draw)
-            # A random design has no order of columns to speak of.
-            return [] if pattern else [({}, build(source, seed))]
-        design = build(source)
-        if not pattern:
-            return [({}, design)]
-        orders = {0: design, 1: design.shuffled(SHUFFLE_SEED)}
-        return [({"signal": pattern, "shuffled": key}, orders[key]) for key in orders]
+        if trial.design not in self.draws:
+            return build(source)
+        draw = number if self.draws[trial.design] else trial.number
+        return build(source, seeds.seed_of(self.request.seed, "draw", trial.design, draw))
 
     def _fits(
         self,
