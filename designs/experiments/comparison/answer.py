@@ -74,8 +74,9 @@ def _order_warnings(result: Comparison) -> Iterator[str]:
         )
     if sentences:
         yield (
-            f"{' '.join(sentences)} If your non-zeros may lie together, shuffle the columns with "
-            f"build --shuffle {SHUFFLE_SEED} or X.shuffled(), which keeps every proof."
+            f"{' '.join(sentences)} If your non-zeros may lie together and share a sign, shuffle "
+            f"the columns with build --shuffle {SHUFFLE_SEED} or X.shuffled(). That keeps every "
+            "proof."
         )
 
 

@@ -28,7 +28,7 @@ def winners(result: Comparison) -> Table:
         is_tie = len(contest.winners) == len(names)
         best = listed(contest.winners, "or" if contest.measured else "and")
         if is_tie and len(names) > 1:
-            best = "too close to call" if contest.measured else "tie"
+            best = "no clear winner" if contest.measured else "tie"
         rows.append([contest.question, best, *contest.values.values()])
         marked |= {(row, 2 + names.index(name)) for name in contest.winners if not is_tie}
     return Table(["", "winner", *names], rows, marked=marked)

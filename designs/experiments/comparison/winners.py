@@ -74,11 +74,12 @@ def _support(statistics: Statistics, estimator: str, question: str) -> Contest:
     }
 
     def beats(one: str, other: str) -> bool:
-        # As in Bonett and Price's interval, each side is given one fit that it alone wins. Without
-        # that, a few trials with the same lead would have no spread, and would look certain.
-        one_fit = 1 / len(found[one])
-        leads = np.append((found[one] - found[other]).mean(axis=0), [one_fit, -one_fit])
-        return intervals.mean(leads, statistics.sweep_risk).low > SAME
+        # The fits of one trial share a draw of the design, so the trials must agree too. They alone
+        # would not do, since a few trials with the same lead have no spread and look certain.
+        risk, ours, theirs = statistics.sweep_risk, found[one], found[other]
+        by_fit = intervals.paired_rate_difference(ours.ravel(), theirs.ravel(), risk)
+        by_trial = intervals.mean((ours - theirs).mean(axis=0), risk)
+        return min(by_fit.low, by_trial.low) > SAME
 
     values = {name: f"{own.mean():.0%}" for name, own in found.items()}
     ranking = sorted(found, key=lambda name: -found[name].mean())
