@@ -35,7 +35,9 @@ def overview(result: Comparison) -> Plot:
             series.append(
                 Series(f"{design.name}, positive runs", [e.s for e in effects], rates, colour)
             )
-    return replace(plot, name="overview", series=series)
+    # Beside the dashed lines, the mark of the proof would only be in the way.
+    marks = plot.marks if len(series) == len(plot.series) else []
+    return replace(plot, name="overview", series=series, marks=marks)
 
 
 def side_by_side(result: Comparison, measure: str, estimator: str) -> Plot:

@@ -15,11 +15,14 @@ from expanders.graph import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # The first six are Okabe and Ito's colours, which colour-blind readers can tell apart. The markers
 # tell the series apart in grey print.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c6d31", "#7b6fd0")
 _MARKERS = "os^DvP*X"
+# The figure and a line of its legend, in inches.
+_WIDTH, _HEIGHT, _LEGEND_LINE = 4.6, 3.5, 0.1925
 _INK = "#333333"
 _STYLE: Any = {
     "font.size": 9,
@@ -88,18 +91,18 @@ def render(plot: Plot) -> dict[str, bytes]:
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(4.6, 3.5))
-        axes = figure.subplots()
-        _draw(plot, axes)
+        figure = Figure(figsize=(_WIDTH, _HEIGHT))
+        _draw(plot, figure)
         png, pdf = BytesIO(), BytesIO()
         figure.savefig(png, format="png", dpi=170)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 
 
-def _draw(plot: Plot, axes: "Axes") -> None:
+def _draw(plot: Plot, figure: "Figure") -> None:
     from matplotlib import ticker
 
+    axes = figure.subplots()
     axes.set(title=_short(plot.title, 46), xlabel=plot.xlabel, ylabel=plot.ylabel)
     for name in plot.log:
         getattr(axes, f"set_{name}scale")("log", nonpositive="mask")
@@ -109,7 +112,7 @@ def _draw(plot: Plot, axes: "Axes") -> None:
         )
         mesh.set(clim=shading.limits, alpha=0.6 if plot.series else 1)
         if shading.label:
-            axes.figure.colorbar(mesh, label=shading.label)
+            figure.colorbar(mesh, label=shading.label)
         if not plot.series:  # A matrix, whose first row is at the top.
             axes.invert_yaxis()
     else:
@@ -134,10 +137,13 @@ def _draw(plot: Plot, axes: "Axes") -> None:
     named = [(line, _short(label, 28)) for line, label in lines if label]
     columns = 3 if all(len(label) < 18 for _, label in named) and len(named) != 4 else 2
     if named:
-        axes.figure.legend(*zip(*named, strict=True), loc="lower center", ncols=columns)
+        figure.legend(*zip(*named, strict=True), loc="lower center", ncols=columns)
     # The margins are fixed, since an automatic layout takes as long as the drawing.
-    bottom = min(0.6, 0.145 + 0.055 * ceil(len(named) / columns))
-    axes.figure.subplots_adjust(left=0.15, right=0.95, top=0.92, bottom=bottom)
+    legend_lines = ceil(len(named) / columns)
+    height = _HEIGHT + _LEGEND_LINE * max(0, legend_lines - 2)
+    bottom = (0.145 * _HEIGHT + _LEGEND_LINE * legend_lines) / height
+    figure.set_figheight(height)
+    figure.subplots_adjust(left=0.15, right=0.95, top=1 - 0.08 * _HEIGHT / height, bottom=bottom)
     for name in plot.log:
         axis = getattr(axes, f"{name}axis")
         low, high = axis.get_view_interval()
