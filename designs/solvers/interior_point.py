@@ -5,7 +5,8 @@ twenty, each of which factorises matrices of size n at most. A program supplies 
 system; the choice of steps and the shared linear algebra are here.
 
 S. Mehrotra, "On the implementation of a primal-dual interior point method", SIAM Journal on
-Optimization 2 (1992), 575–601.
+Optimization 2 (1992), 575–601. J. Gondzio, "Multiple centrality corrections in a primal-dual method
+for linear programming", Computational Optimization and Applications 6 (1996), 137–156.
 """
 
 from collections.abc import Callable, Iterator
@@ -85,21 +86,35 @@ def _next_point(program: Program, point: Point, gap: float) -> Point:
     solve, products = program.linearize(point), point.primal * point.dual
     predictor = solve(-products)
     # The better a plain Newton step would do, the less the real step needs to stay central.
-    trial = _advanced(point, predictor, 1.0)
-    centring = (np.vdot(trial.primal, trial.dual) / products.sum()) ** 3
-    move = solve(centring * products.mean() - products - predictor.primal * predictor.dual)
-    return _advanced(point, move, 1 - min(max(gap, 0.005), 0.05))
+    reached = _products(point, predictor, _lengths(point, predictor, 1.0))
+    target = (reached.mean() / products.mean()) ** 3 * products.mean()
+    change = target - products - predictor.primal * predictor.dual
+    share = 1 - min(max(gap, 0.005), 0.05)
+    move = solve(change)
+    lengths = _lengths(point, move, share)
 
-
-def _advanced(point: Point, move: Point, share: float) -> Point:
-    """Take the whole move, or if a variable would reach 0, that `share` of the way there."""
-    primal_length = share / max(share, -(move.primal / point.primal).min())
-    dual_length = share / max(share, -(move.dual / point.dual).min())
+    # Gondzio's corrector aims at a longer step, and pulls in the products that would block it.
+    reached = _products(point, move, np.minimum(1, lengths + 0.25))
+    pull = np.maximum(np.clip(reached, target / 10, target * 10) - reached, -target * 10)
+    corrected = solve(change + pull)
+    if (longer := _lengths(point, corrected, share)).sum() > lengths.sum():
+        move, lengths = corrected, longer
     return Point(
-        point.primal + primal_length * move.primal,
-        point.dual + dual_length * move.dual,
-        point.multipliers + dual_length * move.multipliers,
+        point.primal + lengths[0] * move.primal,
+        point.dual + lengths[1] * move.dual,
+        point.multipliers + lengths[1] * move.multipliers,
     )
+
+
+def _lengths(point: Point, move: Point, share: float) -> Floats:
+    """The primal and dual step lengths: 1, or that `share` of the way to where a variable is 0."""
+    shrinking = [-(move.primal / point.primal).min(), -(move.dual / point.dual).min()]
+    return share / np.maximum(share, shrinking)
+
+
+def _products(point: Point, move: Point, lengths: Floats) -> Floats:
+    primal, dual = point.primal + lengths[0] * move.primal, point.dual + lengths[1] * move.dual
+    return np.asarray(primal * dual)
 
 
 def allowed_signs(nonnegative: bool) -> Floats:

@@ -7,7 +7,7 @@ from designs.design import Matrix, dense
 from expanders.graph import Floats
 
 # With a smaller reciprocal condition number, refinement cannot repair the normal equations.
-_LEAST_RECIPROCAL_CONDITION = 1e-13
+_LEAST_RECIPROCAL_CONDITION = 1e-12
 _REFINEMENTS = 3
 
 
@@ -28,7 +28,8 @@ class LeastSquares:
         self._factor: Floats | None = None
         if 0 < matrix.shape[1] <= matrix.shape[0]:
             gram = dense(matrix.T @ matrix)
-            norm = abs(gram).sum(axis=0).max()
+            # It is symmetric, so whichever of the two is column-major saves LAPACK a copy.
+            gram, norm = gram if gram.flags.f_contiguous else gram.T, gram.diagonal().max()
             factor, failed = lapack.dpotrf(gram, lower=True, overwrite_a=True, clean=False)
             if not failed and lapack.dpocon(factor, norm, "L")[0] > _LEAST_RECIPROCAL_CONDITION:
                 self._factor = factor
