@@ -1,0 +1,227 @@
+"""Choose the pooling design with the fewest expected tests, and then measure it afresh."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+import expanders
+from designs.pooling import settings
+from designs.pooling.batch import Batch, checked_batch, distinct_pools
+from designs.pooling.calls import call_batch, rough_retests
+from designs.pooling.candidates import Request, candidates, pool_sizes
+from designs.pooling.plans import PoolPlan, best_two_stage, shuffled_design
+from designs.pooling.trials import draw_loads, read_pools, stratified_counts
+from designs.simulation import intervals
+from designs.simulation.intervals import Estimate
+from designs.simulation.runner import Progress, Runner
+from designs.simulation.seeds import stream
+from expanders._support.arguments import choice, integer
+from expanders.constructions.blueprint import ceil_div
+from expanders.graph import Floats, Recipe
+
+# In each heat of the search: the batches, as a share of `trials`, and the designs that go on.
+_HEATS = ((0.06, 10), (0.25, 4), (0.75, 1))
+# The final batches are dealt into groups, from whose scatter the interval is taken. Dealing them
+# by their number of positives adds to that scatter, so the interval errs on the wide side.
+_GROUPS = 10
+_MOST_TRIALS = 100_000
+
+
+class _Group(NamedTuple):
+    """Some of the batches of one stage. All designs in a stage meet the same positives."""
+
+    recipe: Recipe
+    stage: str
+    batches: int
+    first: int = 0
+    step: int = 1
+
+
+def plan(
+    samples: int | Sequence[str],
+    prevalence: float,
+    readings: str,
+    max_pool_size: int = settings.MAX_POOL_SIZE,
+    max_pools_per_sample: int = settings.MAX_POOLS_PER_SAMPLE,
+    *,
+    pool_error: float = settings.POOL_ERROR,
+    trials: int = settings.TRIALS,
+    seed: int = 0,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> PoolPlan:
+    """Search for the pooling design with the fewest expected tests, retests included.
+
+    Designs compete on simulated batches. The winner is then measured with `decode` on new batches,
+    which played no part in the choice. The same arguments give the same plan.
+
+    Parameters
+    ----------
+    samples : int or sequence of str
+        How many samples a batch has, at most 10,000, or their distinct names.
+    prevalence : float
+        The expected share of positive samples, such as 0.01.
+    readings : {"yes-no", "ct"}
+        What a pool's test gives. Ct values are simulated with a scatter of one cycle.
+    max_pool_size : int, default 48
+        The most samples in a pool: the dilution that the assay can bear.
+    max_pools_per_sample : int, default 8
+        The most pools that one sample may go into, at most 20.
+    pool_error : float, default 0.01
+        The chance that any one pool reads wrongly, from 0.0001 to 0.1.
+    trials : int, default 400
+        The batches that measure the winner, from 20 up, rounded up to a multiple of 10. The search
+        grows in proportion.
+    seed : int, default 0
+        Of the simulated batches.
+    jobs : int, optional
+        The local processes, by default one a core.
+    cluster : str, optional
+        The address of a Dask scheduler to use in their place.
+    progress : callable, optional
+        Called with the tasks done and their total, in each stage.
+
+    Returns
+    -------
+    PoolPlan
+        If no design beats it, the plan is single testing, and `pays` is false.
+
+    Raises
+    ------
+    ValueError
+        If an argument is out of range, or a name is blank or repeated.
+
+    Examples
+    --------
+    >>> plan = designs.pooling.plan(40, 0.01, "yes-no", trials=20, jobs=1)
+    >>> plan.n <= plan.expected_tests < 20
+    True
+    >>> plan.build().column_labels[:2]
+    ('sample 1', 'sample 2')
+    """
+    names = _names(samples)
+    request = Request(
+        len(names),
+        settings.checked_prevalence(prevalence),
+        choice("readings", readings, settings.READINGS),
+        integer("the largest pool size", max_pool_size),
+        integer("the most pools a sample", max_pools_per_sample, 1, settings.MOST_POOLS_PER_SAMPLE),
+        settings.checked_pool_error(pool_error),
+    )
+    trials, seed = integer("trials", trials, 2 * _GROUPS, _MOST_TRIALS), integer("seed", seed, 0)
+    runner = Runner(jobs, cluster, progress)
+    single = _single_testing(request, names)
+    recipe = _best_recipe(request, trials, seed, runner)
+    if recipe is None:
+        return single
+
+    trials = _GROUPS * ceil_div(trials, _GROUPS)
+    groups = [_Group(recipe, "measurement", trials, first, _GROUPS) for first in range(_GROUPS)]
+    results = np.array(runner.run(partial(_outcomes, request, seed), groups))
+    retests, retests_with_errors, wrong = np.moveaxis(results, -1, 0)
+    graph = expanders.from_recipe(recipe)
+    pooled = replace(
+        single,
+        n=graph.n,
+        pool_size=int(pool_sizes(graph).max()),
+        pools_per_sample=graph.degree,
+        tests=intervals.mean(graph.n + retests.mean(axis=1), least=graph.n),
+        settled=intervals.rate(int((retests == 0).sum()), trials),
+        tests_with_errors=intervals.mean(graph.n + retests_with_errors.mean(axis=1), least=graph.n),
+        wrong_calls=intervals.rate(int(wrong.sum()), trials),
+        trials=trials,
+        overlap=expanders.overlap(graph).upper,
+        recipe=recipe,
+    )
+    return pooled if pooled.expected_tests < request.samples else single
+
+
+def _names(samples: int | Sequence[str]) -> tuple[str, ...]:
+    if isinstance(samples, str) or not np.iterable(samples):
+        count = integer("samples", samples, 1, settings.MOST_SAMPLES)
+        return tuple(f"sample {number}" for number in range(1, count + 1))
+    names = tuple(samples)
+    integer("the number of samples", len(names), 1, settings.MOST_SAMPLES)
+    if not all(isinstance(name, str) and name.strip() for name in names):
+        raise ValueError("every sample's name must be text, and not blank")
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"every sample needs a name of its own, got {name!r} {count} times")
+    return tuple(map(str, names))
+
+
+def _single_testing(request: Request, names: tuple[str, ...]) -> PoolPlan:
+    samples = request.samples
+    return PoolPlan(
+        samples,
+        request.prevalence,
+        request.readings,
+        request.pool_error,
+        n=samples,
+        pool_size=1,
+        pools_per_sample=1,
+        tests=Estimate(*[float(samples)] * 3),
+        settled=Estimate(1.0, 1.0, 1.0),
+        tests_with_errors=Estimate(*[float(samples)] * 3),
+        wrong_calls=Estimate(0.0, 0.0, 0.0),
+        trials=0,
+        overlap=0,
+        two_stage=best_two_stage(
+            samples, request.prevalence, request.max_pool_size, request.pool_error
+        ),
+        recipe=None,
+        names=names,
+    )
+
+
+def _best_recipe(request: Request, trials: int, seed: int, runner: Runner) -> Recipe | None:
+    """Ever fewer designs meet ever more batches. None means that single testing is cheaper."""
+    recipes = candidates(request)
+    for heat, (share, survivors) in enumerate(_HEATS):
+        groups = [_Group(recipe, f"heat {heat}", max(4, int(share * trials))) for recipe in recipes]
+        tests = runner.run(partial(_rough_tests, request, seed), groups)
+        ranked = np.argsort(tests, kind="stable")[:survivors]
+        recipes = [recipes[place] for place in ranked if tests[place] < request.samples]
+    return recipes[0] if recipes else None
+
+
+def _batches(request: Request, seed: int, group: _Group) -> Iterator[tuple[Floats, Batch, Batch]]:
+    """Each batch's true loads, what its pools read, and what they read if some may be wrong."""
+    design = shuffled_design(group.recipe)
+    members, pools = design.tocsc(), distinct_pools(design)
+    labels = "pool plan", seed, group.stage
+    counts = stratified_counts(stream(*labels), group.batches, request.samples, request.prevalence)
+    for number in range(group.first, group.batches, group.step):
+        loads = draw_loads(stream(*labels, number), request.samples, counts[number])
+        right, with_errors = (
+            read_pools(stream(*labels, number, "pools"), members, loads, request.readings, error)
+            for error in (0, request.pool_error)
+        )
+        batch = checked_batch(pools, right, request.readings)
+        same = np.array_equal(right, with_errors)
+        yield loads, batch, batch if same else checked_batch(pools, with_errors, request.readings)
+
+
+def _rough_tests(request: Request, seed: int, group: _Group) -> float:
+    tests = [
+        batch.pools.of_row.size + rough_retests(batch, request.prevalence, request.pool_error)
+        for _, batch, _ in _batches(request, seed, group)
+    ]
+    return float(np.mean(tests))
+
+
+def _outcomes(request: Request, seed: int, group: _Group) -> list[tuple[int, int, bool]]:
+    """Each batch's retests without and with wrong pools, and whether a call was then wrong."""
+    call = partial(call_batch, prevalence=request.prevalence, pool_error=request.pool_error)
+    outcomes = []
+    for loads, batch, with_errors in _batches(request, seed, group):
+        calls = call(batch)
+        after_errors = calls if with_errors is batch else call(with_errors)
+        wrong = loads[after_errors.negative].any() or not loads[after_errors.positive].all()
+        outcomes.append((calls.retest.size, after_errors.retest.size, bool(wrong)))
+    return outcomes
