@@ -13,13 +13,13 @@ from designs.pooling.posterior import Posterior, Sampler
 from designs.pooling.settings import POOL_ERROR, RISK, checked_pool_error, checked_prevalence
 from expanders.graph import Floats, Ints
 
-_CHAINS = 16
 # The risk of the calls is taken this many standard errors above the chains' mean.
 _MARGIN = 2.0
-# The least and most rounds of a run, and the work that it may take between those. Work is counted
-# and never timed, so that the same input gives the same calls.
-_FIRST_RUN = (2, 8, 1_000_000)
-_SECOND_RUN = (0, 32, 7_000_000)
+# A small design gets more chains, since each new start is a chance to meet a rare explanation.
+_FEWEST_CHAINS, _MOST_CHAINS = 16, 64
+_FIRST_ROUNDS, _MOST_ROUNDS = 2, 12
+# Work is counted and never timed, so that the same input gives the same calls.
+_FIRST_WORK, _SECOND_WORK = 1_000_000, 7_000_000
 # The readings do not fit if a sound run has so many wrong pools less often than this.
 _MISFIT_LEVEL = 1e-4
 _MISFIT_SCATTER = 2.4
@@ -134,13 +134,15 @@ def decode(
 def call_batch(batch: Batch, prevalence: float | None, pool_error: float) -> Calls:
     model = build_model(batch, prevalence, pool_error)
     sampler, tested = Sampler(batch, model), _tested(batch)
-    first_rounds, rounds = (_rounds(sampler, *limits) for limits in (_FIRST_RUN, _SECOND_RUN))
-    posterior = sampler.run(_CHAINS, first_rounds)
+    work = sampler.round_work
+    chains = min(max(_FIRST_WORK // (_FIRST_ROUNDS * work), _FEWEST_CHAINS), _MOST_CHAINS)
+    posterior = sampler.run(chains, _FIRST_ROUNDS)
     definite, risk = _definite(posterior, tested, model)
     # A longer run is worth its time only if the margin for the sampler's error costs calls.
     attainable = _definite(posterior, tested, model, margin=0)[0].sum()
-    if attainable - definite.sum() > 0.1 * (~definite).sum() and rounds >= 2 * first_rounds:
-        posterior = sampler.run(_CHAINS, rounds)
+    rounds = min(_SECOND_WORK // (chains * work), _MOST_ROUNDS)
+    if attainable - definite.sum() > 0.1 * (~definite).sum() and rounds >= 2 * _FIRST_ROUNDS:
+        posterior = sampler.run(chains, rounds)
         definite, risk = _definite(posterior, tested, model)
 
     probability = posterior.probability
@@ -170,10 +172,6 @@ def rough_retests(batch: Batch, prevalence: float, pool_error: float) -> int:
     model = build_model(batch, prevalence, pool_error)
     posterior = Sampler(batch, model).run(chains=1, rounds=2)
     return int((~_definite(posterior, _tested(batch), model, margin=0)[0]).sum())
-
-
-def _rounds(sampler: Sampler, least: int, most: int, work: int) -> int:
-    return max(least, min(most, work // (_CHAINS * sampler.round_work)))
 
 
 def _tested(batch: Batch) -> NDArray[np.bool_]:

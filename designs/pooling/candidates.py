@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 import expanders
-from designs.planning.search import FAMILIES
+from designs.planning.proved import FAMILIES
 from designs.pooling.settings import RISK
 from designs.pooling.trials import stratified_counts
 from designs.simulation.seeds import stream

@@ -10,6 +10,8 @@ from designs.pooling.model import LEVELS_PER_CYCLE, Model
 from designs.simulation.seeds import stream
 from expanders.graph import Floats, Ints
 
+# Up to so many samples, every sweep visits them all.
+_FEW_SAMPLES = 32
 _TIERS = 4
 ROUND = 4 ** (_TIERS - 1)
 """The sweeps in which every sample is visited at least once."""
@@ -60,8 +62,11 @@ class Sampler:
         self._sweeps_per_record = 16 if crowded else 4
         self._rng = stream("pooled calls")
         # The tiers only share out the work: any choice of them leaves the posterior as it is.
-        negative_pools = members.T @ (batch.negatives > batch.positives)
-        self._schedule = self._scheduled(np.minimum(negative_pools, self._pilot_tiers(model)))
+        tiers = np.zeros(members.shape[1], np.int64)
+        self._schedule = self._scheduled(tiers)
+        if tiers.size > _FEW_SAMPLES:
+            negative_pools = members.T @ (batch.negatives > batch.positives)
+            self._schedule = self._scheduled(np.minimum(negative_pools, self._pilot_tiers(model)))
 
     @property
     def round_work(self) -> int:
@@ -84,8 +89,7 @@ class Sampler:
 
     def _pilot_tiers(self, model: Model) -> Ints:
         """Find the samples that deserve attention in spite of their negative pools."""
-        everything = self._scheduled(np.zeros(model.log_odds.size, np.int64))
-        chances = run_chain(self._tables, everything, _PILOT, 8, self._rng)[0]
+        chances = run_chain(self._tables, self._schedule, _PILOT, 8, self._rng)[0]
         prior_odds = np.exp(model.log_odds[min(int(chances.sum()), chances.size - 1)])
         return _TIERS - 1 - np.searchsorted(_TIER_THRESHOLDS, chances / prior_odds)
 

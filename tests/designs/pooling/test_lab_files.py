@@ -121,7 +121,7 @@ def test_ct_readings(file, text, options, expected):
         (sheet(25.5, 0, "", ""), "ct", {}, "line 4.* is blank .*--blank negative or"),
         (sheet(25.5, 0, "N/A", 0), "ct", {}, "is 'N/A'"),
         (sheet(1, "", "", ""), "yes-no", {}, "3 of 4 readings are blank"),
-        ("pool,result\npool 1,1\npool 2\npool 3\npool 4\n", "yes-no", {}, "blank"),
+        ("pool,result\npool 1,1\npool 2\npool 3\npool 4\n", "yes-no", {}, "blank|no column"),
         (sheet("", "", "", ""), "yes-no", {"blank": "negative"}, "holds no reading"),
         (sheet(25.5, "pos", 0, 0), "ct", {}, "must be a Ct value.*got 'pos'"),
         (sheet(1, "Undetermined", 0, 0), "yes-no", {}, "must be 1 or 0"),

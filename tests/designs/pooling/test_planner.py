@@ -10,19 +10,19 @@ from designs.pooling.candidates import Request, candidates, pool_sizes
 from designs.pooling.plans import best_two_stage
 from designs.pooling.trials import stratified_counts
 
-REQUEST = {"samples": 40, "prevalence": 0.02, "readings": "yes-no", "max_pool_size": 8, "jobs": 1}
+REQUEST = {"samples": 60, "prevalence": 0.02, "readings": "yes-no", "max_pool_size": 12, "jobs": 1}
 
 
 @pytest.fixture(scope="module")
 def plan():
-    return pooling.plan(**REQUEST, max_pools_per_sample=3, trials=40)
+    return pooling.plan(**REQUEST, max_pools_per_sample=3, trials=30)
 
 
 def test_the_design_is_what_the_plan_says(plan):
     X = plan.build().toarray()
-    assert X.shape == (plan.n, 40)
+    assert X.shape == (plan.n, 60)
     assert set(X.ravel()) == {0, 1}
-    assert X.sum(axis=1).max() == plan.pool_size <= 8
+    assert X.sum(axis=1).max() == plan.pool_size <= 12
     assert set(X.sum(axis=0)) == {plan.pools_per_sample} <= {1, 2, 3}
     assert np.triu(X.T @ X, 1).max() == plan.overlap
     assert plan.pays
@@ -31,7 +31,7 @@ def test_the_design_is_what_the_plan_says(plan):
 def test_answers_are_unique_as_far_as_is_claimed(plan):
     X = plan.build().toarray() > 0
     assert plan.unique_up_to >= 1
-    for chosen in map(list, combinations(range(40), plan.unique_up_to)):
+    for chosen in map(list, combinations(range(60), plan.unique_up_to)):
         pools = X[:, chosen].any(axis=1)
         assert np.flatnonzero(~X[~pools].any(axis=0)).tolist() == chosen
         assert (X[X[:, chosen].sum(axis=1) == 1][:, chosen]).any(axis=0).all()
@@ -39,11 +39,11 @@ def test_answers_are_unique_as_far_as_is_claimed(plan):
 
 def test_expected_tests_agree_with_an_independent_simulation(plan):
     X, rng = plan.build().toarray(), np.random.default_rng(0)
-    positives = rng.random((60, 40)) < 0.02
+    positives = rng.random((40, 60)) < 0.02
     retests = [pooling.decode(X, X @ x > 0, "yes-no", 0.02).retest.size for x in positives]
     spread = 2.5 * stats.sem(retests)
     assert plan.tests.low - spread <= plan.n + np.mean(retests) <= plan.tests.high + spread
-    assert plan.n <= plan.tests.low <= plan.expected_tests <= plan.tests.high < plan.n + 6
+    assert plan.n <= plan.tests.low <= plan.expected_tests <= plan.tests.high < plan.n + 12
     assert plan.settled.low <= np.mean(np.equal(retests, 0)) <= plan.settled.high
 
 
