@@ -130,7 +130,7 @@ def _entries(design: "Design", result: "Recovery") -> Iterator[tuple[Any, ...]]:
 
 def _as_json(design: "Design", results: list[tuple[str, "Recovery"]]) -> dict[str, Any]:
     """`vectors` has each answer. One answer is also given at the top, and several as lists."""
-    answers = [
+    answers: list[dict[str, Any]] = [
         {"name": name, "labels": _labels(design, result), "proved": result.proved}
         | {"reliable": result.reliable, "outlier_labels": _outlier_labels(design, result)}
         | plain(result)

@@ -20,7 +20,7 @@ def is_told_from_any_column(refit: Refit, margin: float) -> Ints:
     seen_apart = max(0, apart - graph.most_rows_among(np.flatnonzero(~model.used)))
     caution = sigma_upper_bound(refit) / refit.sigma
     distances = model.strengths / caution * np.sqrt(seen_apart / (2 * graph.degree))
-    safe = distances > refit.settings.quantile(graph.p)
+    safe: Ints = distances > refit.settings.quantile(graph.p)
     variance = sigma_upper_bound(refit) ** 2 * model.shape[model.used].max()
     for entry in np.flatnonzero(~safe):
         value, own = model.values[entry] * refit.design.scale, np.zeros(graph.n, bool)

@@ -41,4 +41,5 @@ class Readings:
 
 
 def with_nan_for_masked(name: str, values: ArrayLike) -> Floats:
-    return np.where(np.ma.getmaskarray(values), np.nan, real_array(name, np.ma.getdata(values)))
+    held = np.ma.asarray(values)
+    return np.where(held.mask, np.nan, real_array(name, held.data))

@@ -1,6 +1,7 @@
 """What decoding needs to know of a design's rows. It is worked out once for each design."""
 
 from functools import cached_property
+from typing import cast
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -16,7 +17,7 @@ _SAMPLED_ENTRIES_A_ROW = 16
 class RowFacts:
     def __init__(self, design: Design) -> None:
         # A strong reference would keep the design alive for as long as the cache.
-        self._design: Design = proxy(design)
+        self._design = cast(Design, proxy(design))
 
     @cached_property
     def first_copy(self) -> Ints:
@@ -38,7 +39,7 @@ class RowFacts:
         design, distinct = self._design, self.first_copy == np.arange(self._design.shape[0])
         marked = np.zeros(distinct.size, bool)
         if design.graph and distinct.all():
-            return marked | (design.graph.degree == 1)
+            return np.full(distinct.size, design.graph.degree == 1)
         if design.nnz <= _MAX_PASS and not isinstance(design.columns([0]), np.ndarray):
             for _, block in design.blocks():
                 rows = block[distinct].tocsc()

@@ -86,8 +86,8 @@ class Stepwise:
         """All the terms as compressed columns, weighted and then scaled to unit length."""
         terms, usable = self._terms, np.flatnonzero(self._readings.usable)
         matrix, shapes = terms.matrix, len(terms.backgrounds)
-        sizes = [np.diff(matrix.indptr), [usable.size] * shapes, np.ones(terms.rows.size)]
-        sizes = np.concatenate(sizes).astype(np.int64)
+        parts = [np.diff(matrix.indptr), [usable.size] * shapes, np.ones(terms.rows.size)]
+        sizes = np.concatenate(parts).astype(np.int64)
         rows = np.concatenate([matrix.indices, np.tile(usable, shapes), terms.rows])
         values = [matrix.data, terms.backgrounds[:, usable].ravel(), np.ones(terms.rows.size)]
         weighted = np.concatenate(values) * self._root_weights[rows]
@@ -155,7 +155,7 @@ class Stepwise:
             banned = np.zeros(self._pool.penalties.size, np.int64)
             banned[fit.chosen[place]] = 1
             without = kernels.Sweep(*(part.copy() for part in fit))
-            kernels.drop(without, place)
+            kernels.drop(without, int(place))
             found, found_score = self._searched(without, banned, lookahead)
             if found_score < score + margin and not np.isin(found, places).all():
                 yield int(self._terms.columns[fit.chosen[place]])
