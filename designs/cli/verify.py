@@ -102,6 +102,7 @@ def _as_json(design: "Design", result: "Verification") -> dict[str, Any]:
         "conclusions": result.conclusions,
         "requirements": result.requirements,
         "obstacles": result.obstacles,
+        "notes": result.notes,
     }
 
 
@@ -116,10 +117,12 @@ def _print(design: "Design", result: "Verification") -> None:
     if result.constants:
         print_paragraph()
         rows = [_row(claim) for claim in result.constants.values()]
-        print_table(["constant", "value", "lower end", "upper end"], rows)
+        print_table(["constant", "value", "lower end; upper end"], rows)
         for line in _witnesses(design, result.constants.values()):
             print_paragraph(line, indent="  ")
     print_paragraph()
+    for note in result.notes:
+        print_paragraph(note)
     for text, verdict in result.requirements.items():
         advice = f". {_advice(result.obstacles[text])}" if text in result.obstacles else "."
         print_paragraph(f"Required {text}: {verdict}{advice}")
@@ -146,8 +149,6 @@ def _recovery(design: "Design", result: "Verification") -> Iterator[str]:
         yield f"{opening}."
     if conclusions.recovery_s:
         yield f"The proof is by {conclusions.recovery_route}."
-    if conclusions.recovery_s < design.shape[1] and not witness:
-        yield "The search found no signal that fails."
     verdict = f"At s = {result.s:,}, recovery of every signal is {conclusions.recovery}."
     obstacle = result.obstacles.get("recovery")
     yield verdict if obstacle is None else f"{verdict} {_advice(obstacle)}"
@@ -190,7 +191,7 @@ def _row(claim: "Claim") -> list[str]:
     if claim.exact:
         value = f"{rounded(claim.upper, ROUND_CEILING)}, exact"
     name = f"{claim.name}({', '.join([str(claim.order), *values])})"
-    return [name, value, claim.lower_source, claim.upper_source]
+    return [name, value, f"{claim.lower_source}; {claim.upper_source}"]
 
 
 def _witnesses(design: "Design", claims: Iterable["Claim"]) -> Iterator[str]:

@@ -14,7 +14,11 @@ from expanders.graph import Floats, Ints
 def compact_columns(design: Design, columns: ArrayLike) -> sparse.csc_array:
     """These columns without their empty rows. One row remains if all are empty."""
     entries = sparse.csc_array(design.columns(columns))
-    used, rows = np.unique(entries.indices, return_inverse=True)
+    if entries.shape[0] <= entries.nnz:  # Then marking the rows is far quicker than sorting.
+        is_used = np.bincount(entries.indices) > 0
+        used, rows = np.flatnonzero(is_used), (is_used.cumsum() - 1)[entries.indices]
+    else:
+        used, rows = np.unique(entries.indices, return_inverse=True)
     shape = max(1, used.size), entries.shape[1]
     return sparse.csc_array((entries.data, rows, entries.indptr), shape=shape)
 

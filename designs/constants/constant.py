@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, ClassVar
 
@@ -122,10 +123,10 @@ class VectorConstant(Constant):
 
     def bound(self) -> Bound[Any]:
         proof, shown = self.best_proof(), "a vector" if self.witness else "always"
-        source = proof.source + self.note_on(proof)
-        if self.sign > 0:
-            return Bound.between(self._attained, shown, proof.limit, source, self.witness)
-        return Bound.between(proof.limit, source, self._attained, shown, self.witness)
+        ends = [(self._attained, shown), (proof.limit, proof.source)][:: self.sign]
+        bound = Bound.between(*ends[0], *ends[1], self.witness)
+        note = self.note_on(proof)
+        return replace(bound, method=f"{bound.method} ({note})") if note else bound
 
     @property
     def duals(self) -> ColumnDuals | None:

@@ -187,9 +187,9 @@ class Study(ABC):
     def note_on_pairs(self) -> str:
         """What a user should know of why the closed forms were not improved."""
         if not self.is_small:
-            return " (too large for the LP bound)"
+            return "too large for the LP bound"
         skipped = self._tried_duals_with and not self._solved_column_programs
-        return " (LP bound skipped: over budget)" if skipped else ""
+        return "LP bound skipped: over budget" if skipped else ""
 
     def pairs_may_improve(self, s: int, kappa: Number) -> bool:
         """Whether more time might prove UDP at s with this κ, short of enumeration."""

@@ -40,7 +40,7 @@ def recovery_threshold(X: DesignLike, time_limit: float | None = None) -> Bound[
         The design.
     time_limit : float, optional
         Seconds to search. By default the work is fixed: a few seconds' worth, or up to half a
-        minute's for a stored design with thousands of rows.
+        minute's for a design with thousands of rows.
 
     Returns
     -------
@@ -130,7 +130,9 @@ def searched_threshold(X: DesignLike, goal: int | None, time_limit: float | None
         goal = integer(f"s, with p = {design.shape[1]},", goal, 1, design.shape[1])
     with one_blas_thread():
         threshold = Threshold(begin_study(design, 1, budget.share(0.3), MAX_SEARCH_SIZE))
-        threshold.lower_the_upper_end(threshold.study.kernel_search.budget_from(budget, 0.7), goal)
+        threshold.lower_the_upper_end(
+            threshold.study.kernel_search.budget_from(budget, 0.7, thorough=True), goal
+        )
         threshold.raise_the_lower_end(budget, goal)
     return threshold
 

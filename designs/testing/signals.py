@@ -31,6 +31,7 @@ _MAX_DRAWN_ENTRIES = 48
 _CANCELLING_STARTS = 8
 _MAX_CANCELLING_SIZE = 256
 _KNOWN_FAILURES = 8
+_MAX_RUN_LENGTH = 4096
 
 Pattern = tuple[list[int], list[float]]
 """Columns and their signs, with the entries that matter most first."""
@@ -114,12 +115,14 @@ def hard_signals(
     p, s = _checked_sizes(design.shape[1], s)
     with one_blas_thread():
         study = begin_study(design, min(s, MAX_SET_SIZE // 2), budget.share(0.3))
-        Threshold(study).lower_the_upper_end(study.kernel_search.budget_from(budget, 0.8))
+        Threshold(study).lower_the_upper_end(
+            study.kernel_search.budget_from(budget, 0.8, thorough=True)
+        )
         failures = list(_failures(study, s))
         adverse = [*_nearest_failures(study, s), *_cancelling_columns(study)]
 
     strides = [1]
-    if design.graph and (run := run_length(design.graph.unshuffled)):
+    if design.graph and (run := run_length(design.graph.unshuffled, _MAX_RUN_LENGTH)):
         strides += [run, run + 1, run * run]
     branches = [_varied(p, st.sampled_from(failures), may_shorten=False)] if failures else []
     branches += [
@@ -216,18 +219,16 @@ def _varied(
     @st.composite
     def signal(draw: "DrawFn") -> Floats:
         columns, signs = draw(patterns)
-        if may_shorten:
-            # Most draws keep the whole pattern, but shrinking can still lower the length.
-            columns = columns[: draw(st.integers(1, 4 * len(columns)))]
         count = min(len(columns), _MAX_DRAWN_ENTRIES)
-        sizes = [1.0]
-        if draw(st.booleans()):
-            sizes = draw(st.lists(_sizes(), min_size=count, max_size=count))
-        values = [sign * size for sign, size, _ in zip(signs, cycle(sizes), columns)]
-        if may_shorten and draw(st.integers(0, 3)) == 0:
-            kept = draw(st.lists(st.booleans(), min_size=count, max_size=count))
-            values[:-1] = [value * keep for value, keep in zip(values[:-1], cycle(kept))]
-        return _vector(p, columns, values)
+        are_equal = not draw(st.booleans())
+        sizes = [1.0] if are_equal else draw(st.lists(_sizes(), min_size=count, max_size=count))
+        values = [sign * size for sign, size in zip(signs, cycle(sizes))]
+        if may_shorten:
+            # Most draws keep an entry. Each shrinks toward 0, which drops it.
+            keeps = [draw(st.integers(0, min(4 * count, 100))) > 0 for _ in range(count)]
+            keeps[0] |= not any(keeps)
+            values = [value * keep for value, keep in zip(values, cycle(keeps))]
+        return _vector(p, columns, values) + 0.0  # This turns −0 into 0.
 
     return signal()
 

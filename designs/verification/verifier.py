@@ -1,6 +1,6 @@
 """Share a budget among a design's constants, and collect the results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import floor
@@ -54,6 +54,8 @@ class Verification:
     obstacles : dict of str to str
         For each undecided requirement, and for ``"recovery"`` if that is undecided, why a longer
         time limit would not decide it. The text is empty if one might.
+    notes : tuple of str
+        Which methods were left out, because of the design's size or of the budget.
 
     Examples
     --------
@@ -71,6 +73,7 @@ class Verification:
     conclusions: Conclusions
     requirements: dict[str, Verdict]
     obstacles: dict[str, str]
+    notes: tuple[str, ...]
     _study: Study = field(repr=False)
     _proofs: Sequence[Constant] = field(repr=False)
 
@@ -182,6 +185,7 @@ def verify(
         conclusions=conclusions,
         requirements=verdicts,
         obstacles=obstacles,
+        notes=tuple(_notes(study, threshold.bound(), claims.values())),
         _study=study,
         _proofs=proofs,
     )
@@ -193,6 +197,15 @@ def conclude(X: DesignLike, s: int) -> Conclusions:
     with one_blas_thread():
         study = begin_study(X, s, budget.share(0.75))
         return draw_conclusions(study, _search_for_conclusions(study, {}, budget))
+
+
+def _notes(study: Study, threshold: Bound[int], claims: Iterable[Claim]) -> Iterator[str]:
+    if threshold.witness is None and threshold.lower < study.design.shape[1]:
+        advice = "; a longer time limit may find one" * study.kernel_search.needs_more_time
+        yield f"No signal that fails was found{advice}."
+    if study.note_on_pairs and not all(claim.tight for claim in claims):
+        cause = "over the budget" if study.is_small else "beyond its limits at this size"
+        yield f"The bound from an LP for each column was left out, as it is {cause}."
 
 
 def _texts(texts: Iterable[str]) -> list[str]:

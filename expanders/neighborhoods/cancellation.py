@@ -23,48 +23,48 @@ _MAX_BOX_DIMENSION = 12
 Halves = tuple[list[int], list[int]]
 
 
-def cancelling_sets(graph: Graph, budget: Budget) -> Iterator[Halves]:
-    """Two disjoint sets of columns that are expected to meet each row equally often."""
-    family = graph.unshuffled
-    proposals = [
-        _two_runs(family),
-        *(_boxes(family) if isinstance(family, LinearCodeGraph) else ()),
-    ]
-    for plus, minus in sorted(filter(None, proposals), key=lambda halves: len(halves[0])):
-        edges = 2 * len(plus) * graph.degree
-        if edges <= _ALWAYS_AFFORDED_EDGES or (
-            edges <= MAX_CANCELLING_EDGES and budget.take(_WORK_PER_EDGE * edges)
-        ):
-            places = graph.from_unshuffled(np.array(plus + minus, np.int64)).tolist()
-            yield places[: len(plus)], places[len(plus) :]
-            return
+def cancelling_sets(graph: Graph, budget: Budget) -> Halves | None:
+    """Two small disjoint sets of columns that are expected to meet each row equally often."""
+    edges = min(
+        MAX_CANCELLING_EDGES, max(_ALWAYS_AFFORDED_EDGES, budget.remaining / _WORK_PER_EDGE)
+    )
+    family, most = graph.unshuffled, int(edges) // (2 * graph.degree)
+    boxes = _boxes(family) if isinstance(family, LinearCodeGraph) else ()
+    proposals = [halves for halves in boxes if len(halves[0]) <= most]
+    if runs := _two_runs(family, min([most, *(len(plus) for plus, _ in proposals)])):
+        proposals.insert(0, runs)
+    if not proposals:
+        return None
+    plus, minus = min(proposals, key=lambda halves: len(halves[0]))
+    budget.spend(_WORK_PER_EDGE * 2 * len(plus) * graph.degree)
+    places = graph.from_unshuffled(np.array(plus + minus, np.int64)).tolist()
+    return places[: len(plus)], places[len(plus) :]
 
 
-def run_length(graph: Graph) -> int | None:
-    """After how many columns the first row of column 0 comes back, if that is soon enough to tell.
+def run_length(graph: Graph, most: int) -> int | None:
+    """After how many columns the first row of column 0 comes back, if that is at most `most`.
 
     In the polynomial families this is q: a run of q columns differs only in the constant term.
     """
-    most, count = min(graph.p, MAX_CANCELLING_EDGES // graph.degree // 2 + 1), 16
     if isinstance(graph, LinearCodeGraph):
-        return int(graph.radices[0]) if graph.radices[0] < most else None
-    while True:
-        first_rows = graph.neighbors(np.arange(min(count, most)))[:, 0]
+        return int(graph.radices[0]) if graph.radices[0] <= most else None
+    count, stop = 4, min(graph.p, most + 1)
+    while count < 4 * stop:
+        first_rows = graph.neighbors(np.arange(min(count, stop)))[:, 0]
         if (repeats := np.flatnonzero(first_rows[1:] == first_rows[0])).size:
             return int(repeats[0]) + 1
-        if count >= most:
-            return None
         count *= 4
+    return None
 
 
-def _two_runs(graph: Graph) -> Halves | None:
+def _two_runs(graph: Graph, most: int) -> Halves | None:
     """A run of a Reed–Solomon graph with d ≤ q meets every row once, and so does the next run."""
-    length = run_length(graph)
+    length = run_length(graph, most)
     if length is None or 2 * length > graph.p:
         return None
-    # The sums of the rows' numbers are a quick test, which the runs of most other graphs fail.
-    sums = [sum(int(rows.sum()) for _, rows in graph.blocks(a, a + length)) for a in (0, length)]
-    return (list(range(length)), list(range(length, 2 * length))) if sums[0] == sums[1] else None
+    first, second = list(range(length)), list(range(length, 2 * length))
+    rows = (np.sort(graph.neighbors(run), axis=None) for run in (first, second))
+    return (first, second) if np.array_equal(*rows) else None
 
 
 def _boxes(code: LinearCodeGraph) -> Iterator[Halves]:

@@ -1,6 +1,8 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import Phase, find, given, settings
 
 import designs
 import expanders
@@ -34,6 +36,83 @@ def test_oracle_inequalities():
         testing.assert_oracle_inequality(expanders.reed_solomon(13, 3), 1, bounds="printed")
     with pytest.raises(AssertionError, match=r"^undecided"):
         testing.assert_oracle_inequality(designs.gaussian(3, 12), 2)
+
+
+def test_recovery_passes_on_a_proof_and_fails_with_the_signal():
+    testing.assert_recovery(PLANE, 4)
+    with pytest.raises(AssertionError, match=r"^refuted.*s = 5; witness.*columns 0, 1, 2, 3, 4\."):
+        testing.assert_recovery(PLANE, 5)
+
+
+def test_more_time_is_advised_only_where_it_could_help():
+    with pytest.raises(AssertionError, match=r"^undecided.*longer time_limit"):
+        testing.assert_recovery(designs.gaussian(18, 22), 3, time_limit=0)
+    huge = expanders.reed_solomon(179, 4, 75, 10**9)
+    for assertion, arguments, instead in [
+        (testing.assert_recovery, (30,), r"assert_recovery\(X, 24\)"),
+        (testing.assert_expander, (40, 0.5), "smaller size"),
+        (testing.assert_udp, (30, 0.45, 100), "assert_success_rate"),
+    ]:
+        with pytest.raises(AssertionError, match=f"^undecided.*too many.*{instead}") as failure:
+            assertion(huge, *arguments, time_limit=0)
+        assert "time_limit" not in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    ("s", "rate", "trials", "message"),
+    [
+        (2, 0.69, 10, None),
+        (2, 0.7, 10, r"^undecided: 10 trials cannot.*trials=11"),
+        (2, 1, 10, r"^undecided: no number"),
+        (20, 0.69, 10, r"^refuted.*of 10 trials"),
+    ],
+)
+def test_a_success_rate_needs_its_lower_confidence_limit(s, rate, trials, message):
+    with pytest.raises(AssertionError, match=message) if message else nullcontext():
+        testing.assert_success_rate(PLANE, s, 0, rate, trials=trials, jobs=1)
+
+
+def test_a_success_rate_inside_the_interval_is_undecided():
+    def signal(rng, p, s):
+        support = np.arange(5) if rng.random() < 0.5 else np.array([0, 6])
+        return support, np.ones(support.size)
+
+    with pytest.raises(AssertionError, match=r"^undecided: the interval holds 0.5"):
+        testing.assert_success_rate(PLANE, 5, 0, 0.5, signal=signal, trials=12, jobs=1)
+
+
+GUV = designs.from_graph(expanders.guv(8, 5, 2, 2, p=20_000))
+
+
+def is_missed(X, beta):
+    return abs(designs.basis_pursuit(X, X @ beta).coef - beta).max() > 1e-5 * abs(beta).max()
+
+
+@pytest.mark.parametrize("X", [GUV, GUV.shuffled(1)], ids=["in order", "shuffled"])
+def test_the_first_hard_signal_breaks_a_weak_design(X):
+    first = settings(max_examples=1, phases=[Phase.generate])
+    beta = find(testing.hard_signals(X, 10), lambda beta: is_missed(X, beta), settings=first)
+    assert np.count_nonzero(beta) <= 5
+
+
+@pytest.mark.parametrize("stride", [1, 16])
+def test_sparse_signals_draw_runs_and_strides_and_shrink_them(stride):
+    def has_four_in_step(beta):
+        support = set(np.flatnonzero(beta))
+        return any({start + stride * step for step in range(4)} <= support for start in support)
+
+    beta = find(
+        testing.sparse_signals(1000, 8), has_four_in_step, settings=settings(max_examples=500)
+    )
+    assert beta[beta != 0].tolist() == [1, 1, 1, 1]
+
+
+@given(testing.hard_signals(PLANE, 3) | testing.sparse_signals(25, 3))
+def test_signals_keep_to_their_sparsity_and_sizes(beta):
+    sizes = abs(beta[beta != 0])
+    assert beta.shape == (25,)
+    assert 1 <= sizes.size <= 3
+    assert 1e-3 <= sizes.min() <= sizes.max() <= 1e3
 
 
 @given(testing.cone_vectors(9, 3, c0=0.5))

@@ -13,7 +13,7 @@ from scipy.linalg import qr, solve_triangular
 
 from designs.constants.block import Block
 from designs.constants.cosines import unit_columns
-from designs.constants.kernel.exact import integer_dependency
+from designs.constants.kernel.exact import integer_dependency, with_rows_separated
 from designs.constants.kernel.vectors import KernelVector, KernelVectors
 from expanders._support.budget import Budget
 from expanders.graph import Floats, Ints
@@ -49,6 +49,7 @@ class LocalKernel:
     """An orthonormal basis of the kernel of a few columns, as far as floats can tell."""
 
     def __init__(self, matrix: Floats) -> None:
+        matrix = with_rows_separated(matrix)
         unit, lengths = unit_columns(matrix / np.maximum(abs(matrix).max(1, keepdims=True), 1e-300))
         triangle, order = qr(unit, mode="r", pivoting=True, check_finite=False)
         rank, count = int((abs(triangle.diagonal()) > _NEGLIGIBLE).sum()), len(order)

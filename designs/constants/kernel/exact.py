@@ -1,11 +1,11 @@
-"""Exact arithmetic on a design's entries. A float is a fraction, so nothing is rounded here."""
+"""Exact arithmetic on a design's entries. Every float is a fraction."""
 
 from fractions import Fraction
 from math import gcd, lcm
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import lapack, lstsq
 
 from expanders._support.budget import Budget
 from expanders.graph import Floats, Ints
@@ -15,6 +15,7 @@ _MAX_BITS = 12_000
 _BITS_PER_STEP = 24
 # Entries up to this size can be multiplied with a step's digits in 64-bit integers.
 _SHORT_ROW_SUM = 2**26
+_MAX_EXACT_PRODUCTS = 10**7
 
 
 def _as_integers(values: Floats) -> Ints:
@@ -39,6 +40,35 @@ def annihilates(matrix: sparse.csc_array, weights: tuple[int, ...]) -> bool:
     sums = np.zeros(matrix.shape[0], object)
     np.add.at(sums, matrix.indices, terms)
     return not sums.any()
+
+
+def with_rows_separated(matrix: Floats) -> Floats:
+    """A matrix with the same kernel, in which no row is nearly a combination of the others.
+
+    The rows of a centred matrix add up to rounding errors and not to zero, so its true kernel obeys
+    one equation that floats cannot see. Subtracting the combination exactly brings it to light.
+    Each new entry is rounded once. The matrix itself is returned if there is nothing to do, or too
+    much.
+    """
+    n, count = matrix.shape
+    if n >= count or np.unique(matrix[matrix != 0]).size < 2:
+        return matrix
+    sizes = np.maximum(abs(matrix).max(axis=1), 1e-150)
+    balanced = matrix / sizes[:, None]
+    gram = balanced @ balanced.T
+    _, order, rank, _ = lapack.dpstrf(gram, tol=1e-10 * gram.diagonal().max())
+    if rank == n or matrix.size * (5 + n - rank) > _MAX_EXACT_PRODUCTS:
+        return matrix
+    kept, replaced = order[:rank] - 1, order[rank:] - 1
+    weights = lstsq(balanced[kept].T, balanced[replaced].T, lapack_driver="gelsy")[0].T
+    weights *= sizes[replaced, None] / sizes[kept]
+    # Whole weights make a row that is truly dependent vanish.
+    weights = np.where(abs(weights - np.rint(weights)) < 1e-12, np.rint(weights), weights)
+    operations = np.zeros((n - rank, n))
+    operations[:, kept], operations[np.arange(n - rank), replaced] = -weights, 1
+    left, right = (_as_integers(part.ravel()).reshape(part.shape) for part in (operations, matrix))
+    rests = [rest / abs(rest).max() for rest in left @ right if rest.any()]
+    return np.vstack([matrix[kept], *rests]).astype(float)
 
 
 def integer_dependency(matrix: Floats, budget: Budget) -> list[int] | None:

@@ -81,15 +81,22 @@ class KernelSearch:
         self._estimates: dict[int, Estimate] = {}
         """The best estimate of each size."""
 
-    def budget_from(self, budget: Budget, share: float) -> Budget:
-        """A share of a time limit, or else work of its own that depends on the design alone."""
+    def budget_from(self, budget: Budget, share: float, thorough: bool = False) -> Budget:
+        """A share of a time limit, or else work of its own that depends on the design alone.
+
+        A search among thousands of rows needs more than the usual work. A stored design gets it.
+        An algebraic one is expected to be verified at once, and gets it only if `thorough`.
+        """
         if budget.timed:
             return budget.share(share)
         n, p = self._design.shape
         needed = 1.5 * _round_work(_expected_shape(self._design, min(p, 10 * n)))
-        is_stored = self._design.graph is None or self._design.nbytes > 0
-        wanted = min(needed, _MAX_DEFAULT_WORK) if is_stored and needed < np.inf else 0
-        return Budget(work=max(DEFAULT_WORK, wanted))
+        is_granted = (thorough or not self._is_algebraic) and needed < 3 * _MAX_DEFAULT_WORK
+        return Budget(work=max(DEFAULT_WORK, min(needed, _MAX_DEFAULT_WORK) * is_granted))
+
+    @property
+    def _is_algebraic(self) -> bool:
+        return self._design.graph is not None and not self._design.nbytes
 
     @property
     def needs_more_time(self) -> bool:
@@ -103,13 +110,22 @@ class KernelSearch:
             return
         self._try_small_sets(budget)
         pools = self._pools(budget)
-        while not settled() and self._known.failing_size != 1 and (pool := next(pools, None)):
+        while not settled() and self._known.failing_size != 1:
+            if self._is_algebraic and self._known.failing_size and not budget.timed:
+                # What the algebra shows is seldom beaten, so the extra work is given back.
+                budget.spend(max(0, budget.remaining - DEFAULT_WORK))
+            if (pool := next(pools, None)) is None:
+                break
             self._ascend_to_failure(pool, 0, budget)
-        if not budget.timed:
-            budget = budget.capped(DEFAULT_WORK / 2)
+        # The restarts leave something for `seek_shares`.
+        budget = budget.share(0.8) if budget.timed else budget.capped(DEFAULT_WORK / 2)
         for turn in range(1, 1 + (_TIMED_RESTARTS if budget.timed else _RESTARTS)):
             pool = self._pool
-            if not pool or turn * pool.shape.chains >= pool.columns.size:
+            if (
+                not pool
+                or self._known.failing_size == 1
+                or turn * pool.shape.chains >= pool.columns.size
+            ):
                 return
             if settled() or budget.remaining < _round_work(pool.shape) - pool.shape.setup_work:
                 return
@@ -147,10 +163,9 @@ class KernelSearch:
             block = Block.of(self._design, columns)
             if (kernel := LocalKernel(block.matrix)).dimension:
                 prove(self._known, block, kernel.circuit(np.eye(len(columns))[0], 1), 1, budget)
-        if self._design.graph:
-            for plus, minus in cancelling_sets(self._design.graph, budget):
-                entries = sorted([*((j, 1) for j in plus), *((j, -1) for j in minus)])
-                self._known.add(*zip(*entries, strict=True))
+        if self._design.graph and (halves := cancelling_sets(self._design.graph, budget)):
+            entries = sorted([*((j, 1) for j in halves[0]), *((j, -1) for j in halves[1])])
+            self._known.add(*zip(*entries, strict=True))
 
     def _pools(self, budget: Budget) -> Iterator[Pool]:
         """Pools that have a kernel, for as long as the budget covers them.

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack, qr
 
 from designs.constants.block import Block, compact_columns
-from designs.constants.kernel.exact import annihilates
+from designs.constants.kernel.exact import annihilates, with_rows_separated
 from designs.constants.rounding import Rounding
 from designs.constants.witness import Witness
 from designs.design import Design
@@ -123,14 +123,17 @@ class KernelVectors:
         if len(whole) == len(vector.values):
             return 0 if annihilates(compact_columns(self.design, vector.columns), whole) else inf
         matrix = Block.of(self.design, vector.columns).matrix
+        gamma, separated = np.array(vector.values, float), with_rows_separated(matrix)
+        forms = [matrix] if separated is matrix else [matrix, separated]
         with np.errstate(all="ignore"):
-            return _distance_bound(matrix, np.array(vector.values, float), self._rounding)
+            return min(_distance_bound(form, gamma, self._rounding) for form in forms)
 
 
 def _distance_bound(matrix: Floats, gamma: Floats, rounding: Rounding) -> float:
     """Above the ℓ₁ distance from γ to the kernel of a matrix A whose rows are independent.
 
     If ‖AR − I‖₁ < ½ for some R, then δ = R(AR)⁻¹Aγ has Aδ = Aγ, and ‖δ‖₁ ≤ 2·‖R‖₁·‖Aγ‖₁.
+    The error terms allow for entries of A that have been rounded once.
     """
     n, count = matrix.shape
     if n >= count:

@@ -51,6 +51,34 @@ def test_labels_and_conclusions_of_a_design_that_misses_a_twelfth(cli):
     assert "Lasso at λ" in text
 
 
+def test_the_conclusions_come_first_and_fit_100_columns(cli, cli_json):
+    names = [f"sample number {column}" for column in range(25)]
+    design = designs.from_graph(expanders.reed_solomon(5, 2)).annotated(column_labels=names)
+    designs.save(design, "x.npz")
+    arguments = "verify", "x.npz", "-s", 6, "--time-limit", 0
+    text = cli(*arguments, "--certificate", "c.json").stdout
+    verdict = "proved up to s = 4; fails at s = 5"
+    assert text.index(f"{verdict}, on these columns") < text.index("assess") < text.index("rip1")
+    assert "4 (sample number 4)" in " ".join(text.split())
+    assert text.endswith(f"{verdict}.\n")
+    checked = cli("check", "x.npz", "c.json").stdout
+    assert "fails at s = 5" in checked
+    assert max(map(len, (text + checked).splitlines())) <= 100
+    assert cli_json(*arguments)["recovery_threshold"]["witness_labels"] == names[:5]
+
+
+def test_a_longer_time_limit_is_advised_only_where_it_could_help(cli, file):
+    designs.save(expanders.reed_solomon(179, 4, 75, 10**9), "huge.json")
+    hurried = "--constants", "overlap", "--time-limit", 0, "--require"
+    text = cli("verify", "huge.json", "-s", 30, *hurried, "nullspace<1/2", status=3).stdout
+    assert ("too many sign patterns" in " ".join(text.split()), "--time-limit" in text) == (
+        True,
+        False,
+    )
+    text = cli("verify", file, "-s", 1, *hurried, "compatibility>=0.245", status=3).stdout
+    assert "--time-limit may decide" in " ".join(text.split())
+
+
 def test_a_certificate_from_verify_to_check(cli, cli_json):
     designs.save(expanders.random_left_regular(18, 22, 4), "x.npz")
     cli("verify", "x.npz", "-s", 2, "--constants", "expansion,rip1", "--certificate", "c.json")

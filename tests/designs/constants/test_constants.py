@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.linalg import null_space
-from scipy.optimize import linprog, minimize
+from scipy.linalg import hadamard, null_space
+from scipy.optimize import linprog, minimize, nnls
 
 import designs
 import expanders
 from designs.constants.measuring import begin_study
+from designs.constants.nonnegative_least_squares import nearest_mixture
 from designs.testing import cone_vectors, design_matrices, sparse_signals
 from expanders._support.budget import Budget
 
@@ -178,6 +179,59 @@ def test_scaling(c):
     assert designs.compatibility(c * GAUSSIAN, 1, 1).lower / c == pytest.approx(
         true_phi(GAUSSIAN, 1, 1)
     )
+
+
+def least_ratio(X, s, c0):
+    """The restricted eigenvalue at s = 2, from the QP at each of many directions of γ_S."""
+
+    def value(support, angle):
+        head, rest = np.array([np.cos(angle), np.sin(angle)]), np.delete(X, support, axis=1)
+        points = (X[:, support] @ head)[:, None] + c0 * abs(head).sum() * np.hstack([rest, -rest])
+        weights = nnls(np.vstack([points, np.ones(points.shape[1])]), np.eye(len(X) + 1)[-1])[0]
+        return np.linalg.norm(points @ weights) / weights.sum()
+
+    supports = map(list, combinations(range(X.shape[1]), s))
+    return min(value(*case) for case in product(supports, np.linspace(0, np.pi, 180)))
+
+
+def test_the_restricted_eigenvalue_has_a_local_search_of_its_own():
+    X = designs.gaussian(9, 5, seed=3).toarray() * np.geomspace(1, 6, 5)
+    bound, truth = designs.restricted_eigenvalue(X, 2), least_ratio(X, 2, 1)
+    assert bound.lower <= truth
+    assert bound.upper == pytest.approx(truth, rel=2e-3)
+    phi = designs.compatibility(X, 2).witness
+    at_phi = np.linalg.norm(X[:, phi.columns] @ phi.gamma) / np.linalg.norm(
+        phi.gamma[phi.on_support]
+    )
+    assert bound.upper < 0.97 * at_phi
+
+
+@pytest.mark.parametrize(
+    ("X", "source"),
+    [
+        (np.linalg.qr(designs.gaussian(6, 6).toarray())[0] + 0.01 * np.eye(6), "RIP₂"),
+        (designs.gaussian(200, 6).toarray(), "RIP₂ of all columns"),
+        (np.hstack([np.eye(16), hadamard(16)[:, :2] / 4]), "RIP₂ and the coherence"),
+    ],
+)
+def test_rip2_raises_the_lower_end_of_the_restricted_eigenvalue(X, source):
+    result = designs.verify(X, 2, ["compatibility", "restricted-eigenvalue"], c0=0.25)
+    phi, bound = result.constants.values()
+    assert bound.lower_source.startswith(source)
+    assert phi.upper / sqrt(2) < bound.lower <= bound.upper
+    assert designs.check(X, result.certificate())
+
+
+def test_constants_share_their_programs(monkeypatch):
+    solved = []
+
+    def counted(points, heights, budget):
+        solved.append(points.tobytes() + heights.tobytes())
+        return nearest_mixture(points, heights, budget)
+
+    monkeypatch.setattr("designs.constants.programs.nearest_mixture", counted)
+    designs.verify(GAUSSIAN, 2, ["udp", "hs1", "compatibility", "restricted-eigenvalue"], kappa=0.9)
+    assert len(set(solved)) == len(solved) > 10
 
 
 def test_a_tiny_residual_is_no_proof_of_a_kernel():

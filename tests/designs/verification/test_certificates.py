@@ -1,4 +1,5 @@
 import copy
+import json
 from fractions import Fraction
 from pathlib import Path
 
@@ -98,6 +99,15 @@ def spoil_a_dual(value):
     return edit
 
 
+def failing(content):
+    return content["conclusions"]["failing_witness"]
+
+
+def lightest(witness):
+    order = np.argsort(np.abs(witness["values"]))[: len(witness["support"])]
+    return [witness["columns"][place] for place in order]
+
+
 FORGERIES = {
     "search": ("stored", understate_a_search),
     "no searches": (
@@ -126,6 +136,15 @@ FORGERIES = {
     "pair": ("algebraic", lambda c: c["conclusions"]["oracle_pair"].update(delta=1.0)),
     "normalisation": ("algebraic", lambda c: c["design"].update(normalization="binary")),
     "inexact index": ("algebraic", lambda c: claim(c, "udp")["witness"]["support"].append(0.5)),
+    "failing size": ("algebraic", lambda c: c["conclusions"].update(failing_s=4)),
+    "failing size alone": (
+        "dense",
+        lambda c: c["conclusions"].update(failing_s=2, failing_witness=None),
+    ),
+    "failing columns": ("algebraic", lambda c: failing(c)["columns"].__setitem__(-1, 24)),
+    "failing support": ("dense", lambda c: failing(c).update(support=lightest(failing(c)))),
+    "failing values": ("dense", lambda c: failing(c)["values"].__setitem__(0, 5.0)),
+    "refutation": ("algebraic", lambda c: c["conclusions"].update(recovery="refuted")),
     "missing part": ("algebraic", lambda c: c.pop("facts")),
 }
 
@@ -152,6 +171,35 @@ def test_a_certificate_follows_the_matrix_with_or_without_its_recipe(certificate
 @pytest.mark.parametrize("name", ["algebraic", "dense"])
 def test_certificates_of_version_1_still_check(name):
     assert designs.check(DESIGNS[name], STORED / f"certificate-1-{name}.json").problems == ()
+
+
+def test_certificates_of_version_2_still_check():
+    result = designs.check(designs.gaussian(8, 10, seed=1), STORED / "certificate-2-dense.json")
+    assert result.problems == ()
+    assert len(result.recovery) == 2
+
+
+def test_the_threshold_may_rest_on_an_enumeration_at_another_order():
+    X = designs.gaussian(8, 10, seed=1)
+    result = designs.verify(X, 1, constants=[])
+    content = result.certificate()
+    assert result.threshold.exact
+    assert designs.check(X, content)
+
+    def drop(content):
+        content["claims"] = [entry for entry in content["claims"] if entry["order"] == 1]
+
+    assert "exact recovery is shown up to" in designs.check(X, forged(content, drop)).problems[0]
+
+
+def test_columns_beyond_the_integers_of_a_float_survive_the_file(tmp_path):
+    X = designs.from_graph(expanders.reed_solomon(1009, 6, 12)).shuffled(1)
+    result = designs.verify(X, 4, constants=["nullspace"], time_limit=0)
+    result.save_certificate(tmp_path / "c.json")
+    stored = failing(json.loads((tmp_path / "c.json").read_text()))
+    assert stored["columns"] == list(result.threshold.witness.columns)
+    assert any(float(column) != column for column in stored["columns"])
+    assert "fails at s = 4" in designs.check(X, tmp_path / "c.json").recovery[-1]
 
 
 def test_conclusions_on_either_side_of_a_twelfth():
