@@ -3,8 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 
-import numpy as np
-
 from expanders._support.budget import Budget
 from expanders.graph import Graph, Ints
 
@@ -37,9 +35,3 @@ class ListDecodable(Graph):
     @abstractmethod
     def decoding_work(self, rows: int) -> float:
         """Roughly what `columns_through` spends to find the columns that have this many rows."""
-
-    def most_rows_among(self, rows: Ints) -> int:
-        """A proved bound on how many of these distinct rows any one column has, with no scan."""
-        marked = np.zeros(self.n)
-        marked[rows] = 1
-        return round(self.largest_sum(marked))
