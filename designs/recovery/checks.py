@@ -10,6 +10,7 @@ from scipy.special import betaln
 from designs.recovery.evidence import Evidence
 from designs.recovery.growth import is_credible
 from designs.recovery.rivals import no_distant_rival
+from designs.recovery.runs import run_length
 from designs.recovery.stepwise import LOOKAHEAD, most_outliers
 
 
@@ -105,7 +106,11 @@ def _background_is_not_cancelled(evidence: Evidence) -> Iterator[str]:
     model, design = evidence.model, evidence.design
     if model.has_background and evidence.settings.background is None and design.graph:
         left = model.values + model.background.mean() / design.scale
-        if (abs(left) < 4 * model.errors).sum() >= 2 and abs(model.background.mean()) > model.sigma:
+        cancelling = (abs(left) < 4 * model.errors).sum()
+        if (
+            cancelling >= max(2, run_length(design) / 3)
+            and abs(model.background.mean()) > model.sigma
+        ):
             yield (
                 "several entries just cancel the background, so other entries may explain the "
                 "readings as well: say whether there is a background"

@@ -19,6 +19,8 @@ class Decoder:
     """The name in running text."""
     module: str
     takes_lam: bool = False
+    is_estimator: bool = True
+    """Whether it also gives an estimate of its own, without a refit."""
     scans: bool = True
     """Whether it reads every column."""
     needs: str = "a design of at most 10^11 columns, since it reads them all"
@@ -26,6 +28,10 @@ class Decoder:
 
     def serves(self, design: "Design") -> bool:
         return bool(self._code.serves(design))
+
+    def is_promising(self, refit: "Refit") -> bool:
+        """For one that scans and is no estimator: whether to try it before the estimators."""
+        return bool(self._code.is_promising(refit))
 
     def propose(self, refit: "Refit") -> None:
         """Offer columns to the refit until it is explained, or the decoder has no more."""
@@ -36,7 +42,7 @@ class Decoder:
         return float(self._code.estimated_seconds(design, s))
 
     def estimate(self, design: "Design", y: "Floats", lam: float) -> "Fit":
-        """The estimator's own answer at this λ, with no refit. Only decoders that scan have one."""
+        """The estimator's own answer at this λ, with no refit. Only estimators have one."""
         fit: Fit = self._code.estimate(design, y, lam)
         return fit
 
@@ -49,9 +55,16 @@ DECODERS = {
     "lasso": Decoder("Lasso", "lasso", takes_lam=True),
     "dantzig": Decoder("Dantzig selector", "dantzig", takes_lam=True),
     "basis-pursuit": Decoder("basis pursuit", "basis_pursuit"),
+    "message-passing": Decoder(
+        "message passing",
+        "message_passing",
+        is_estimator=False,
+        needs="a left-regular graph of at most 10^11 columns",
+    ),
     "list-recovery": Decoder(
         "list recovery",
         "list_recovery",
+        is_estimator=False,
         scans=False,
         needs="a reed-solomon, shortened, guv or subsets graph, with its recipe",
     ),

@@ -49,9 +49,10 @@ def recover(
     background : bool, optional
         Whether the readings hold a constant, or the same amount of every unknown. By default the
         readings decide.
-    method : {"lasso", "dantzig", "basis-pursuit", "list-recovery"}, optional
+    method : {"lasso", "dantzig", "basis-pursuit", "message-passing", "list-recovery"}, optional
         The decoder that proposes columns. The default is list recovery where that is cheaper than
-        a scan of the columns, and then the Lasso, or basis pursuit if `sigma` is 0.
+        a scan of the columns, message passing where the entries crowd the rows of a large graph,
+        and then the Lasso, or basis pursuit if `sigma` is 0.
     lam : float, optional
         λ for the Lasso or the Dantzig selector. Only that fit's support is then considered.
     nonnegative : bool, default False

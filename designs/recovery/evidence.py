@@ -8,6 +8,7 @@ import numpy as np
 from designs.guarantees.error_bars import proves_uniqueness
 from designs.recovery import detection_limit
 from designs.recovery.lookalikes import is_told_from_any_column
+from designs.recovery.scans import is_small
 from designs.recovery.search import Search
 from designs.recovery.stepwise import LOOKAHEAD, Stepwise
 from expanders.graph import Ints
@@ -15,6 +16,7 @@ from expanders.graph import Ints
 # Up to this many times the threshold, an entry can be left unlisted and the limit stays useful.
 _FAINT = 1.75
 _READINGS_TO_TRUST = 40
+_THIN = 8
 
 
 class Evidence:
@@ -50,7 +52,9 @@ class Evidence:
         if not self.search.scanned:
             marked = ~is_told_from_any_column(self.refit, self.margin)
         if self.search.scanned or not self.is_unique:
-            lookahead = 1 if self.is_unique else LOOKAHEAD
+            # A few columns can stand in for each other only if they have few rows.
+            is_thin = self.design.nnz < _THIN * self.design.shape[1] or is_small(self.design)
+            lookahead = LOOKAHEAD if is_thin and not self.is_unique else 2
             columns = list(self.suspects.replaceable(self.model, lookahead, self.margin))
             marked |= np.isin(self.model.support, columns)
         return marked

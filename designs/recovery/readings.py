@@ -1,5 +1,7 @@
 """One vector of readings, with the missing ones marked and repeated rows merged."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,6 +12,7 @@ from expanders.graph import Floats
 
 # Of the largest reading: differences below this are rounding, whatever `sigma` says.
 _PRECISION = 1e-10
+_SHARE_OF_LAST_DIGIT = 1 / 30
 # Fewer readings than this may take only two values by chance.
 _MANY_READINGS = 6
 
@@ -33,6 +36,19 @@ class Readings:
         if not self.count:
             raise ValueError("every reading is missing")
         self.floor = _PRECISION * (float(abs(self.y).max()) or 1.0)
+
+    @cached_property
+    def least_noise(self) -> float:
+        """The least that an estimate of the noise may be.
+
+        Readings with few digits can be fitted exactly by chance, which says little of their noise.
+        """
+        differences = self.y[self.usable] - self.y[self.usable][0]
+        for digits in range(7):
+            scaled = differences * 10**digits
+            if np.rint(scaled).any() and abs(scaled - np.rint(scaled)).max() < 1e-6:
+                return max(self.floor, float(_SHARE_OF_LAST_DIGIT / 10**digits))
+        return self.floor
 
     @property
     def has_two_values(self) -> bool:

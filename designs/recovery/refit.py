@@ -164,7 +164,7 @@ class Refit:
     def _growth(self, model: Model) -> Growth:
         sigma = self.settings.sigma and model.sigma
         penalty = self.settings.quantile(self.data.count) ** 2
-        return likeliest_growth(model, self.usable, sigma, self.data.floor, penalty)
+        return likeliest_growth(model, self.usable, sigma, self.data.least_noise, penalty)
 
     def terms(self, columns: Ints, residual: Floats) -> Terms:
         """These ascending columns, and the rows that are likeliest to be wrong."""

@@ -28,7 +28,9 @@ def no_distant_rival(evidence: Evidence) -> Iterator[str]:
     # trusted only as far as the ℓ₁ norm singles them out.
     has_structure = is_small(design) or bool(graph and graph.overlap_bound < graph.degree)
     strict = has_structure and _are_multiples(model)
-    if not strict and _most_alike(model) < max(2, 0 if is_small(design) else evidence.count / 2):
+    if not strict and _most_alike(model) < max(
+        2, 0 if is_small(design) else 2 * evidence.count / 3
+    ):
         return
     fit = _least_norm_fit(evidence)
     if not fit.converged:

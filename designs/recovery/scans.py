@@ -13,7 +13,8 @@ from expanders.constructions.linear_code import LinearCodeGraph
 from expanders.graph import Floats, Ints
 
 _KEPT_COLUMNS = 96
-_ROUNDS = 8
+_ROUNDS = 12
+_MOST_GROUPS = 8
 # A scan finds the columns that resemble any one of a group, if there are this many rows for each.
 _ROWS_PER_GROUPED_COLUMN = 40
 
@@ -60,7 +61,7 @@ def _hardest_to_see(refit: Refit) -> Ints:
     if count:
         listed = sparse.csc_array(design.columns(model.support))
         lengths = np.sqrt((listed * listed).sum(axis=0))
-        groups = min(count, ceil(_ROWS_PER_GROUPED_COLUMN * count / refit.data.count), _ROUNDS)
+        groups = min(count, ceil(_ROWS_PER_GROUPED_COLUMN * count / refit.data.count), _MOST_GROUPS)
         for group in range(groups):
             together = listed @ ((np.arange(count) % groups == group) / lengths)
             found.append(_most_correlated(refit, together - together.mean()))

@@ -1,5 +1,6 @@
 """Which decoders propose columns, and in what order."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,28 +43,32 @@ def search(design: Design, data: Readings, settings: Settings, method: str | Non
 
 
 def _search(refit: Refit, method: str | None) -> Search:
+    """Let decoders propose in turn until the readings are explained, then look for weak entries."""
+    used = ""
+    for name in [method] if method else _default_decoders(refit):
+        if used and refit.explained:
+            break
+        DECODERS[used := name].propose(refit)
+        if not DECODERS[name].scans and (method or not _is_worth_scanning(refit)):
+            return Search(refit, name, False, np.union1d(refit.offered, refit.support))
+    return Search(refit, used, True, scans.complete(refit))
+
+
+def _default_decoders(refit: Refit) -> Iterator[str]:
+    """One that is cheaper than a scan, those that suit the readings, and then an estimator."""
     design, settings = refit.design, refit.settings
-    first = method or _cheapest(design, settings)
-    DECODERS[first].propose(refit)
-    if not DECODERS[first].scans:
-        if method or not _is_worth_scanning(refit):
-            return Search(refit, first, False, np.union1d(refit.offered, refit.support))
-        if not refit.explained:
-            first = _scanning_default(settings)
-            DECODERS[first].propose(refit)
-    return Search(refit, first, True, scans.complete(refit))
-
-
-def _scanning_default(settings: Settings) -> str:
-    return "basis-pursuit" if settings.sigma == 0 and settings.lam is None else "lasso"
-
-
-def _cheapest(design: Design, settings: Settings) -> str:
-    seconds = {_scanning_default(settings): scans.estimated_seconds(design)}
-    for name, decoder in DECODERS.items():
-        if not decoder.scans and settings.lam is None and decoder.serves(design):
-            seconds[name] = decoder.estimated_seconds(design, settings.s) * design.can_scan
-    return min(seconds, key=seconds.__getitem__)
+    others = {name: d for name, d in DECODERS.items() if not (d.is_estimator or settings.lam)}
+    for name, decoder in sorted(others.items(), key=lambda item: item[1].scans):
+        if not decoder.serves(design):
+            continue
+        if decoder.scans:
+            is_worth_trying = decoder.is_promising(refit)
+        else:
+            seconds = decoder.estimated_seconds(design, settings.s)
+            is_worth_trying = not design.can_scan or seconds < scans.estimated_seconds(design)
+        if is_worth_trying:
+            yield name
+    yield "basis-pursuit" if settings.sigma == 0 and settings.lam is None else "lasso"
 
 
 def _is_worth_scanning(refit: Refit) -> bool:

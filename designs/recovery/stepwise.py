@@ -51,7 +51,9 @@ class Stepwise:
     ) -> None:
         self._readings, self._terms, self._noise = readings, terms, noise
         self._known = settings.sigma is not None
-        self._unit = max(settings.sigma or 0, readings.floor)
+        self._unit = max(
+            readings.floor, readings.least_noise if settings.sigma is None else settings.sigma
+        )
         self._first_background = terms.columns.size
         self._first_outlier = terms.columns.size + len(terms.backgrounds)
         counts = [terms.columns.size, len(terms.backgrounds), terms.rows.size]

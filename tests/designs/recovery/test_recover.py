@@ -11,6 +11,7 @@ from scipy.stats import norm
 import designs
 import expanders
 from designs.guarantees.error_bars import error_bar
+from designs.simulation.signals import sparse_signal
 from designs.solvers.lasso import LassoPath
 
 POOLS = designs.plan(384, 2, "recovery").build("binary")
@@ -225,3 +226,27 @@ def test_each_vector_is_decoded_and_a_bad_one_is_named():
 def test_bad_options(options, cause):
     with pytest.raises(ValueError, match=cause):
         designs.recover(designs.gaussian(10, 20), np.arange(10.0), **options)
+
+
+@pytest.mark.parametrize(("background", "scale"), [(0, 1), (20, -2)])
+def test_message_passing_decodes_where_the_lasso_cannot(background, scale):
+    graph = expanders.random_left_regular(135, 8000, 8, 0)
+    design = designs.from_matrix(scale * designs.from_graph(graph, "binary").tocsc())
+    passed = least_norm = 0
+    for seed in range(6):
+        signal = sparse_signal(np.random.default_rng(seed), 8000, 18, 5)
+        y = signal.image(design) + background + np.random.default_rng(seed).normal(size=135)
+        y[0] = np.nan
+        result = designs.recover(design, y, 18, 1)
+        passed += result.reliable and set(result.support) == set(signal.support)
+        least_norm += designs.basis_pursuit(design, signal.image(design)).support.size == 18
+    assert passed >= 4
+    assert least_norm <= 1
+
+
+def test_a_few_rounded_readings_are_not_fitted_exactly_by_chance():
+    design = designs.from_graph(expanders.reed_solomon(3, 3, p=12), "binary")
+    for seed in range(30):
+        y = np.rint(design.columns([6]) @ [1400] + np.random.default_rng(seed).normal(100, 1.5, 9))
+        result = designs.recover(design, y)
+        assert (result.support.tolist(), result.reliable) == ([6], True)
