@@ -65,7 +65,8 @@ def _shared_mat_variables(path: Path) -> list[str]:
         try:
             kinds = {name: kind for name, _, kind in whosmat(path)}
         except TypeError:  # SciPy cannot list a file that holds a MATLAB string, table or date.
-            kinds = {"MATLAB objects": "object"}
+            has_header = path.read_bytes().startswith(b"MATLAB")
+            kinds = {"MATLAB objects": "object"} if has_header else {}
     kinds.pop(METADATA_KEY, None)
     is_plain = len(kinds) == 1 and _MAT_CONTAINERS.isdisjoint(kinds.values())
     return [] if is_plain else list(kinds)
