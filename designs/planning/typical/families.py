@@ -70,7 +70,7 @@ def choose_family(n: int, p: int, degree: int, limits: Limits) -> Shaper:
     if limits.family is not None:
         return FAMILIES[choice("family, for a typical plan,", limits.family, FAMILIES)]
     # The search must be able to go well beyond its first guess.
-    serves = greedy_graph(2 * n, p, degree, limits)
+    serves = greedy_graph(2 * n, p, max(2, degree), limits)
     work = _greedy_work(n, p, degree) if serves else MAX_INDEX
     if work <= _QUICK_GREEDY_WORK:
         return greedy_graph

@@ -88,7 +88,8 @@ class Request:
     def degree_at(self, n: int) -> int | None:
         """The degree to try with n rows, or None if none can serve. Degree 1 is the identity."""
         limits = self.limits
-        most = min(limits.max_degree, limits.max_row_weight * n // self.p, max(1, n // 2))
+        # At half of the rows, a column's complement and a background would explain it as well.
+        most = min(limits.max_degree, limits.max_row_weight * n // self.p, max(1, 2 * n // 5))
         degree = min(round(self._unlimited_degree(n)), most)
         if degree < (1 if n >= self.p else 2) or self.norm(degree) < self.least_norm:
             return None
@@ -102,11 +103,13 @@ class Request:
             strong = floor(self._degree_for_strength(_SCANT)) if self.normalize == "l1" else inf
             return 1 if n >= self.p else min(usual, sparse, strong)
         scant, ample = self._degree_for_strength(_SCANT), self._degree_for_strength(_AMPLE)
-        if n >= self.p and scant <= 1:
+        if self.p <= n < 2 * self.p and scant <= 1:
             return 1
         # If the usual rows fail, the noise may be worse than σ says, and a higher degree helps.
         growth = sqrt(max(1, n / self.rows_for(ceil(max(usual, scant)))))
-        return max(ceil(scant), min(sparse, growth * max(usual, ample)))
+        # The part of a column that others cannot imitate has a squared norm of about d·(1 − d/n).
+        needed = 2 * scant / (1 + sqrt(max(0, 1 - 4 * scant / n)))
+        return max(ceil(needed), min(sparse, growth * max(usual, ample)))
 
     def first_guess(self) -> tuple[int, int]:
         """The rows and the degree at which the search starts."""

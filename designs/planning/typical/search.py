@@ -13,7 +13,7 @@ from math import ceil, sqrt
 
 from designs.simulation import intervals
 
-_CONFIRMATIONS = 5
+_CONFIRMATIONS = 7
 # A confirmation is so long that a design at the wanted rate would fail this often in it.
 _EXPECTED_FAILURES = 20
 _LEAST_TRIALS = 120
