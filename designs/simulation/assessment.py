@@ -50,8 +50,9 @@ class Assessment(Tally):
     lower, upper : float
         Clopper and Pearson's 95% confidence interval for the success rate.
     failures : dict of str to int
-        How many answers were ``right_but_doubted``, ``wrong_and_doubted``, reliable with a
-        ``missed_entry``, and reliable with a ``false_entry``.
+        How many answers were ``right_but_doubted`` or ``wrong_and_doubted``, and how many reliable
+        ones lacked an entry ``below_limit`` of detection, had a ``missed_entry`` above that limit,
+        or had a ``false_entry``.
     by_signal : dict
         For each kind of signal that was drawn, an object with the attributes above.
     conditions, decoder : str

@@ -19,8 +19,9 @@ SUCCESS = "success"
 FAILURES = {
     "right_but_doubted": "unreliable, though right",
     "wrong_and_doubted": "unreliable, and wrong",
-    "missed_entry": "reliable, a missed entry",
-    "false_entry": "reliable, a false entry",
+    "below_limit": "reliable, missed a faint entry",
+    "missed_entry": "reliable, missed a large entry",
+    "false_entry": "reliable, listed a false entry",
 }
 """The ways in which a trial can fail, and what each means."""
 # A task holds enough trials to be worth sending to a worker. With many columns, one is enough.
@@ -45,11 +46,15 @@ def decode(design: Design, scenario: Scenario, seed: SeedLabel, trial: int) -> s
 def judge(answer: Recovery, signal: Signal, s: int) -> str:
     """An answer is right if it lists the signal's s largest entries, and none of its zeros."""
     largest = np.argsort(-abs(signal.values), kind="stable")[:s]
-    missed = not np.isin(signal.support[largest], answer.support).all()
-    false = not np.isin(answer.support, signal.support).all()
+    missed = abs(signal.values[largest])[~np.isin(signal.support[largest], answer.support)]
+    has_false = not np.isin(answer.support, signal.support).all()
     if not answer.reliable:
-        return "wrong_and_doubted" if missed or false else "right_but_doubted"
-    return "false_entry" if false else "missed_entry" if missed else SUCCESS
+        return "wrong_and_doubted" if missed.size or has_false else "right_but_doubted"
+    if has_false:
+        return "false_entry"
+    if missed.size:
+        return "missed_entry" if missed.max() > answer.detection_limit else "below_limit"
+    return SUCCESS
 
 
 class TrialRange(NamedTuple):

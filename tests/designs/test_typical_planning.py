@@ -82,7 +82,9 @@ def test_a_good_mean_does_not_hide_one_bad_kind_of_signal(pretend):
 
 def test_a_search_that_confirms_nothing_says_how_the_trials_failed(pretend):
     pretend(lambda *_: False)
-    with pytest.raises(NoPlanError, match=r"mostly: reliable, a missed entry.*Lower the success"):
+    with pytest.raises(
+        NoPlanError, match=r"mostly: reliable, missed a large entry.*Lower the success"
+    ):
         designs.plan(s=3, **SMALL)
 
 

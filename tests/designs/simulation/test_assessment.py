@@ -42,6 +42,7 @@ def test_the_count_is_that_of_decoding_the_same_readings_by_hand():
         ([3, 9], True, "success"),
         ([3, 5, 9], True, "success"),
         ([3, 5], True, "missed_entry"),
+        ([9], True, "below_limit"),
         ([3, 4, 9], True, "false_entry"),
         ([4], True, "false_entry"),
         ([3, 9], False, "right_but_doubted"),
@@ -50,7 +51,7 @@ def test_the_count_is_that_of_decoding_the_same_readings_by_hand():
 )
 def test_an_answer_needs_the_large_entries_and_no_false_one(support, reliable, outcome):
     signal = Signal(np.array([9, 5, 3]), np.array([-4.0, 0.1, 3.0]))
-    answer = SimpleNamespace(support=np.array(support), reliable=reliable, detection_limit=1.0)
+    answer = SimpleNamespace(support=np.array(support), reliable=reliable, detection_limit=3.5)
     assert judge(answer, signal, 2) == outcome
 
 
