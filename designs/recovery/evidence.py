@@ -17,6 +17,7 @@ from expanders.graph import Ints
 _FAINT = 1.75
 _READINGS_TO_TRUST = 40
 _THIN = 8
+_MOST_BANS = 100
 
 
 class Evidence:
@@ -48,16 +49,17 @@ class Evidence:
     @cached_property
     def replaceable(self) -> Ints:
         """Marks the entries without which the readings are explained nearly as well."""
-        marked = np.zeros(self.count, bool)
-        if not self.search.scanned:
-            marked = ~is_told_from_any_column(self.refit, self.margin)
-        if self.search.scanned or not self.is_unique:
-            # A few columns can stand in for each other only if they have few rows.
-            is_thin = self.design.nnz < _THIN * self.design.shape[1] or is_small(self.design)
-            lookahead = LOOKAHEAD if is_thin and not self.is_unique else 2
-            columns = list(self.suspects.replaceable(self.model, lookahead, self.margin))
-            marked |= np.isin(self.model.support, columns)
-        return marked
+        support, unsure = self.model.support, np.ones(self.count, bool)
+        if self.is_unique or not self.search.scanned:
+            unsure = ~is_told_from_any_column(self.refit, self.margin)
+        if self.is_unique and not (self.search.scanned and unsure.any()):
+            return unsure
+        # A few columns can stand in for each other only if they have few rows.
+        is_thin = self.design.nnz < _THIN * self.design.shape[1] or is_small(self.design)
+        lookahead = LOOKAHEAD if is_thin and not self.is_unique else 2
+        weakest = support[np.argsort(self.model.strengths)[:_MOST_BANS]]
+        columns = list(self.suspects.replaceable(self.model, weakest, lookahead, self.margin))
+        return np.isin(support, columns) | (unsure & (not self.search.scanned))
 
     @cached_property
     def too_faint(self) -> Ints:

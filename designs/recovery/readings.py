@@ -12,7 +12,6 @@ from expanders.graph import Floats
 
 # Of the largest reading: differences below this are rounding, whatever `sigma` says.
 _PRECISION = 1e-10
-_SHARE_OF_LAST_DIGIT = 1 / 30
 # Fewer readings than this may take only two values by chance.
 _MANY_READINGS = 6
 
@@ -42,12 +41,14 @@ class Readings:
         """The least that an estimate of the noise may be.
 
         Readings with few digits can be fitted exactly by chance, which says little of their noise.
+        The fewer they are, the larger a share of their last digit is taken to be noise.
         """
+        share = max(1 / 30, min(1 / 3, 4 / self.count))
         differences = self.y[self.usable] - self.y[self.usable][0]
         for digits in range(7):
             scaled = differences * 10**digits
             if np.rint(scaled).any() and abs(scaled - np.rint(scaled)).max() < 1e-6:
-                return max(self.floor, float(_SHARE_OF_LAST_DIGIT / 10**digits))
+                return max(self.floor, float(share / 10**digits))
         return self.floor
 
     @property

@@ -23,12 +23,14 @@ class RowFacts:
     def first_copy(self) -> Ints:
         """For each row, the first row that equals it. Empty rows are not counted as equal."""
         n, p = self._design.shape
+        if self._design.nnz > _MAX_PASS:
+            return np.arange(n)
         # Rows that differ in a sample of the columns differ, which is the usual case.
         count = min(p, 1 + _SAMPLED_ENTRIES_A_ROW * n * p // max(1, self._design.nnz))
         rng = np.random.default_rng(0)
         sample = self._design.columns(rng.choice(p, count, replace=False))
         first = _first_equal(sample @ rng.uniform(1, 2, count))
-        if (first == np.arange(n)).all() or self._design.nnz > _MAX_PASS:
+        if (first == np.arange(n)).all():
             return np.arange(n)
         fingerprints = self._design @ rng.uniform(1, 2, p)
         return np.where(fingerprints != 0, _first_equal(fingerprints), np.arange(n))

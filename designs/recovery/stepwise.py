@@ -16,13 +16,15 @@ from expanders.graph import Floats, Ints
 
 # One search may add this many columns to those that it starts from.
 _ROOM = 96
+# Each outlier is a term of the refit, whose cost grows with the square of their number.
+_MAX_OUTLIERS = 400
 LOOKAHEAD = 6
 """How many columns a search adds on trial when none is worth its place alone."""
 
 
 def most_outliers(readings: int) -> int:
     """How many wrong readings still count as a few."""
-    return min(2 + readings // 40, readings // 4)
+    return min(2 + readings // 40, readings // 4, _MAX_OUTLIERS)
 
 
 @dataclass(frozen=True)
@@ -148,12 +150,16 @@ class Stepwise:
         banned = np.zeros(self._pool.penalties.size, np.int64)
         return self.model(self._searched(self._fitted(places, _ROOM), banned, lookahead)[0])
 
-    def replaceable(self, model: Model, lookahead: int, margin: float) -> Iterator[int]:
-        """The listed columns that other terms can replace, for a score less than `margin` worse."""
+    def replaceable(
+        self, model: Model, columns: Ints, lookahead: int, margin: float
+    ) -> Iterator[int]:
+        """Those of `columns` that other terms can replace, for a score less than `margin` worse."""
         places = self.places(model)
         fit = self._fitted(places, 2 * lookahead + 4)
         score, size = kernels.score(self._pool, fit), int(fit.size[0])
-        for place in np.flatnonzero(fit.chosen[:size] < self._first_background):
+        for place in np.flatnonzero(
+            np.isin(fit.chosen[:size], self._terms.columns.searchsorted(columns))
+        ):
             banned = np.zeros(self._pool.penalties.size, np.int64)
             banned[fit.chosen[place]] = 1
             without = kernels.Sweep(*(part.copy() for part in fit))
