@@ -79,14 +79,14 @@ class Nullspace(DualConstant):
 
     def closed_forms(self) -> Iterator[Proof]:
         yield Proof(Fraction(1), "always")
+        for pair, source in self.study.pairs(s=self.s):
+            yield Proof(pair.kappa, pair.route, source)
         for duals in self.study.duals:
             # α(p) is 1 unless the kernel is {0}.
             if duals.kappas[-1] < 1:
                 yield Proof(
                     Fraction(0), f"{column_duals.ROUTE}, showing independent columns", duals
                 )
-        for pair, source in self.study.pairs(s=self.s):
-            yield Proof(pair.kappa, pair.route, source)
 
     def closed_forms_may_reach(self, limit: Number) -> bool:
         return self.study.pairs_may_improve(self.s, limit)

@@ -15,6 +15,7 @@ from designs.constants.study import Study
 from designs.constants.witness import Witness
 from designs.design import DesignLike, as_design
 from designs.guarantees.kappa import RECOVERY_EPSILON, RECOVERY_KAPPA, set_size
+from designs.solvers.basis_pursuit import basis_pursuit
 from expanders._support.arguments import integer
 from expanders._support.budget import Budget
 from expanders._support.memory import require_memory
@@ -25,6 +26,8 @@ from expanders.neighborhoods.exact_search import MAX_SEARCH_SIZE
 
 # A longer search for a failing signal seldom finds one that is smaller by more than this factor.
 _GAIN_OF_LONGER_SEARCH = 1.1
+# Basis pursuit takes a few seconds at most on a design with this many non-zeros.
+_MAX_DECODED_ENTRIES = 2**25
 
 
 def recovery_threshold(X: DesignLike, time_limit: float | None = None) -> Bound[int]:
@@ -115,7 +118,19 @@ def failing_signal(X: DesignLike, s: int, time_limit: float | None = None) -> Fl
     threshold = searched_threshold(X, s, time_limit)
     if (witness := threshold.failure(s)) is None:
         return None
-    p = threshold.study.design.shape[1]
+    design = threshold.study.design
+    signal = _dense_signal(witness, design.shape[1])
+    rival = threshold.study.kernel.by_failing_size()[0].tied_rival(witness)
+    if rival and design.nnz <= _MAX_DECODED_ENTRIES:
+        # Both halves of a tie are proved to fail. The one that our solver misses shows it best.
+        found = basis_pursuit(design, design @ signal).support
+        return (
+            _dense_signal(rival, design.shape[1]) if set(found) == set(witness.support) else signal
+        )
+    return signal
+
+
+def _dense_signal(witness: Witness, p: int) -> Floats:
     advice = "use the sparse `recovery_threshold(X).witness.signal(p)`"
     require_memory(8 * p, f"a signal of {p:,} entries", advice)
     signal = np.zeros(p)
@@ -130,9 +145,7 @@ def searched_threshold(X: DesignLike, goal: int | None, time_limit: float | None
         goal = integer(f"s, with p = {design.shape[1]},", goal, 1, design.shape[1])
     with one_blas_thread():
         threshold = Threshold(begin_study(design, 1, budget.share(0.3), MAX_SEARCH_SIZE))
-        threshold.lower_the_upper_end(
-            threshold.study.kernel_search.budget_from(budget, 0.7, thorough=True), goal
-        )
+        threshold.lower_the_upper_end(budget, 0.7, goal)
         threshold.raise_the_lower_end(budget, goal)
     return threshold
 
@@ -171,8 +184,11 @@ class Threshold:
         is_near_failure = bound.witness and bound.upper + 1 <= _GAIN_OF_LONGER_SEARCH * s
         return "" if is_near_failure else Nullspace(self.study, s=s).obstacle(RECOVERY_KAPPA)
 
-    def lower_the_upper_end(self, budget: Budget, goal: int | None = None) -> None:
-        self.study.kernel_search.seek_failure(budget, lambda: self.is_settled(goal))
+    def lower_the_upper_end(self, budget: Budget, share: float, goal: int | None = None) -> None:
+        """Look for a failing signal, with `share` of a time limit or with the search's own work."""
+        search = self.study.kernel_search
+        own = search.budget_from(budget, share, thorough=True)
+        search.seek_failure(own, lambda: self.is_settled(goal))
 
     def raise_the_lower_end(self, budget: Budget, goal: int | None = None) -> None:
         """Try dual vectors for the columns, then expansion and enumeration at each s in turn."""

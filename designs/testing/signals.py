@@ -1,7 +1,6 @@
 """Hypothesis strategies for signals. All of them shrink toward few entries of size 1."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import cycle
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,6 @@ from designs.constants.study import Study
 from designs.constants.threshold import Threshold
 from designs.constants.witness import Witness
 from designs.design import DesignLike, as_design
-from designs.guarantees.kappa import RECOVERY_KAPPA
 from expanders._support.arguments import integer, real
 from expanders._support.budget import Budget
 from expanders._support.memory import require_memory
@@ -115,9 +113,7 @@ def hard_signals(
     p, s = _checked_sizes(design.shape[1], s)
     with one_blas_thread():
         study = begin_study(design, min(s, MAX_SET_SIZE // 2), budget.share(0.3))
-        Threshold(study).lower_the_upper_end(
-            study.kernel_search.budget_from(budget, 0.8, thorough=True)
-        )
+        Threshold(study).lower_the_upper_end(budget, 0.8)
         failures = list(_failures(study, s))
         adverse = [*_nearest_failures(study, s), *_cancelling_columns(study)]
 
@@ -243,11 +239,8 @@ def _failures(study: Study, s: int) -> Iterator[Pattern]:
     for vector in study.kernel.by_failing_size()[:_KNOWN_FAILURES]:
         if witness := vector.failure(s):
             yield _pattern(witness)
-            # If two halves tie, they have the same readings, and a decoder must miss one of them.
-            rest = tuple(sorted({*witness.columns} - {*witness.support}))
-            if 0 < len(rest) <= s and vector.share_on(rest) >= RECOVERY_KAPPA:
-                columns, signs = _pattern(replace(witness, support=rest))
-                yield columns, [-sign for sign in signs]
+            if rival := vector.tied_rival(witness):
+                yield _pattern(rival)
 
 
 def _nearest_failures(study: Study, s: int) -> Iterator[Pattern]:

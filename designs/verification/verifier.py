@@ -62,8 +62,8 @@ class Verification:
     >>> result = designs.verify(expanders.reed_solomon(5, 2), 2, constants=["nullspace"])
     >>> result.constants["nullspace"].upper, result.threshold.upper
     (Fraction(1, 5), 4)
-    >>> result.certificate()["conclusions"]["recovery"]
-    <Verdict.PROVED: 'proved'>
+    >>> result.certificate()["conclusions"]["failing_s"]
+    5
     """
 
     s: int

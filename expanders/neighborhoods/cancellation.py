@@ -63,8 +63,8 @@ def _two_runs(graph: Graph, most: int) -> Halves | None:
     if length is None or 2 * length > graph.p:
         return None
     first, second = list(range(length)), list(range(length, 2 * length))
-    rows = (np.sort(graph.neighbors(run), axis=None) for run in (first, second))
-    return (first, second) if np.array_equal(*rows) else None
+    rows, other_rows = (np.sort(graph.neighbors(run), axis=None) for run in (first, second))
+    return (first, second) if np.array_equal(rows, other_rows) else None
 
 
 def _boxes(code: LinearCodeGraph) -> Iterator[Halves]:

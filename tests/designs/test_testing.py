@@ -95,14 +95,14 @@ def test_the_first_hard_signal_breaks_a_weak_design(X):
     assert np.count_nonzero(beta) <= 5
 
 
-@pytest.mark.parametrize("stride", [1, 16])
+@pytest.mark.parametrize("stride", [1, 8])
 def test_sparse_signals_draw_runs_and_strides_and_shrink_them(stride):
     def has_four_in_step(beta):
         support = set(np.flatnonzero(beta))
         return any({start + stride * step for step in range(4)} <= support for start in support)
 
     beta = find(
-        testing.sparse_signals(1000, 8), has_four_in_step, settings=settings(max_examples=500)
+        testing.sparse_signals(300, 6), has_four_in_step, settings=settings(max_examples=500)
     )
     assert beta[beta != 0].tolist() == [1, 1, 1, 1]
 

@@ -30,7 +30,7 @@ MAX_POOL_ROWS = 6000
 _MAX_POOL_COLUMNS = 2**20
 _MAX_POOL_ENTRIES = 2**25
 _SMALLEST_POOL = 64
-# A large stored design gets up to this much work by default, which is about half a minute.
+# A design with thousands of rows gets up to this much work by default, about half a minute's.
 _MAX_DEFAULT_WORK = 3e10
 _RESTARTS, _TIMED_RESTARTS = 5, 200
 # A rough share this high may reach ½ once the vector is refined.
@@ -100,7 +100,7 @@ class KernelSearch:
 
     @property
     def needs_more_time(self) -> bool:
-        """Whether no pool had a kernel, although one that a longer search could afford has."""
+        """Whether the budget covered no pool with a kernel, although a longer one could."""
         n, p = self._design.shape
         return not self._pool and n < p and _expected_shape(self._design, p).rows <= MAX_POOL_ROWS
 
@@ -121,13 +121,10 @@ class KernelSearch:
         budget = budget.share(0.8) if budget.timed else budget.capped(DEFAULT_WORK / 2)
         for turn in range(1, 1 + (_TIMED_RESTARTS if budget.timed else _RESTARTS)):
             pool = self._pool
-            if (
-                not pool
-                or self._known.failing_size == 1
-                or turn * pool.shape.chains >= pool.columns.size
-            ):
+            if not pool or settled() or self._known.failing_size == 1:
                 return
-            if settled() or budget.remaining < _round_work(pool.shape) - pool.shape.setup_work:
+            has_new_starts = turn * pool.shape.chains < pool.columns.size
+            if not has_new_starts or budget.remaining < _round_work(pool.shape):
                 return
             self._ascend_to_failure(pool, turn, budget)
 
@@ -192,12 +189,10 @@ class KernelSearch:
         while not is_last:
             smaller, size = size, min(4 * size, most)
             chosen = self._choose(first_columns, size, budget)
-            if chosen is None:
+            if chosen is None or min(chosen.shape.rows, p) > MAX_POOL_ROWS:
                 return
-            is_last, available = (
-                size == most or chosen.columns.size < size,
-                budget.remaining - kept_back,
-            )
+            is_last = size == most or chosen.columns.size < size
+            available = budget.remaining - kept_back
             if chosen.shape.rows > 2 * size and size < p:
                 continue  # So few columns among so many rows are most likely independent.
             if 5 * _round_work(chosen.shape) > available:

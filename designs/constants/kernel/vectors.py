@@ -77,6 +77,16 @@ class KernelVector:
             return None
         return self.witness(size + (size < s and self.share(size) == RECOVERY_KAPPA))
 
+    def tied_rival(self, failure: Witness) -> Witness | None:
+        """The rest of the vector as a failure of its own, if it is as large and as sparse.
+
+        The two signals have the same readings, so any decoder misses one of them.
+        """
+        rest = tuple(sorted({*self.columns} - {*failure.support}))
+        if not 0 < len(rest) <= len(failure.support) or self.share_on(rest) < RECOVERY_KAPPA:
+            return None
+        return Witness(self.columns, tuple(-value for value in self.values), rest, in_kernel=True)
+
     def _largest(self, s: int) -> list[int]:
         return list(self._sizes)[:s]
 

@@ -176,6 +176,13 @@ def test_one_more_entry_breaks_a_tie():
     assert least_norm(X, strict)[0] < abs(strict).sum() - 1
 
 
+@pytest.mark.parametrize("q", [2, 3, 4, 5])
+def test_of_two_tied_signals_the_one_is_given_that_basis_pursuit_misses(q):
+    X = designs.from_graph(expanders.reed_solomon(q, 2, p=2 * q))
+    beta = designs.failing_signal(X, q)
+    assert abs(designs.basis_pursuit(X, X @ beta).coef - beta).max() > 0.1
+
+
 def test_the_threshold_of_a_planned_design_is_closed():
     X = designs.from_graph(expanders.shortened(16, 3, 15, 2000))
     bound = designs.recovery_threshold(X)
