@@ -1,4 +1,4 @@
-"""The plots of a comparison. A design has the same colour in all of them."""
+"""The plots of a comparison. A design has the same colour wherever it stands beside others."""
 
 from dataclasses import replace
 from pathlib import PurePath
@@ -18,6 +18,7 @@ from designs.experiments.comparison.trials import PATTERNS
 from designs.experiments.report.plots import Plot, Series, Shading
 
 PICTURE_SIDE = 400
+_PATTERN_COLOURS = 4, 5
 _AXES = {"s": "non-zeros s", "sigma": "noise σ"}
 
 
@@ -87,15 +88,17 @@ def ratios(result: Comparison, estimator: str) -> Plot:
     return Plot(name, title, _AXES["s"], ylabel, series, log="y", level=1)
 
 
-def order(result: Comparison, design: Entrant, pattern: str) -> Plot:
-    effects = result.select(result.order_effects, design=design.name, signal=pattern)
-    places, colour = [effect.s for effect in effects], result.designs.index(design)
-    series = [
-        Series("as built", places, [e.as_built["ranked_support"] for e in effects], colour),
-        Series("shuffled", places, [e.shuffled["ranked_support"] for e in effects], None, ":", "x"),
-    ]
-    name, title = f"{pattern}-{PurePath(design.file).stem}", f"{design.name} on {PATTERNS[pattern]}"
-    return Plot(name, title, _AXES["s"], _label("ranked_support"), series, is_rate=True)
+def order(result: Comparison, design: Entrant) -> Plot:
+    series = []
+    for pattern, colour in zip(PATTERNS, _PATTERN_COLOURS, strict=True):
+        if effects := result.select(result.order_effects, design=design.name, signal=pattern):
+            places = [effect.s for effect in effects]
+            built = [effect.as_built["ranked_support"] for effect in effects]
+            shuffled = [effect.shuffled["ranked_support"].value for effect in effects]
+            series.append(Series(f"{pattern}, as built", places, built, colour))
+            series.append(Series(f"{pattern}, shuffled", places, shuffled, colour, ":", "x"))
+    name, ylabel = f"runs-and-strides-{PurePath(design.file).stem}", _label("ranked_support")
+    return Plot(name, design.name, _AXES["s"], ylabel, series, is_rate=True)
 
 
 def picture(entrant: Entrant, design: Design) -> Plot:

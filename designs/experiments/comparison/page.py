@@ -6,7 +6,7 @@ from designs.design import Design
 from designs.experiments.comparison import figures, tables
 from designs.experiments.comparison.answer import cautions, findings, in_text
 from designs.experiments.comparison.results import Comparison
-from designs.experiments.comparison.trials import PATTERNS, SHUFFLE_SEED
+from designs.experiments.comparison.trials import SHUFFLE_SEED
 from designs.experiments.report.page import Page, Section, Table, listed
 
 _SIGNAL_PLACES = {
@@ -100,14 +100,13 @@ def _runs_and_strides(result: Comparison) -> Section:
         f"entries and {in_text(result, effects[0].estimator)}, as built and with its columns "
         f"shuffled by seed {SHUFFLE_SEED}.\n"
         "Much worse means that at some s the ℓ₁ error is at least 1.5 times that of the shuffled "
-        "design, and the support is found in at least a quarter of the trials fewer. That was so "
+        "design, and the rate of ranking the support first is lower by 0.25 or more. That was so "
         f"for {listed(harmed) if harmed else 'no design'}.",
         [tables.order_effects(result)],
         [
-            figures.order(result, design, pattern)
+            figures.order(result, design)
             for design in result.designs
-            for pattern in PATTERNS
-            if result.select(effects, design=design.name, signal=pattern)
+            if result.select(effects, design=design.name)
         ],
     )
 

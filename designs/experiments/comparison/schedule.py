@@ -106,8 +106,11 @@ class Schedule:
         request, scenario = self._request, self._request.scenario
         first = next(iter(request.estimators))
         swept = ladder(scenario.s, self._rows, request.p) if request.sweep else [scenario.s]
-        for s in request.sparsities or swept:
-            yield from (Point(s, name) for name in request.estimators)
+        yield from (
+            Point(*both) for both in product(request.sparsities or swept, request.estimators)
+        )
+        # A failure on runs spans many values of s, so every other one is enough to show it.
+        for s in request.sparsities or sorted({*swept[::2], swept[-1]}):
             yield from (Point(s, first, pattern=pattern) for pattern in PATTERNS)
         # A user's noise brings its own level, which σ does not change.
         if request.sweep and scenario.sigma and not callable(scenario.noise):

@@ -114,7 +114,9 @@ class Trials:
         is_known = scenario.noise == "gaussian" or (sigma > 0 and not callable(scenario.noise))
         # No estimator can be asked to find the vanishing tail of a compressible signal.
         sought = truth.first(s) if kind == "compressible" else truth
-        ideal = trials.errors(design, trials.least_squares(design, y, sought), truth)
+        ideal = {}
+        if not pattern:
+            ideal = trials.errors(design, trials.least_squares(design, y, sought), truth)
         for estimator in map(self.request.estimators.__getitem__, estimators):
             with failures_named(f"the estimator {estimator.name}", where):
                 start = perf_counter()

@@ -25,7 +25,7 @@ def test_the_folder_with_a_users_matrix_and_an_awkward_name(cli):
     assert "<img src=a" not in html
     assert "&lt;img src=a" in html
     assert set(re.findall(r'(?:src|href)="(\w*)', html)) == {"data"}
-    assert html.count("<img ") == len(list(Path("out/figures").glob("*.pdf"))) == 21
+    assert html.count("<img ") == len(list(Path("out/figures").glob("*.pdf"))) == 19
     assert html.index("<table") < html.index("<img ") < html.index("<h2>In words")
     summary = json.loads(Path("out/summary.json").read_bytes(), parse_constant=pytest.fail)
     for entry in summary["designs"]:

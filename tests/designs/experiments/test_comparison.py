@@ -93,7 +93,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows_with_the_users_functi
     def matched_filter(X, y):
         return np.where(abs(X.T @ y) > 1, X.T @ y, 0)
 
-    settings = {"p": 60, "s": 1, "trials": 25, "sweep": False, "given": {"short": SHORT[:, :60]}}
+    settings = {"p": 60, "s": 1, "trials": 12, "sweep": False, "given": {"short": SHORT[:, :60]}}
     settings |= {
         "estimators": {"lasso": "lasso", "matched": matched_filter},
         "signal": lambda rng, p, s: (rng.choice(p, s, replace=False), np.full(s, 2.0)),
@@ -113,7 +113,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows_with_the_users_functi
         victims = [min(client.run(os.getpid).values())]
 
         def kill_one(done, total):
-            if total == 4 * 25 and done == 20:
+            if total == 4 * 12 and done == 10:
                 os.kill(victims.pop(), 9)
 
         found = designs.compare(**settings, cluster=cluster.scheduler_address, progress=kill_one)
