@@ -10,6 +10,6 @@ FAMILIES = (*planning.FAMILIES, GREEDY)
 BASELINES = ("random", "gaussian")
 """These are drawn anew for each trial. A user's matrix never is, even if it came from a seed."""
 RECOVER = "recover"
-ESTIMATORS = (*(name for name, decoder in DECODERS.items() if decoder.scans), RECOVER)
-"""A decoder that does not scan has no estimate of its own, and takes part through `recover`."""
+ESTIMATORS = (*(name for name, decoder in DECODERS.items() if decoder.is_estimator), RECOVER)
+"""A decoder that has no estimate of its own takes part through `recover`."""
 DEFAULT_ESTIMATORS = tuple(name for name, decoder in DECODERS.items() if decoder.takes_lam)
