@@ -260,7 +260,7 @@ class DualConstant(VectorConstant):
 
 
 def cancelling_pattern(unit: Floats, first: int, size: int) -> Floats:
-    """From one column, add the signed column that cancels most of the sum, up to `size`."""
+    """Signs on `size` columns: from `first`, add the column and sign that cancel the most."""
     v, total = np.zeros(unit.shape[1]), unit[:, first].copy()
     v[first] = 1
     for _ in range(size - 1):
