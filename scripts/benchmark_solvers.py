@@ -219,7 +219,9 @@ def beside_peers(clock, row, cap, workers):
 def beside_shuffled(clock, row):
     """The readings stay the same, so the two problems differ only in the order of the columns."""
     design, y, lam = instance(*row)
-    plain, mixed = (our_seconds(clock, row[0], X, y, lam)[0] for X in (design, design.shuffled()))
+    # The two take turns, so that a change in the machine's speed meets both.
+    times = [our_seconds(clock, row[0], X, y, lam)[0] for X in 2 * (design, design.shuffled())]
+    plain, mixed = min(times[::2]), min(times[1::2])
     return duration(plain), duration(mixed), f"{mixed / plain:.2f}"
 
 
