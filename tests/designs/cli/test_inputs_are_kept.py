@@ -1,4 +1,5 @@
 import os
+import struct
 from pathlib import Path
 
 import click
@@ -103,6 +104,14 @@ def test_a_struct_and_an_array_beside_a_sparse_matrix_are_kept(refused):
     designs.save(MATRIX, "x.npz")
     np.savez("data.npz", **np.load("x.npz"), y=[1.0, 2.0])
     assert "holds 'y'" in refused("convert", "data.npz", "data.npz")
+
+
+def test_a_matlab_object_beside_the_matrix_is_kept(refused):
+    savemat("data.mat", {"A": MATRIX})
+    # An array of class 17, which is how MATLAB stores a string, a table or a date.
+    opaque = struct.pack("6I", 14, 16, 6, 8, 17, 0)
+    Path("data.mat").write_bytes(Path("data.mat").read_bytes() + opaque)
+    assert "MATLAB objects" in refused("convert", "data.mat:A", "data.mat")
 
 
 def test_a_version_7_3_file_keeps_its_variables(refused):
