@@ -5,6 +5,7 @@ Usage: benchmark_sketches.py [--most-scanned P] [--plot FILE]
 
 import argparse
 from functools import partial
+from math import log2
 from pathlib import Path
 
 import numpy as np
@@ -62,11 +63,9 @@ def draw(most_scanned, path):
         timed = [p for p in sizes if p <= most]
         times = [seconds(planned(p, 10), 10, method) for p in timed]
         print(f"{label}: " + ", ".join(map(shown, times)))
-        series.append(
-            plots.Series(label, list(map(float, timed)), times, colour, "-", "os"[colour])
-        )
+        series.append(plots.Series(label, list(map(log2, timed)), times, colour, "-", "os"[colour]))
     title = "recover on the recovery plan for s = 10"
-    plot = plots.Plot(path.stem, title, "columns p", "seconds", series, log="xy")
+    plot = plots.Plot(path.stem, title, "log₂ p, for p columns", "seconds", series, log="y")
     path.write_bytes(plots.render(plot)["png"])
 
 

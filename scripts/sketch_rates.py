@@ -31,7 +31,7 @@ def raised(rng, y):
 
 
 def missing(rng, y):
-    y[rng.random(y.size) < 0.05] = np.nan
+    y[rng.random(y.size) < 0.03] = np.nan
 
 
 def background(rng, y):
@@ -47,7 +47,7 @@ CASES = {
     "all 5σ": ({"low": 5, "high": 5}, 1, None),
     "all 5σ, over a background of 30σ": ({"low": 5, "high": 5}, 1, background),
     "all 5σ, three readings raised by 5σ to 50σ": ({"low": 5, "high": 5}, 1, raised),
-    "all 5σ, 5% of the readings missing": ({"low": 5, "high": 5}, 1, missing),
+    "all 5σ, 3% of the readings missing": ({"low": 5, "high": 5}, 1, missing),
     "all 4σ": ({"low": 4, "high": 4}, 1, None),
     "all 3σ": ({"low": 3, "high": 3}, 1, None),
     "3σ to 6σ": ({"low": 3, "high": 6}, 1, None),
