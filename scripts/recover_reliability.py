@@ -132,7 +132,9 @@ def aligned_run(X, rng):
 
 def compressible(X, rng):
     p = X.shape[1]
-    return Trial(X, rng, rng.permutation(p), 10 ** rng.uniform(2, 4) / np.arange(1.0, p + 1) ** 2)
+    t = Trial(X, rng, rng.permutation(p), 10 ** rng.uniform(2, 4) / np.arange(1.0, p + 1) ** 2)
+    t.s = None
+    return t
 
 
 # (what is wrong, design, how a trial is drawn)
@@ -210,9 +212,7 @@ def rates(index, trials):
     """For each of `OPTIONS`, the shares of the two outcomes."""
     kind, name, draw = KINDS[index]
     drawn = [draw(design(name), stream(kind, name, trial)) for trial in range(trials)]
-    # Without s, such a run is the very same readings as a plain background.
-    options = [option for option in OPTIONS if option[0] or draw is not aligned_run]
-    return {option: np.mean([outcome(t, *option) for t in drawn], axis=0) for option in options}
+    return {option: np.mean([outcome(t, *option) for t in drawn], axis=0) for option in OPTIONS}
 
 
 def main(trials=200, *words):

@@ -20,6 +20,15 @@ def dense(matrix: Matrix) -> Floats:
     return np.asarray(matrix.toarray() if isinstance(matrix, SparseLike) else matrix)
 
 
+def compressed(matrix: Matrix) -> sparse.csc_array:
+    """The matrix by columns. A dense one keeps its zeros, which takes no search."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix
+    n, count = matrix.shape
+    rows, starts = np.tile(np.arange(n), count), n * np.arange(count + 1)
+    return sparse.csc_array((matrix.ravel("F"), rows, starts), shape=matrix.shape)
+
+
 def real_array(name: str, values: ArrayLike) -> Floats:
     """Return `values` as float64. Complex numbers, text and masked values are refused."""
     if np.ma.is_masked(values):

@@ -22,12 +22,15 @@ def is_told_from_any_column(refit: Refit, margin: float) -> Ints:
     distances = model.strengths / caution * np.sqrt(seen_apart / (2 * graph.degree))
     safe: Ints = distances > refit.settings.quantile(graph.p)
     variance = sigma_upper_bound(refit) ** 2 * model.shape[model.used].max()
+    outlier_penalty = refit.settings.quantile(refit.data.count) ** 2
     for entry in np.flatnonzero(~safe):
         value, own = model.values[entry] * refit.design.scale, np.zeros(graph.n, bool)
         own[graph.neighbors(model.support[[entry]])[0]] = True
-        # What each row gains, in the score, from holding the entry. An unused row gains nothing.
-        gains = model.used * value * (2 * (model.residual + value * own) - value) / variance
+        # What each row gains, in the score, from holding the entry. A rival may set any row aside.
+        without = model.residual + value * own
+        losses = np.minimum(np.array([without, without - value]) ** 2 / variance, outlier_penalty)
+        gains = refit.usable * (losses[0] - losses[1])
         given_up, taken = np.sort(gains[own]), -np.sort(-gains[~own])[: graph.degree]
-        losses = np.cumsum(given_up[: taken.size] - taken)
-        safe[entry] = losses[apart - 1 :].min(initial=np.inf) > margin
+        costs = np.cumsum(given_up[: taken.size] - taken)
+        safe[entry] = costs[apart - 1 :].min(initial=np.inf) > margin
     return safe

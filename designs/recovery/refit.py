@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.special import chdtrc
 
 from designs.design import Design
+from designs.design.arrays import compressed
 from designs.guarantees.noise import union_quantile
 from designs.guarantees.transition import gaussian_transition
 from designs.recovery.growth import is_credible, likeliest_growth, may_grow
@@ -119,15 +119,10 @@ class Refit:
             )
             found.append(stepwise.best_from(stepwise.fresh_places(group), LOOKAHEAD))
             self._keep(found[1], before)
-        if self.settings.sigma != 0:
-            for model in found if before.noise_grows else [min(found, key=_score)]:
+        for model in found if before.noise_grows else [min(found, key=_score)]:
+            if self.settings.sigma != 0 and not _has_same_terms(model, before):
                 self._reweight(terms, model)
-        changed = not (
-            np.array_equal(self.support, before.support)
-            and np.array_equal(self.model.outliers, before.outliers)
-            and self.model.noise_grows == before.noise_grows
-        )
-        return changed and self.model.score < before.score - 0.01
+        return self.model.score < before.score - 0.01 and not _has_same_terms(self.model, before)
 
     def _keep(self, model: Model, guide: Model) -> None:
         """Take a better model. Its weights come from `guide`, which must have the same entries."""
@@ -142,7 +137,9 @@ class Refit:
         if not (model.noise_grows or may_grow(n, p, fewest, strengths.max(initial=0))):
             return
         self._alternate(terms, model)
-        if strengths.size and (model.outliers.size > 1 or 4 * strengths.min() < strengths.max()):
+        weakest, threshold = strengths.min(initial=np.inf), self.settings.quantile(p)
+        has_weak_entry = weakest < min(strengths.max(initial=0) / 4, 6 * threshold)
+        if has_weak_entry or (strengths.size and model.outliers.size > 1):
             # False entries and outliers may have soaked up the noise of the large readings. So
             # start again, with weights that come from the readings themselves.
             growth = Growth(2, (_TRIAL_GAIN_ERROR / model.sigma) ** 2)
@@ -174,9 +171,7 @@ class Refit:
             # A wrong reading stands out from the fit, unless an entry has been fitted to it.
             sizes = abs(residual[rows]), abs(self.readings[rows] - np.median(self.readings[rows]))
             rows = np.unique([rows[np.argpartition(-size, count)[:count]] for size in sizes])
-        return Terms(
-            columns, sparse.csc_array(self.design.columns(columns)), self.backgrounds, rows
-        )
+        return Terms(columns, compressed(self.design.columns(columns)), self.backgrounds, rows)
 
     def stepwise(self, terms: Terms, growth: Growth, signal: Floats) -> Stepwise:
         shape = growth.at(signal)
@@ -184,6 +179,14 @@ class Refit:
             rounding = _SINGLE_PRECISION * np.maximum(abs(self.readings), abs(signal))
             shape += (rounding / max(self.settings.sigma, self.data.floor)) ** 2
         return Stepwise(self.design, self.data, self.settings, terms, Noise(growth, shape))
+
+
+def _has_same_terms(one: Model, other: Model) -> bool:
+    return (
+        np.array_equal(one.support, other.support)
+        and np.array_equal(one.outliers, other.outliers)
+        and one.noise_grows == other.noise_grows
+    )
 
 
 def _score(model: Model) -> float:

@@ -59,7 +59,7 @@ def _hardest_to_see(refit: Refit) -> Ints:
     design, model, count = refit.design, refit.model, refit.support.size
     found = [np.empty(0, np.int64)]
     if count:
-        listed = sparse.csc_array(design.columns(model.support))
+        listed = design.columns(model.support)
         lengths = np.sqrt((listed * listed).sum(axis=0))
         groups = min(count, ceil(_ROWS_PER_GROUPED_COLUMN * count / refit.data.count), _MOST_GROUPS)
         for group in range(groups):
@@ -69,13 +69,18 @@ def _hardest_to_see(refit: Refit) -> Ints:
     if lost.max() > 0.1:
         found.append(_most_correlated(refit, lost))
     if (norms := design.uneven_column_norms) is not None:
-        found.append(np.argsort(norms)[:_KEPT_COLUMNS])
+        found.append(np.argsort(norms)[: _kept_columns(design)])
     return np.concatenate(found)
+
+
+def _kept_columns(design: Design) -> int:
+    """How many columns of a scan go to the refit. Long columns cost it more, and are less alike."""
+    return _KEPT_COLUMNS if design.nnz < 64 * design.shape[1] else _KEPT_COLUMNS // 6
 
 
 def _most_correlated(refit: Refit, r: Floats) -> Ints:
     design, n = refit.design, r.size
     if (factors := evening_factors(design)) is not None:
         design = View(design, np.ones(n, bool), factors, sparse.csc_array((n, 0)))
-    scan = Problem(design, refit.readings).scan(r, _KEPT_COLUMNS + refit.support.size)
+    scan = Problem(design, refit.readings).scan(r, _kept_columns(refit.design) + refit.support.size)
     return scan.columns if scan.columns.size else np.zeros(1, np.int64)
