@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from os import PathLike
 from typing import NamedTuple
 
@@ -12,7 +13,10 @@ from designs.files.pool_names import folded
 from designs.files.sheets import read_sheet
 
 _WELL = re.compile(r"[A-P][:-]?(?:0?[1-9]|1\d|2[0-4])", re.IGNORECASE)
-_PERSON = re.compile(r"(?:patient|subject|participant|donor|animal|accession)s?\D{0,8}", re.I)
+_DONOR = re.compile(
+    r"(?:patient|subject|participant|donor|animal|accession)s?[ _.-]?(?:id|no|number|name|code)?",
+    re.IGNORECASE,
+)
 _COUNTER = re.compile(r"index|no\.?|nr\.?|#|row|col(?:umn)?|unnamed: \d+|", re.IGNORECASE)
 _WELL_HEADINGS = {"wellposition": 0, "well": 1}
 _HEADER_ADVICE = "add a header such as sample,plate,well, and put quotes around names with commas"
@@ -43,7 +47,7 @@ def read_sample_list(
     """The samples in a text file or workbook. `names` is the heading of the column of names."""
     lines = read_sheet(path, encoding, split_at_spaces=False).lines
     try:
-        found = _sample_list([line for line in lines if line.cells[0][:2] != "# "], names)
+        found = _sample_list(list(dropwhile(lambda line: line.cells[0][:2] == "# ", lines)), names)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     return SampleList(found.names, found.positions, [f"{path}: {note}" for note in found.notes])
@@ -56,7 +60,7 @@ def _sample_list(lines: list[Line], heading: str | None) -> SampleList:
         top = None
     if top is not None:
         header, lines = lines[top], lines[top + 1 :]
-        columns = _headed_columns(header.cells, heading)
+        columns = _headed_columns(header.cells, lines, heading)
         if wide := [line.number for line in lines if len(line.cells) > header.width]:
             raise ValueError(f"line {wide[0]} has more cells than the header; {_HEADER_ADVICE}")
     elif heading is not None:
@@ -71,8 +75,8 @@ def _sample_list(lines: list[Line], heading: str | None) -> SampleList:
     kept = [
         i for i, line in enumerate(lines) if _cell(line, columns.name) or _has_more(line, columns)
     ]
-    notes = [f"wells without a sample were left out: {len(lines) - len(kept):,}"]
-    notes *= len(kept) < len(lines)
+    empty = len(lines) - len(kept)
+    notes = [f"wells without a sample were left out: {empty:,}"] if empty else []
     lines, positions = [lines[i] for i in kept], [Position(*places[i]) for i in kept]
     if not lines:
         raise ValueError("lists no sample")
@@ -85,7 +89,8 @@ def _sample_list(lines: list[Line], heading: str | None) -> SampleList:
             raise ValueError(
                 "gives plates but no wells; add a column headed well, or drop the plates"
             )
-        return SampleList(names, None, notes)
+        assumed = "gives no wells, so the samples are taken to stand in its order, in A1, A2, ..."
+        return SampleList(names, None, [*notes, assumed])
     for line, (plate, well) in zip(lines, positions, strict=True):
         if not well or (columns.plate is not None and not plate):
             raise ValueError(f"line {line.number} has no {'plate' if well else 'well'}")
@@ -104,7 +109,7 @@ def _has_more(line: Line, columns: _Columns) -> bool:
 
 
 def _kind(heading: str) -> str | None:
-    return "sample" if _PERSON.fullmatch(heading) else heading_kind(heading)
+    return "sample" if _DONOR.fullmatch(heading) else heading_kind(heading)
 
 
 def _is_header(line: Line, heading: str | None) -> bool:
@@ -113,9 +118,15 @@ def _is_header(line: Line, heading: str | None) -> bool:
     return any(map(_kind, line.cells)) and not any(map(_WELL.fullmatch, line.cells))
 
 
-def _headed_columns(header: list[str], heading: str | None) -> _Columns:
+def _headed_columns(header: list[str], lines: list[Line], heading: str | None) -> _Columns:
+    kinds = list(map(_kind, header))
+    if "well" not in kinds and len(header) > 1:
+        for column, kind in enumerate(kinds):
+            if kind is None and all(_WELL.fullmatch(_cell(line, column)) for line in lines):
+                kinds[column] = "well"
+
     def headed(kind: str | None) -> list[int]:
-        return [column for column, cell in enumerate(header) if _kind(cell) == kind]
+        return [column for column in range(len(header)) if kinds[column] == kind]
 
     # A heading such as "Well Position" beside "Well" marks the column with A1, and not with 1.
     wells = sorted(headed("well"), key=lambda column: _WELL_HEADINGS.get(folded(header[column]), 2))

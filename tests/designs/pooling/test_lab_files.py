@@ -34,6 +34,7 @@ def sheet(*cells):
         ("\ufeffPatient ID\r\nS 1\r\n007\r\nZoë\r\n", None),
         ("S 1,007,Zoë", None),
         ("No,Sample ID,Age\n1,S 1,30\n2,007,41\n3,Zoë,\n", None),
+        ("id,where\nS 1,A1\n007,H12\nZoë,B2\n", [("", "A1"), ("", "H12"), ("", "B2")]),
         ("A1,S 1\nB1,007\nC1,Zoë\n", [("", "A1"), ("", "B1"), ("", "C1")]),
         ("S 1\t1\tA1\n007\t1\tB1\nZoë\t2\tA1\n", [("1", "A1"), ("1", "B1"), ("2", "A1")]),
         (
@@ -45,6 +46,11 @@ def sheet(*cells):
 def test_sample_lists(file, text, places):
     found = read_sample_list(file(text))
     assert (found.names, found.positions) == (["S 1", "007", "Zoë"], places)
+
+
+@pytest.mark.parametrize("word", ["Patient", "Sample", "Tube"])
+def test_a_first_name_that_resembles_a_heading_is_kept(file, word):
+    assert read_sample_list(file(f"{word} A\n{word} B\n")).names == [f"{word} A", f"{word} B"]
 
 
 def test_a_sample_list_in_a_workbook(tmp_path):
