@@ -131,13 +131,17 @@ def print_retests(options):
 
 
 def print_faults(options):
-    print_header("batches", "readings", "with a wrong call", "mean retests", "do not fit")
+    print_header("fault", "readings", "batches", "with a wrong call", "mean retests", "do not fit")
     for fault in FAULTS:
-        for readings in KINDS[fault == "scatter of 1.5 cycles" :]:
+        for readings in [options.readings] if options.readings else KINDS:
+            if readings == "yes-no" and fault == "scatter of 1.5 cycles":
+                continue
             retests, wrong, misfit, _ = measure(faulty_batch, (readings, fault), options)
             rate = intervals.rate(int(wrong.sum()), wrong.size)
             share = f"{rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%})"
-            print_row(fault, readings, share, f"{retests.mean():.0f}", f"{misfit.mean():.0%}")
+            print_row(
+                fault, readings, wrong.size, share, f"{retests.mean():.0f}", f"{misfit.mean():.0%}"
+            )
 
 
 def print_plans(options):
@@ -176,6 +180,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"of {', '.join(TABLES)}; by default all")
     parser.add_argument("--batches", type=int, default=200, help="for each row of calls")
+    parser.add_argument("--readings", choices=KINDS, help="only these, in the table of faults")
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     for name in arguments.tables or TABLES:

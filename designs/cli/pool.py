@@ -37,17 +37,12 @@ _MOST_RETEST_LINES = 40
 _DISCLAIMER = "This is research software, and no diagnostic device."
 
 
-class _Fraction(click.ParamType):
-    name = "fraction"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        text = str(value).strip()
-        try:
-            return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-        except ValueError:
-            self.fail(f"must be like 0.01 or 1%, got {text!r}", param, ctx)
+def _fraction(value: object) -> float:
+    text = str(value).strip()
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise click.BadParameter(f"must be like 0.01 or 1%, got {text!r}") from None
 
 
 _readings_option = click.option(
@@ -58,7 +53,8 @@ _readings_option = click.option(
 )
 _pool_error_option = click.option(
     "--pool-error",
-    type=_Fraction(),
+    type=_fraction,
+    metavar="X",
     default=settings.POOL_ERROR,
     show_default=True,
     help="The chance that any one pool reads wrongly.",
@@ -77,7 +73,8 @@ def command() -> None:
 @click.argument("samples", type=INPUT)
 @click.option(
     "--prevalence",
-    type=_Fraction(),
+    type=_fraction,
+    metavar="X",
     required=True,
     help="The expected share of positive samples, such as 0.01 or 1%.",
 )
@@ -238,7 +235,8 @@ def _print_next_step(plan: "PoolPlan", folder: Path | None) -> None:
 @_readings_option
 @click.option(
     "--prevalence",
-    type=_Fraction(),
+    type=_fraction,
+    metavar="X",
     help="The expected share of positive samples.  [default: estimated from the batch]",
 )
 @click.option(

@@ -91,7 +91,7 @@ class Sampler:
         """Find the samples that deserve attention in spite of their negative pools."""
         chances = run_chain(self._tables, self._schedule, _PILOT, 8, self._rng)[0]
         prior_odds = np.exp(model.log_odds[min(int(chances.sum()), chances.size - 1)])
-        return _TIERS - 1 - np.searchsorted(_TIER_THRESHOLDS, chances / prior_odds)
+        return np.asarray(_TIERS - 1 - np.searchsorted(_TIER_THRESHOLDS, chances / prior_odds))
 
     def _scheduled(self, tiers: Ints) -> Schedule:
         tiers = tiers.astype(np.int64)

@@ -41,6 +41,6 @@ def read_pools(
     wrong = rng.random(totals.size) < pool_error
     totals = np.where(wrong, (totals == 0) * 10 ** rng.uniform(0, _DECADES, totals.size), totals)
     if readings == "yes-no":
-        return (totals > 0).astype(float)
+        return np.asarray(totals > 0, float)
     with np.errstate(divide="ignore"):
         return np.asarray(_WEAKEST_CT - np.log2(totals) + rng.normal(0, scatter, totals.size))
