@@ -203,8 +203,9 @@ class _Search:
         return found
 
     def _first_find(self, listing: _Listing, tails: list[_Tail], found: Ints) -> Ints | None:
+        """The first batch with a new column. The sign with the higher residuals goes first."""
         known = np.append(self._tried, found)
-        for tail in tails:
+        for tail in sorted(tails, key=lambda tail: -tail.heights[: self._graph.degree].sum()):
             for rows in listing(tail):
                 listed = rows[: self._affordable(rows.size)]
                 for columns in self._graph.columns_through(listed, self._budget.share(0.5)):
@@ -264,8 +265,8 @@ class _Search:
         return self._graph.overlap_bound > 0
 
     def _tails(self) -> list[_Tail]:
-        """Each sign's tail of the present residual, starting with the higher one."""
-        refit, degree = self._refit, self._graph.degree
+        """Each sign's tail of the present residual."""
+        refit = self._refit
         # The refit keeps one row of each set of equal rows, but the decoder needs them all.
         residual = refit.residual[refit.data.first_copy]
         tails = [_Tail.of(sign * residual, self._usable, self._longest) for sign in self._signs]
@@ -273,7 +274,7 @@ class _Search:
             # Rounding, or noise that grows with the signal, would lead back to the same columns.
             tails = [tail.without(self._marked(self._kept)) for tail in tails]
         self._budget.spend(len(tails) * _WORK_A_ROW * self._graph.n)
-        return sorted(tails, key=lambda tail: -tail.heights[:degree].sum())
+        return tails
 
     def _marked(self, columns: Ints) -> Ints:
         """A mask of the rows of these columns."""
