@@ -141,6 +141,8 @@ def _places(result: Comparison, contrasts: list[Contrast]) -> str:
 def _where_they_fail(result: Comparison) -> str:
     estimator = next(iter(result.estimators))
     cells = result.select(result.cells, estimator=estimator, sigma=result.sigma)
+    if all(cell.measures["ranked_support"].value == 1 for cell in cells):
+        return f"With {in_text(result, estimator)}, every design found the support in every trial."
 
     def distance_from_even(s: int) -> float:
         rates = [cell.measures["ranked_support"].value for cell in cells if cell.s == s]
