@@ -49,7 +49,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     tests: dict[str, Inequalities] = {}
     designs, cases = {}, list(_expanders(quick))
     with runner.in_background(conclude, cases) as proofs:
-        pass  # The trials need the proofs, so nothing can run beside them.
+        pass  # The proofs share the cores. The trials need them, and so cannot start meanwhile.
     for (design, s), conclusions in zip(cases, proofs, strict=True):
         unmet = oracle_checks.unmet_hypothesis(design, s, conclusions, "printed")
         if unmet or conclusions.udp is None:

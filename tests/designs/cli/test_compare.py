@@ -49,7 +49,8 @@ def test_workers_and_interruptions_change_no_byte(cli, cli_json):
     assert Path("out/trials.csv").read_bytes() == first
 
 
-def test_the_report_quotes_a_command_that_repeats_it(cli_json):
+def test_the_report_quotes_a_command_that_repeats_it(cli_json, monkeypatch):
+    monkeypatch.setattr("designs.experiments.report.page.render", lambda plot: {"png": b""})
     line = (
         "compare -p 100 -o out --rows 40 --family greedy --family guv --baselines none "
         "--estimators recover,lasso --sparsities 2,3 --signal runs --noise outliers "
