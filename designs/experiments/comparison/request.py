@@ -7,7 +7,7 @@ from typing import Any
 
 from designs.experiments.comparison.estimators import Estimator, EstimatorChoice, chosen_estimators
 from designs.experiments.trials import MAX_TRIALS, noise_scale
-from designs.simulation.decoding_trials import Scenario
+from designs.simulation.scenario import Scenario
 from expanders._support.arguments import integer, real
 
 # With less noise beside the entries, the errors would be those of the solvers' tolerance.

@@ -27,10 +27,10 @@ from designs.experiments.comparison.trials import Point, Trial, Trials, common_l
 from designs.experiments.comparison.winners import contests
 from designs.experiments.fingerprint import fingerprint
 from designs.experiments.report.page import write_page
-from designs.simulation.decoding_trials import Scenario
 from designs.simulation.folder import Folder, Record
 from designs.simulation.noises import NoiseKind
 from designs.simulation.runner import Progress, Runner
+from designs.simulation.scenario import Scenario
 from designs.simulation.signals import SignalKind
 from designs.verification import conclude
 from expanders._support.memory import available_memory, require_memory

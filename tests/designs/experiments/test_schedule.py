@@ -7,7 +7,7 @@ import pytest
 from designs.experiments.comparison import lineup
 from designs.experiments.comparison.request import Request
 from designs.experiments.comparison.schedule import Schedule, ladder
-from designs.simulation.decoding_trials import Scenario
+from designs.simulation.scenario import Scenario
 
 
 def schedule(p, s, estimators=None, sparsities=None, budget=1):
