@@ -20,6 +20,7 @@ FALSE_ALARMS = 5e-4
 # Of a reading's own size: what a few operations in single precision leave wrong.
 _SINGLE_PRECISION = 1e-7
 _SUSPECT_ROWS = 64
+_FEW_READINGS = 128
 _REWEIGHTINGS = 5
 _TRIAL_GAIN_ERROR = 0.2
 
@@ -89,14 +90,15 @@ class Refit:
         count, p = model.support.size, self.design.shape[1]
         if model.outliers.size > most_outliers(n) or count > (s or n) or not is_credible(model, p):
             return False
-        # Wrong columns can fit the readings too, but it takes many of them.
-        if count != s and gaussian_transition(p, min(p, 2 * count)) > n:
+        clear = bool(model.strengths.min(initial=np.inf) > 2 * self.settings.quantile(p))
+        # Wrong columns can fit the readings too. But it takes many of them, and unless the readings
+        # are few, some of those are weak.
+        is_sparse = gaussian_transition(p, min(p, 2 * count)) <= n
+        if not (count == s or is_sparse or (clear and n > _FEW_READINGS)):
             return False
-        if self.is_exact:
-            return True
         if self.settings.sigma is None:
-            return count == s and bool(model.strengths.min() > 2 * self.settings.quantile(p))
-        return self.fits_sigma
+            return self.is_exact or (count == s and clear)
+        return self.is_exact or self.fits_sigma
 
     def offer(self, columns: ArrayLike, together: ArrayLike = ()) -> bool:
         """Refit with these candidates, and say whether the model improved.

@@ -10,10 +10,11 @@ from designs.solvers.fit import Fit
 from designs.solvers.lasso import LassoPath, lasso
 from expanders.graph import Floats, Ints
 
-_MANY_COLUMNS = 256
+_MANY_COLUMNS = 512
 _LAMBDA_STEP = 0.3
-# Entries that are not found yet pass for noise, so λ falls this far below an estimated level.
-_BELOW_ESTIMATE = 0.03
+# Entries that are not found yet pass for noise or hide behind the shrinkage of others. So while
+# the readings are unexplained, λ falls to this share of the noise level's.
+_BELOW_THE_NOISE = 0.03
 
 
 def serves(design: Design) -> bool:
@@ -38,9 +39,9 @@ def propose(refit: Refit) -> None:
         refit.offer(
             _entering(refit, path), together=strongest_first(refit, fit.support, fit.values)
         )
-        deepest = refit.noise_lam * (_BELOW_ESTIMATE if settings.sigma is None else 0.5)
+        deepest = refit.noise_lam * _BELOW_THE_NOISE
         crowd = max(_MANY_COLUMNS, 3 * refit.support.size, 3 * (settings.s or 0))
-        if lam <= deepest or fit.support.size >= min(crowd, 0.7 * refit.data.count):
+        if lam <= deepest or fit.support.size >= min(crowd, 0.85 * refit.data.count):
             break
 
 
