@@ -17,6 +17,8 @@ from expanders.graph import Floats, Ints
 
 # A column this much longer than the rest costs almost nothing in the ℓ₁ norm.
 _BACKGROUND_LENGTH = 100
+# A wrong reading costs more than an entry, or the many of them would crowd out true entries.
+_OUTLIER_LENGTH = 0.5
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -107,7 +109,10 @@ def view_problem(
     """A problem with columns after the design's own: for each background, and each of `rows`."""
     basis = np.linalg.qr((backgrounds * usable).T)[0] * usable[:, None]
     n, count = basis.shape
-    values = np.append(_BACKGROUND_LENGTH * basis.T, np.ones(rows.size)) * design.max_column_norm
+    values = (
+        np.append(_BACKGROUND_LENGTH * basis.T, np.full(rows.size, _OUTLIER_LENGTH))
+        * design.max_column_norm
+    )
     indices = np.append(np.tile(np.arange(n), count), rows)
     starts = np.append(n * np.arange(count), n * count + np.arange(rows.size + 1))
     extra = sparse.csc_array((values, indices, starts), shape=(n, count + rows.size))

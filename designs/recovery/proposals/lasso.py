@@ -14,7 +14,7 @@ _MANY_COLUMNS = 512
 _LAMBDA_STEP = 0.3
 # Entries that are not found yet pass for noise or hide behind the shrinkage of others. So while
 # the readings are unexplained, λ falls to this share of the noise level's.
-_BELOW_THE_NOISE = 0.03
+_BELOW_THE_NOISE = 0.02
 
 
 def serves(design: Design) -> bool:
