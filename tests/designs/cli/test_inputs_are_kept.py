@@ -109,9 +109,10 @@ def test_a_struct_and_an_array_beside_a_sparse_matrix_are_kept(refused):
 def test_a_matlab_object_beside_the_matrix_is_kept(refused):
     savemat("data.mat", {"A": MATRIX})
     # An array of class 17, which is how MATLAB stores a string, a table or a date.
-    opaque = struct.pack("6I", 14, 16, 6, 8, 17, 0)
+    names = b"".join(struct.pack("2I8s", 1, len(w), w) for w in (b"title", b"MCOS", b"string"))
+    opaque = struct.pack("6I", 14, 16 + len(names), 6, 8, 17, 0) + names
     Path("data.mat").write_bytes(Path("data.mat").read_bytes() + opaque)
-    assert "MATLAB objects" in refused("convert", "data.mat:A", "data.mat")
+    assert "would delete" in refused("convert", "data.mat:A", "data.mat")
 
 
 def test_a_version_7_3_file_keeps_its_variables(refused):
