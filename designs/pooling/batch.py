@@ -104,7 +104,8 @@ def checked_batch(pools: Pools, y: ArrayLike, readings: str, cutoff: float | Non
 
 def _replicates(y: ArrayLike, n: int) -> Floats:
     """The readings with a row for each pool, and NaN where one failed."""
-    values = np.where(np.ma.getmaskarray(y), np.nan, real_array("y", np.ma.getdata(y)))
+    masked: np.ma.MaskedArray = np.ma.asarray(y)
+    values = np.where(np.ma.getmaskarray(masked), np.nan, real_array("y", masked.data))
     if values.ndim not in (1, 2) or len(values) != n or not values.size:
         raise ValueError(
             f"y must have a reading, or a row of replicates, for each of the {n:,} pools, "
