@@ -28,7 +28,22 @@ class Graph(ReadOnly, ABC):
     """`p` columns (left vertices), each joined to `degree` distinct rows out of `n`.
 
     A family overrides the hooks that state what its construction proves. They are trusted, so
-    only a graph that computes its own columns may override them.
+    only a graph that computes its own columns may override them. A graph cannot be changed.
+
+    Attributes
+    ----------
+    n, p, degree : int
+        The rows, the columns, and the rows of each column.
+    recipe : dict or None
+        The family and its parameters, from which `from_recipe` rebuilds the graph.
+
+    Examples
+    --------
+    >>> graph = expanders.reed_solomon(3, 2)
+    >>> graph.neighbors([0, 4]).tolist()
+    [[0, 3, 6], [1, 5, 6]]
+    >>> graph.correlate(np.arange(9.0), 0, 2).tolist()
+    [9.0, 12.0]
     """
 
     def __init__(self, n: int, p: int, degree: int, recipe: Recipe | None = None) -> None:
@@ -206,7 +221,29 @@ def column_range(start: int, stop: int | None, p: int) -> tuple[int, int]:
 
 
 def from_neighbors(table: ArrayLike, n: int | None = None) -> Graph:
-    """The graph whose column j has the rows table[j]. By default, n is the last row used + 1."""
+    """The graph whose column j has the rows ``table[j]``.
+
+    Parameters
+    ----------
+    table : array_like of int, of shape (p, degree)
+        The distinct rows of each column, counted from 0, in any order.
+    n : int, optional
+        The number of rows. By default, the last row that is used plus 1.
+
+    Returns
+    -------
+    Graph
+
+    Raises
+    ------
+    ValueError
+        If the columns differ in degree, or a row is repeated or out of range.
+
+    Examples
+    --------
+    >>> expanders.from_neighbors([[0, 1], [2, 1], [0, 2]])
+    <Graph given, n=3, p=3, degree=2>
+    """
     rule = "table must hold integers, with the same number for every column"
     try:
         rows = np.asarray(table)
@@ -226,7 +263,29 @@ def from_neighbors(table: ArrayLike, n: int | None = None) -> Graph:
 
 
 def from_networkx(graph: "networkx.Graph") -> Graph:
-    """Columns are the nodes with `bipartite=0`, rows those with 1, each in the graph's order."""
+    """A left-regular graph from a bipartite graph of networkx.
+
+    Parameters
+    ----------
+    graph : networkx.Graph
+        Nodes with ``bipartite=0`` become the columns, and those with 1 the rows, each in the
+        graph's own order.
+
+    Returns
+    -------
+    Graph
+
+    Raises
+    ------
+    ValueError
+        If a node has no side, an edge stays on one side, or the columns differ in degree.
+
+    Examples
+    --------
+    >>> import networkx
+    >>> expanders.from_networkx(networkx.complete_bipartite_graph(5, 2))
+    <Graph given, n=2, p=5, degree=2>
+    """
     sides = dict(graph.nodes(data="bipartite"))
     for node, side in sides.items():
         if side not in (0, 1):

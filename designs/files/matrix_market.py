@@ -110,6 +110,8 @@ class _Body:
 
     def _parse(self, lines: Any) -> NDArray[Any]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Warns if empty.
+            # Before NumPy 2.3, 2.7 passes for the index 2, with only this warning.
+            warnings.simplefilter("error", DeprecationWarning)
             return np.loadtxt(lines, np.dtype(self._fields), comments="%", ndmin=1)
 
     def _lines(self) -> Any:

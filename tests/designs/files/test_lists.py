@@ -107,6 +107,7 @@ def test_matrix_market_as_scipy_writes_it(layout, symmetry, folder):
         (MARKET.replace("\n3 2\n", "\n3 0\n"), "line 5: the column must be from 1 to 6"),
         (MARKET.replace("\n3 2\n", "\n1 2\n"), "row 1, column 2 .* listed twice"),
         (MARKET.replace("\n3 2\n", "\n3 2 0.5\n"), "line 5: must give row, column, got"),
+        (MARKET.replace("\n3 2\n", "\n3 2.7\n"), "line 5: must give row, column, got"),
         (MARKET + "4 1\n", "line 15: is past the 12 entries"),
         (MARKET[:-4], "has 11 of 12 entries"),
         (MARKET.replace("4 6 12", "4 6 999999999999"), "more than the file could hold"),
