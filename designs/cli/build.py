@@ -40,7 +40,9 @@ def _integers(text: str) -> list[int]:
     try:
         return [int(word) for word in text.strip("[]").replace(",", " ").split()]
     except ValueError:
-        raise ValueError(f"must be integers with commas between them, got {text!r}") from None
+        raise click.BadParameter(
+            f"must be integers with commas between them, got {text!r}"
+        ) from None
 
 
 @click.command()

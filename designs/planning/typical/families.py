@@ -27,10 +27,10 @@ def greedy_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | Non
 
 
 def reed_solomon_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | None:
-    """Its rows are the degree times a prime power, so the degree may change to come closer to n."""
+    """Its rows are the degree times a prime power, so the degree may fall to come closer to n."""
     found = []
-    lowest = max(2, min(degree - degree // 5, isqrt(n)))
-    for seeds in range(lowest, min(limits.max_degree, degree + degree // 5, isqrt(n) + 1) + 1):
+    lowest = max(2, min(degree - degree // 4, isqrt(n)))
+    for seeds in range(lowest, min(degree, isqrt(n) + 1) + 1):
         q = next(filter(prime_power, range(n // seeds, max(1, seeds - 2), -1)), None)
         if q and (overlap := max(1, digit_count(p, q) - 1)) <= seeds // 2:
             heaviest = ceil_div(p, q) if seeds <= q else min(p, q**overlap)
@@ -75,7 +75,7 @@ def choose_family(n: int, p: int, degree: int, limits: Limits) -> Shaper:
     if work <= _QUICK_GREEDY_WORK:
         return greedy_graph
     algebraic = reed_solomon_graph(round(_MOST_EXTRA_ROWS * n), p, degree, limits)
-    if algebraic and algebraic.degree >= 0.75 * degree:
+    if algebraic and algebraic.degree >= 0.7 * degree:
         return reed_solomon_graph
     if work <= _SLOW_GREEDY_WORK:
         return greedy_graph

@@ -23,6 +23,8 @@ STEP = 1.025
 """The ratio between neighbouring sizes that the search can tell apart."""
 # As multiples of the least possible strength: what entries need, and what makes them cost no rows.
 _SCANT, _AMPLE = 1.15, 1.8
+# With more columns than this, `recover` passes messages, which needs fewer rows than ℓ₁ does.
+_FEW_COLUMNS = 2500
 _SAMPLED_SIGNALS = 200
 
 
@@ -70,7 +72,8 @@ class Request:
         p, s = self.p, self.scenario.s
         transition = gaussian_transition(p, s) * (0.87 if self.scenario.nonnegative else 1)
         deviations = -NormalDist().inv_cdf((1 - self.success) / 3)
-        return max(s + 1, 0.9 * transition + 1.5 * deviations * sqrt(transition))
+        share, spread = (0.65, 1.9) if p > _FEW_COLUMNS else (0.9, 1.5)
+        return max(s + 1, share * transition + spread * deviations * sqrt(transition))
 
     def _degree_for_strength(self, margin: float) -> float:
         """Where a column's norm is `margin` times the least. It is 1/√d in l1, and √d in binary."""
@@ -99,6 +102,9 @@ class Request:
         # Columns that fill more than a quarter of the rows are too much alike.
         sparse = max(2, n / 4)
         usual = max(2, 4.2 * sqrt(log(self.p / self.scenario.s)))
+        if self.p > _FEW_COLUMNS:
+            # Messages do best when about a third of the rows hold no signal.
+            usual = min(usual, max(8, n / self.scenario.s))
         if self.normalize != "binary":
             strong = floor(self._degree_for_strength(_SCANT)) if self.normalize == "l1" else inf
             return 1 if n >= self.p else min(usual, sparse, strong)

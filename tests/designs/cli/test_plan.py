@@ -23,7 +23,7 @@ def test_the_front_door_shows_both_roads_and_nothing_for_specialists(cli, cli_js
     estimate = cli_json("plan", "-p", 20_000, "-s", 30)["typical_estimate"]
     assert "3,620 rows" in proved
     assert cli_json(*build.split()[1:])["n"] == 3620
-    assert 250 < estimate["rows"] < 360
+    assert 200 < estimate["rows"] < 360
     assert f"about {estimate['rows']} rows" in typical
     assert "--max-degree 70 --guarantee typical --sigma 1 --amplitude 5" in measure
     assert "packing bound" not in text
