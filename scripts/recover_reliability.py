@@ -7,7 +7,7 @@ Prints the tables of the manual. Each kind of readings is decoded with and witho
 import sys
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import product
+from itertools import cycle, product
 
 import joblib
 import numpy as np
@@ -152,6 +152,10 @@ KINDS = [
     ("loads over five decades, sigma too large", "48 pools", five_decades),
     ("a baseline from every sample", "32 pools", spoilt(baseline, count=2)),
     ("2 loads with 50% scatter, a stray pool", "48 pools", spoilt(stray_pool, count=2)),
+]
+FULLY_CROSSED = len(KINDS)
+"""The kinds after these take turns with `s` and `nonnegative`, which saves three quarters."""
+KINDS += [
     ("a constant background of 30", "81 pools", spoilt(readings(lambda t: t.y + 30))),
     (
         "a gain error of 10%",
@@ -209,10 +213,16 @@ def outcome(t, with_s, with_sigma, nonnegative):
 
 
 def rates(index, trials):
-    """For each of `OPTIONS`, the shares of the two outcomes."""
+    """For each group of options, whether `sigma` is given, and the shares of the two outcomes."""
     kind, name, draw = KINDS[index]
     drawn = [draw(design(name), stream(kind, name, trial)) for trial in range(trials)]
-    return {option: np.mean([outcome(t, *option) for t in drawn], axis=0) for option in OPTIONS}
+    groups = [[option] for option in OPTIONS]
+    if index >= FULLY_CROSSED:
+        groups = [[option for option in OPTIONS if option[1] == given] for given in (True, False)]
+    return [
+        (group[0][1], *np.mean([outcome(t, *o) for t, o in zip(drawn, cycle(group))], axis=0))
+        for group in groups
+    ]
 
 
 def main(trials=200, *words):
@@ -223,8 +233,8 @@ def main(trials=200, *words):
     for i, table in zip(
         chosen, pool(joblib.delayed(rates)(i, int(trials)) for i in chosen), strict=True
     ):
-        right = [min(r[0] for o, r in table.items() if o[1] == given) for given in (True, False)]
-        wrong = max(r[1] for r in table.values())
+        right = [min(r for has, r, _ in table if has == given) for given in (True, False)]
+        wrong = max(w for _, _, w in table)
         print(
             f"| {KINDS[i][0]} | {KINDS[i][1]} | {right[0]:.1%} | {right[1]:.1%} | {wrong:.1%} |",
             flush=True,

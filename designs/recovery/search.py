@@ -8,7 +8,7 @@ import numpy as np
 from designs.design import Design
 from designs.recovery import scans
 from designs.recovery.decoders import DECODERS
-from designs.recovery.model import Settings
+from designs.recovery.model import BACKGROUND_PENALTY, Settings
 from designs.recovery.readings import Readings
 from designs.recovery.refit import Refit
 from designs.recovery.row_facts import row_facts
@@ -31,15 +31,20 @@ def search(design: Design, data: Readings, settings: Settings, method: str | Non
     """The best model, with a background that is constant or follows the sums of the rows."""
     found = _search(Refit(design, data, settings), method)
     refit = found.refit
-    is_plain = refit.explained and not refit.model.has_background
-    if settings.sigma is None:
-        is_plain = not refit.model.has_background
-    if is_plain or settings.background is False:
+    looks_right = refit.explained or settings.sigma is None
+    if settings.background is False or (looks_right and not refit.model.has_background):
         return found
     if (sums := row_facts(design).uneven_sums) is None:
         return found
-    other = _search(Refit(design, data, settings, baseline=sums), method)
-    return other if other.refit.model.score < refit.model.score - 0.01 else found
+    # Where the sums are nearly equal, the two backgrounds fit alike, and the constant is simpler.
+    needed = refit.model.score - BACKGROUND_PENALTY
+    other = Refit(design, data, settings, baseline=sums)
+    if refit.explained:
+        other.offer(found.suspects, together=refit.support)
+        if other.model.score >= needed:
+            return found
+    retried = _search(other, method)
+    return retried if other.model.score < needed else found
 
 
 def _search(refit: Refit, method: str | None) -> Search:

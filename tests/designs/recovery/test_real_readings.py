@@ -168,6 +168,13 @@ class TestARunThatLooksLikeABackground:
             assert is_right(designs.recover(self.design, t.y + 7, s, 1), t)
 
 
+def test_a_constant_background_is_not_taken_for_a_baseline():
+    for seed in range(10):
+        result = designs.recover(POOLS, trial(seed=seed, count=2).y + 3, 2, 1)
+        assert result.error_bar
+        assert result.background == pytest.approx(3, abs=0.5)
+
+
 def test_readings_quieter_than_sigma_are_doubted_only_if_they_show_more():
     t = trial(count=2)
     assert is_right(designs.recover(POOLS, t.clean + 0.01 * t.noise, sigma=1), t)
