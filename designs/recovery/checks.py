@@ -87,7 +87,7 @@ def _adds_up(evidence: Evidence) -> Iterator[str]:
     if not data.has_two_values:
         return
     are_sums = evidence.refit.is_exact and not model.outliers.size
-    if are_sums and evidence.settings.sigma != 0:
+    if are_sums and data.is_zero_or_one and evidence.settings.sigma != 0:
         suspects, positive = evidence.search.suspects, model.signal != 0
         present = abs(evidence.design.columns(suspects)) > 0
         listed = np.isin(suspects, model.support)

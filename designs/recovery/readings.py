@@ -56,6 +56,10 @@ class Readings:
         values = self.given[~self.missing]
         return bool(values.size >= _MANY_READINGS and np.unique(values).size == 2)
 
+    @property
+    def is_zero_or_one(self) -> bool:
+        return self.has_two_values and bool(np.isin(self.given, (0, 1)).all())
+
 
 def with_nan_for_masked(name: str, values: ArrayLike) -> Floats:
     held = np.ma.asarray(values)

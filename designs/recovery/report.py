@@ -86,7 +86,7 @@ def _notes(evidence: Evidence) -> Iterator[str]:
         yield f"the noise grows with the signal, to about {loudest:.3g}; the fit is weighted"
     if not evidence.search.scanned:
         yield "the columns were not scanned, so the detection limit is larger than a scan's"
-    if np.isin(data.given, (0, 1)).all() and data.has_two_values:
+    if data.is_zero_or_one:
         yield (
             "all readings are 0 or 1: if they mean no and yes, use `expander-designs pool decode` "
             "or designs.pooling.decode"
