@@ -82,7 +82,7 @@ def _is_names(grid: Grid, unit: float | None) -> bool:
         return is_many and is_plain and counts(cells)
     is_consecutive = bool((np.diff(grid.matrix[0]) == 1).all())
     if is_plain and is_consecutive:
-        is_only_plain_line = not any(map(str.isdecimal, grid.cells[1:].flat))
+        is_only_plain_line = not any(map(str.isdecimal, grid.cells[1:].ravel().tolist()))
         if unit or cells[0] == "0" or is_only_plain_line:
             return True
     return is_many and bool(unit or (is_consecutive and (grid.matrix % 1).any()))

@@ -44,11 +44,8 @@ def through_a_background(found: Search) -> Search:
     taken off show which run it is.
     """
     refit, design = found.refit, found.refit.design
-    if (
-        not found.scanned
-        or refit.settings.lam
-        or not 4 <= 2 * run_length(design) <= refit.data.count
-    ):
+    can_have_runs = 2 <= run_length(design) <= refit.data.count / 2
+    if refit.settings.lam or not (found.scanned and can_have_runs):
         return found
     settings = replace(refit.settings, background=True, nonnegative=False, sigma=None)
     listed = search(design, refit.data, settings, "lasso").refit.support

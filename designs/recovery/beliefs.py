@@ -2,17 +2,21 @@
 
 A reading near 0 is strong evidence against every column of its row, and the ℓ₁ norm makes no use of
 that. Here each row weighs the whole distribution of its sum, held as a characteristic function. The
-few likely columns of a row enter it exactly, and the many unlikely ones as a Poisson process (after
-Baron, Sarvotham and Baraniuk, "Bayesian compressive sensing via belief propagation", 2010).
+few likely columns of a row enter it exactly, and the many unlikely ones as a Poisson process. It only
+proposes columns, so its approximations can cost a success and never make an answer wrong.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from expanders.graph import Floats, Graph, Ints
 
+# The values of each sign that an entry may take.
 _STEPS = 9
+# With less damping, all the beliefs swing up and down together.
 _DAMPING = 0.7
+# A column with more than this probability gets messages of its own.
 _LIKELY = 0.03
 _SAMPLED_COLUMNS = 1000
 # The chance that a reading has nothing to do with its columns.
@@ -44,7 +48,9 @@ class Beliefs:
         self.messages = self._log_ratios(self._sums(rates))
         """For each row and value, the log of the odds that it gives to an unlikely column."""
         self._likely: Ints = np.empty(0, np.int64)
-        self._likely_messages = np.empty((0, graph.degree, self.values.size), np.float32)
+        self._likely_messages: NDArray[np.floating] = np.empty(
+            (0, graph.degree, self.values.size), np.float32
+        )
         self._sample = np.random.default_rng(0).integers(graph.p, size=_SAMPLED_COLUMNS)
         self.follow(self._likely)
 
@@ -76,6 +82,7 @@ class Beliefs:
         odds = np.exp(np.minimum(log_odds, 50)) * self._prior
         # A sampled column that turns out likely must not be taken for thousands like it.
         odds[size:] = np.minimum(odds[size:], odds[:size].mean(axis=0) if size else np.inf)
+        # Scale the prior so that the beliefs add up to s entries.
         totals, factor = odds.sum(axis=1), 1.0
         for _ in range(3):
             expected = self._stands_for @ (factor * totals / (1 + factor * totals))
@@ -92,8 +99,10 @@ class Beliefs:
         outgoing /= 1 + outgoing.sum(axis=2, keepdims=True)
         factors = 1 + outgoing.reshape(rows.size, self.values.size) @ self._moves
 
+        # The prior learns the sizes of the entries from the beliefs.
         shares, rest = self._stands_for @ beliefs, self._stands_for[size:] @ beliefs[size:]
         self._prior = (factor * self._prior + (shares + 0.02 * shares.mean()) / graph.p) / 2
+        # The unlikely columns enter each row as a Poisson rate for each value.
         beliefs[likely], beliefs[size:], ratios = 0, 0, np.exp(self.messages)
         rates = self._transposed @ beliefs / ratios + graph.degree * rest / ratios.sum(axis=0)
         sums = self._sums(np.minimum(rates, 3))

@@ -64,9 +64,8 @@ def _beats_chance(evidence: Evidence) -> Iterator[str]:
     m, spare = np.arange(3, misfits.size), max(1, evidence.model.freedom)
     log_sets = m * np.log(np.e * evidence.design.shape[1] / m)
     # One set takes so large a share of a random vector with about this probability.
-    log_chance = (
-        spare / 2 * np.log(misfits[0] / misfits[m]) - betaln(spare / 2, m / 2) - log(spare / 2)
-    )
+    half = spare / 2
+    log_chance = half * np.log(misfits[0] / misfits[m]) - betaln(half, m / 2) - log(half)
     unsure = m[log_sets + log_chance > log(evidence.settings.eta)]
     if unsure.size and unsure.max() > evidence.too_faint.sum() + 2:
         yield f"so many entries could fit {evidence.data.count} readings this well by chance"

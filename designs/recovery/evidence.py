@@ -15,8 +15,9 @@ from expanders.graph import Ints
 
 # Up to this many times the threshold, an entry can be left unlisted and the limit stays useful.
 _FAINT = 1.75
+# With this many readings to spare, an estimated noise level doubles the threshold for listing.
 _READINGS_TO_TRUST = 40
-_THIN = 8
+_LOW_DEGREE = 8
 _MOST_BANS = 100
 
 
@@ -55,8 +56,8 @@ class Evidence:
         if self.is_unique and not (self.search.scanned and unsure.any()):
             return unsure
         # A few columns can stand in for each other only if they have few rows.
-        is_thin = self.design.nnz < _THIN * self.design.shape[1] or is_small(self.design)
-        lookahead = LOOKAHEAD if is_thin and not self.is_unique else 2
+        has_few_rows = self.design.nnz < _LOW_DEGREE * self.design.shape[1] or is_small(self.design)
+        lookahead = LOOKAHEAD if has_few_rows and not self.is_unique else 2
         weakest = support[np.argsort(self.model.strengths)[:_MOST_BANS]]
         columns = list(self.suspects.replaceable(self.model, weakest, lookahead, self.margin))
         return np.isin(support, columns) | (unsure & (not self.search.scanned))

@@ -1,6 +1,7 @@
 """One vector of readings, with the missing ones marked and repeated rows merged."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,5 +63,5 @@ class Readings:
 
 
 def with_nan_for_masked(name: str, values: ArrayLike) -> Floats:
-    held = np.ma.asarray(values)
+    held: np.ma.MaskedArray[Any, Any] = np.ma.asarray(values)
     return np.where(held.mask, np.nan, real_array(name, held.data))

@@ -19,6 +19,7 @@ FALSE_ALARMS = 5e-4
 """How often a test of the residuals may doubt a right answer."""
 # Of a reading's own size: what a few operations in single precision leave wrong.
 _SINGLE_PRECISION = 1e-7
+# In a large design, about this many rows beyond the allowed outliers are tried as wrong readings.
 _SUSPECT_ROWS = 64
 _FEW_READINGS = 128
 _REWEIGHTINGS = 5
@@ -37,7 +38,7 @@ class Refit:
         shapes += [] if baseline is None else [baseline]
         self.backgrounds = np.array(shapes).reshape(len(shapes), design.shape[0])
         self.offered: Ints = np.empty(0, np.int64)
-        """The columns of the latest offers, among which the rivals of an answer may be."""
+        """The columns of the latest offer, among which the rivals of an answer may be."""
         self.converged = True
         terms = self.terms(self.offered, data.y)
         stepwise = self.stepwise(terms, Growth(), np.zeros_like(data.y))
@@ -116,9 +117,8 @@ class Refit:
         # The rows of a missed entry may have been set aside, where they hide it.
         group = before.support if before.outliers.size > 1 and not group.size else group
         if group.size or before.outliers.size > 1:
-            stepwise = (
-                self.stepwise(terms, Growth(), before.signal) if before.noise_grows else stepwise
-            )
+            if before.noise_grows:
+                stepwise = self.stepwise(terms, Growth(), before.signal)
             found.append(stepwise.best_from(stepwise.fresh_places(group), LOOKAHEAD))
             self._keep(found[1], before)
         for model in found if before.noise_grows else [min(found, key=_score)]:

@@ -53,9 +53,8 @@ class Stepwise:
     ) -> None:
         self._readings, self._terms, self._noise = readings, terms, noise
         self._known = settings.sigma is not None
-        self._unit = max(
-            readings.floor, readings.least_noise if settings.sigma is None else settings.sigma
-        )
+        level = readings.least_noise if settings.sigma is None else settings.sigma
+        self._unit = max(level, readings.floor)
         self._first_background = terms.columns.size
         self._first_outlier = terms.columns.size + len(terms.backgrounds)
         counts = [terms.columns.size, len(terms.backgrounds), terms.rows.size]
@@ -82,9 +81,8 @@ class Stepwise:
         )
         n, p = readings.count, design.shape[1]
         # An unknown noise level needs readings to spare, and past n/2 no answer is unique.
-        self._most = min(
-            n if self._known else min(3 * n // 4, n - 2), n if n >= p else 3 + 5 * n // 8
-        )
+        spare = n if self._known else min(3 * n // 4, n - 2)
+        self._most = spare if n >= p else min(spare, 3 + 5 * n // 8)
 
     def _packed(self) -> tuple[Ints, Ints, Floats]:
         """All the terms as compressed columns, weighted and then scaled to unit length."""
@@ -157,9 +155,8 @@ class Stepwise:
         places = self.places(model)
         fit = self._fitted(places, 2 * lookahead + 4)
         score, size = kernels.score(self._pool, fit), int(fit.size[0])
-        for place in np.flatnonzero(
-            np.isin(fit.chosen[:size], self._terms.columns.searchsorted(columns))
-        ):
+        targets = self._terms.columns.searchsorted(columns)
+        for place in np.flatnonzero(np.isin(fit.chosen[:size], targets)):
             banned = np.zeros(self._pool.penalties.size, np.int64)
             banned[fit.chosen[place]] = 1
             without = kernels.Sweep(*(part.copy() for part in fit))
@@ -186,10 +183,8 @@ class Stepwise:
         kernels.refresh(self._pool, fit)
         misfits = [fit.misfit[0]]
         for size in range(fit.size[0], model.background_terms.size, -1):
-            chosen, losses = (
-                fit.chosen[:size],
-                fit.beta[:size] ** 2 / fit.covariance.diagonal()[:size],
-            )
+            chosen = fit.chosen[:size]
+            losses = fit.beta[:size] ** 2 / fit.covariance.diagonal()[:size]
             losses[(self._first_background <= chosen) & (chosen < self._first_outlier)] = np.inf
             kernels.drop(fit, int(losses.argmin()))
             misfits.append(fit.misfit[0])
@@ -207,6 +202,7 @@ class Stepwise:
         return self._terms.columns[others], values, errors
 
     def model(self, places: Ints) -> Model:
+        """Least squares on just these terms."""
         fit, terms = self._fitted(np.sort(places)), self._terms
         kernels.refresh(self._pool, fit)
         size = int(fit.size[0])

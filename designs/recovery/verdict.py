@@ -66,6 +66,7 @@ def _checked(design: Design, data: Readings, settings: Settings, method: str | N
         return Verdict(evidence, tuple(doubts_about(evidence)), (note,), hidden + evidence.limit[0])
     evidence = Evidence(plain or found)
     verdict = Verdict(evidence, tuple(doubts_about(evidence)))
+    # A background that saves no entries was only a detour of the search.
     if plain and plain.refit.support.size > found.refit.support.size:
         level = found.refit.model.background[data.usable].mean()
         return verdict.doubted(
