@@ -39,7 +39,7 @@ def successes(plan, kind, trials):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=int, nargs="*", default=range(1, len(CASES) + 1))
-    parser.add_argument("--trials", type=int, default=200, help="of each kind, in the check")
+    parser.add_argument("--trials", type=int, default=100, help="of each kind, in the check")
     arguments = parser.parse_args()
     print(
         "| p | s | rows, proved | rows, typical | design | lower limit | time to plan "

@@ -1,7 +1,7 @@
 """How large an entry must be to stand out from the noise.
 
 The strength of an entry is its size in standard errors, |β_j|·‖X_j‖₂/σ. `recover` lists an entry
-when its estimate passes Q(η/2p) of them, where Q is the normal upper quantile.
+when its estimate passes Q(η/10p) of them, where Q is the normal upper quantile.
 """
 
 from bisect import bisect_left
@@ -9,6 +9,7 @@ from math import erfc, sqrt
 from statistics import NormalDist
 
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
+from designs.recovery.model import ETA_SHARE
 
 NORM_EXPONENTS = {"l1": -0.5, "l2": 0.0, "binary": 0.5}
 """In each normalisation, the ℓ₂ norm of a column is this power of the degree."""
@@ -19,8 +20,9 @@ def column_norm(degree: int, normalize: str) -> float:
 
 
 def entry_size(p: int, norm: float, sigma: float) -> float:
-    """The size at which a lone entry passes the threshold 99 times in 100, for this column norm."""
-    strength = union_quantile(p) - NormalDist().inv_cdf(DEFAULT_ETA)
+    """The detection limit of `recover` for a lone entry, on a column of this norm."""
+    share = ETA_SHARE * DEFAULT_ETA
+    strength = union_quantile(p, share) + union_quantile(2, share)
     return sigma * strength / norm
 
 
@@ -29,7 +31,7 @@ def least_strength(p: int, s: int, eta: float, miss: float) -> float:
 
     The entries are taken to share no rows, so no design does with less.
     """
-    threshold = union_quantile(p, eta)
+    threshold = union_quantile(p, ETA_SHARE * eta)
 
     def suffices(hundredths: int) -> bool:
         z = hundredths / 100

@@ -189,7 +189,7 @@ def test_the_search_has_designs_near_its_first_guess_and_far_above_it(p, amplitu
 def test_the_least_strength_against_a_simulation():
     rng, z = np.random.default_rng(0), strength.least_strength(1000, 5, 0.01, 0.02)
     estimates = rng.normal(rng.uniform(z, 2 * z, (100_000, 5)))
-    missed = (estimates < stats.norm.isf(0.01 / 2000)).any(axis=1).mean()
+    missed = (estimates < stats.norm.isf(0.01 / 10_000)).any(axis=1).mean()
     assert missed == pytest.approx(0.02, rel=0.1)
 
 

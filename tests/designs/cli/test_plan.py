@@ -43,11 +43,11 @@ def test_sigma_gives_the_entry_size_in_the_chosen_normalisation(cli, cli_json):
     request = ("-p", 20_000, "-s", 30, "--sigma", 2, "--guarantee", "oracle")
     l1 = cli_json("plan", *request)["plans"]["oracle"]
     binary = cli_json("plan", *request, "--normalize", "binary")["plans"]["oracle"]
-    assert l1["entry_size"] == pytest.approx(2 * (5.026 + 2.326) * 75**0.5, rel=1e-3)
+    assert l1["entry_size"] == pytest.approx(2 * (5.327 + 3.291) * 75**0.5, rel=1e-3)
     assert binary["entry_size"] == pytest.approx(l1["entry_size"] / 75)
-    assert "127" in cli("plan", *request).stdout
+    assert "149" in cli("plan", *request).stdout
     built = cli("build", *request, "--amplitude", 10, "-o", "x.json")
-    assert "about 127 or larger" in " ".join(built.stdout.split())
+    assert "about 149 or larger" in " ".join(built.stdout.split())
     assert "--normalize binary" in " ".join(built.stderr.split())
 
 
