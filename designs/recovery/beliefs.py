@@ -2,8 +2,8 @@
 
 A reading near 0 is strong evidence against every column of its row, and the ℓ₁ norm makes no use of
 that. Here each row weighs the whole distribution of its sum, held as a characteristic function. The
-few likely columns of a row enter it exactly, and the many unlikely ones as a Poisson process. It only
-proposes columns, so its approximations can cost a success and never make an answer wrong.
+few likely columns of a row enter it exactly, and the many unlikely ones as a Poisson process.
+It only proposes columns, so its approximations can cost a success and never make an answer wrong.
 """
 
 import numpy as np

@@ -109,10 +109,8 @@ def view_problem(
     """A problem with columns after the design's own: for each background, and each of `rows`."""
     basis = np.linalg.qr((backgrounds * usable).T)[0] * usable[:, None]
     n, count = basis.shape
-    values = (
-        np.append(_BACKGROUND_LENGTH * basis.T, np.full(rows.size, _OUTLIER_LENGTH))
-        * design.max_column_norm
-    )
+    lengths = np.append(_BACKGROUND_LENGTH * basis.T, np.full(rows.size, _OUTLIER_LENGTH))
+    values = lengths * design.max_column_norm
     indices = np.append(np.tile(np.arange(n), count), rows)
     starts = np.append(n * np.arange(count), n * count + np.arange(rows.size + 1))
     extra = sparse.csc_array((values, indices, starts), shape=(n, count + rows.size))
