@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,13 +44,11 @@ class Share(NamedTuple):
     batches: int
 
 
-@cache
-def design():
-    return designs.from_graph(expanders.reed_solomon(8, 3, 6, SAMPLES), "binary")
+DESIGN = designs.from_graph(expanders.reed_solomon(8, 3, 6, SAMPLES), "binary")
 
 
 def fixed_batch(readings, positives, one_missed, rng):
-    members, loads = design().tocsc(), draw_loads(rng, SAMPLES, positives)
+    members, loads = DESIGN.tocsc(), draw_loads(rng, SAMPLES, positives)
     y = read_pools(rng, members, loads, readings, pool_error=0, scatter=0.3)
     if one_missed:
         y[rng.choice(np.flatnonzero(members @ loads))] = 0
@@ -59,7 +57,7 @@ def fixed_batch(readings, positives, one_missed, rng):
 
 def faulty_batch(readings, fault, rng):
     """Each fault comes on top of the model's own: 1% of wrong pools, and a scatter of one cycle."""
-    members = design().toarray()
+    members = DESIGN.toarray()
     count = rng.binomial(SAMPLES, PREVALENCE * (2 if fault == "twice the prevalence" else 1))
     loads = draw_loads(rng, SAMPLES, count)
     if fault == "neighbouring positives":
@@ -86,7 +84,7 @@ def outcomes(draw, case, share):
     for number in range(share.first, share.batches, TASKS):
         loads, y, prevalence = draw(*case, stream("manual", number))
         start = time.process_time()
-        calls = designs.pooling.decode(design(), y, case[0], prevalence)
+        calls = designs.pooling.decode(DESIGN, y, case[0], prevalence)
         wrong = loads[calls.negative].any() or not loads[calls.positive].all()
         results.append(
             [calls.retest.size, int(wrong), int(not calls.fits), time.process_time() - start]

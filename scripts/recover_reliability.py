@@ -6,7 +6,6 @@ Prints the tables of the manual. Each kind of readings is decoded with and witho
 
 import sys
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import cycle, product
 
 import joblib
@@ -29,9 +28,14 @@ DESIGNS = {
 }
 
 
-@cache
+BUILT = {}
+
+
 def design(name):
-    return DESIGNS[name]()
+    # A function under functools.cache could not travel to the workers.
+    if name not in BUILT:
+        BUILT[name] = DESIGNS[name]()
+    return BUILT[name]
 
 
 @dataclass
@@ -229,7 +233,7 @@ def main(trials=200, *words):
     chosen = [i for i, kind in enumerate(KINDS) if not words or any(w in kind[0] for w in words)]
     print("| readings | design | right with `sigma` | right without | reliable and wrong |")
     print("|---|---|---|---|---|")
-    pool = joblib.Parallel(1 if words else -1, return_as="generator")
+    pool = joblib.Parallel(-1, return_as="generator")
     for i, table in zip(
         chosen, pool(joblib.delayed(rates)(i, int(trials)) for i in chosen), strict=True
     ):

@@ -9,7 +9,7 @@ from designs.constants.graph_study import GraphStudy
 from designs.constants.matrix_study import MatrixStudy
 from designs.constants.rounding import CLAIMING, Rounding
 from designs.constants.study import Study
-from designs.design import DesignLike, moderately_scaled
+from designs.design import DesignLike, moderately_scaled, with_exact_entries
 from expanders._support.arguments import integer
 from expanders._support.budget import Budget
 from expanders._support.threads import one_blas_thread
@@ -23,7 +23,7 @@ def begin_study(
     X: DesignLike, s: int, budget: Budget, set_size: int = 1, rounding: Rounding = CLAIMING
 ) -> Study:
     """Measure how close two columns come, which every closed form needs."""
-    design = moderately_scaled(X)
+    design = moderately_scaled(with_exact_entries(X))
     p = design.shape[1]
     s = integer(f"s, with p = {p},", s, 1, min(p, MAX_SET_SIZE // 2))
     if design.graph is None:

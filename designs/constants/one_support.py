@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.constants.rounding import CLAIMING
-from designs.design import DesignLike, as_design, dense, real_array
+from designs.design import DesignLike, dense, real_array, with_exact_entries
 from expanders.bound import Bound
 from expanders.graph import BLOCK_EDGES, Floats, column_indices
 
@@ -93,7 +93,7 @@ def erc(X: DesignLike, support: ArrayLike) -> Bound[float]:
 
 def _largest(X: DesignLike, support: ArrayLike, size: Callable[[Floats], Floats]) -> Bound[float]:
     """The largest size(X_S⁺X_j) outside S, for a `size` that is 1-Lipschitz in ℓ₁."""
-    design = as_design(X)
+    design = with_exact_entries(X)
     n, p = design.shape
     chosen = column_indices(support, p)
     s = chosen.size

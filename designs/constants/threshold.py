@@ -13,7 +13,7 @@ from designs.constants.nullspace import Nullspace
 from designs.constants.proof import Proof
 from designs.constants.study import Study
 from designs.constants.witness import Witness
-from designs.design import DesignLike, as_design
+from designs.design import DesignLike, with_exact_entries
 from designs.guarantees.kappa import RECOVERY_EPSILON, RECOVERY_KAPPA, set_size
 from designs.solvers.basis_pursuit import basis_pursuit
 from expanders._support.arguments import integer
@@ -140,7 +140,7 @@ def _dense_signal(witness: Witness, p: int) -> Floats:
 
 def searched_threshold(X: DesignLike, goal: int | None, time_limit: float | None) -> "Threshold":
     """Narrow the threshold until it is known, or until recovery at s = `goal` is decided."""
-    budget, design = Budget(time_limit), as_design(X)
+    budget, design = Budget(time_limit), with_exact_entries(X)
     if goal is not None:
         goal = integer(f"s, with p = {design.shape[1]},", goal, 1, design.shape[1])
     with one_blas_thread():

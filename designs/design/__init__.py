@@ -2,7 +2,7 @@
 
 from designs.design.arrays import Matrix, SparseLike, dense, real_array
 from designs.design.base import MAX_HASHED_ENTRIES, RECIPE_VERSION, Design
-from designs.design.conversion import DesignLike, as_design, moderately_scaled
+from designs.design.conversion import DesignLike, as_design, moderately_scaled, with_exact_entries
 from designs.design.explicit import NORMALIZATIONS, MatrixDesign, from_graph, from_matrix
 
 __all__ = [
@@ -20,4 +20,5 @@ __all__ = [
     "from_matrix",
     "moderately_scaled",
     "real_array",
+    "with_exact_entries",
 ]

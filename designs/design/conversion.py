@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from designs.design.arrays import SparseLike
 from designs.design.base import Design
 from designs.design.explicit import from_graph, from_matrix
+from designs.design.graph_rows import GraphRows
 from designs.design.operator import OperatorDesign
 from expanders.graph import Graph
 
@@ -24,6 +25,17 @@ def as_design(design: DesignLike) -> Design:
     if hasattr(design, "matvec"):
         return OperatorDesign(aslinearoperator(design))
     return from_matrix(design)
+
+
+def with_exact_entries(design: DesignLike) -> Design:
+    """`as_design`, for proofs, which must know each entry exactly and whether they form a graph."""
+    held = as_design(design)
+    if isinstance(held, OperatorDesign):
+        raise ValueError(
+            "nothing can be proved of an operator, because the rounding of its products is "
+            "unknown: pass its matrix, such as A @ np.eye(A.shape[1])"
+        )
+    return from_matrix(held.tocsc())._labelled_like(held) if isinstance(held, GraphRows) else held
 
 
 def moderately_scaled(design: DesignLike) -> Design:

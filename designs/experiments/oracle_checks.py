@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from designs.constants.udp_pairs import UdpPair
-from designs.design import Design, DesignLike, as_design
+from designs.design import Design, DesignLike, with_exact_entries
 from designs.experiments.oracle_trials import (
     BOUNDED_ESTIMATORS,
     BOUNDED_LOSSES,
@@ -171,7 +171,7 @@ def oracle(
     >>> result.complete, result.violations
     (True, 0)
     """
-    design, sigma = as_design(X), noise_scale(sigma)
+    design, sigma = with_exact_entries(X), noise_scale(sigma)
     p = design.shape[1]
     s, trials = integer(f"s, with p = {p},", s, 1, p), integer("trials", trials, 1, MAX_TRIALS)
     bounds, seed = choice("bounds", bounds, BOUNDS), integer("seed", seed, 0)

@@ -12,6 +12,7 @@ from expanders.graph import Floats, Ints
 
 # A correlation below this share of ‖h‖₂·max‖X_j‖₂ is rounding error.
 _ORTHOGONAL = 1e-12
+_SHORT = 1e-2
 _MAX_ITERATIONS = 1000
 
 
@@ -24,6 +25,15 @@ def refuse_if_separated(problem: Problem, h: Floats, scan: Scan, tol: float) -> 
     length = float(np.linalg.norm(h))
     if not length or scan.largest > _ORTHOGONAL * length * problem.design.max_column_norm:
         return
+    # A very short column has a small correlation even if it points straight along h.
+    norms = problem.design.uneven_column_norms
+    if norms is not None and norms.min() < _SHORT * norms.max():
+        products = problem.design.correlate(h)
+        if (
+            (products if problem.nonnegative else abs(products))
+            > _ORTHOGONAL / _SHORT * length * norms
+        ).any():
+            return
     distance = h @ problem.y / length / np.linalg.norm(problem.y)
     if distance <= tol:
         return

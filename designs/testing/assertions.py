@@ -11,7 +11,7 @@ from designs.constants.rip1 import Rip1
 from designs.constants.threshold import searched_threshold
 from designs.constants.udp import Udp
 from designs.constants.witness import Witness
-from designs.design import Design, DesignLike, as_design
+from designs.design import Design, DesignLike, with_exact_entries
 from designs.simulation import intervals
 from designs.verification.wording import listed, witness_columns
 from expanders._support.arguments import integer, rational, real
@@ -157,7 +157,7 @@ def assert_expander(
     >>> designs.testing.assert_expander(expanders.reed_solomon(13, 3), size=2, epsilon="1/12")
     """
     __tracebackhide__ = True
-    design, limit = as_design(X), rational("epsilon", epsilon)
+    design, limit = with_exact_entries(X), rational("epsilon", epsilon)
     if design.graph is None:
         raise AssertionError("refuted: the design is not a left-regular graph")
     bound = expanders.expansion(design.graph, size, time_limit)

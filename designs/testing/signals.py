@@ -12,7 +12,7 @@ from designs.constants.measuring import begin_study
 from designs.constants.study import Study
 from designs.constants.threshold import Threshold
 from designs.constants.witness import Witness
-from designs.design import DesignLike, as_design
+from designs.design import DesignLike, with_exact_entries
 from expanders._support.arguments import integer, real
 from expanders._support.budget import Budget
 from expanders._support.memory import require_memory
@@ -109,7 +109,7 @@ def hard_signals(
     """
     from hypothesis import strategies as st
 
-    design, budget = as_design(X), Budget(time_limit)
+    design, budget = with_exact_entries(X), Budget(time_limit)
     p, s = _checked_sizes(design.shape[1], s)
     with one_blas_thread():
         study = begin_study(design, min(s, MAX_SET_SIZE // 2), budget.share(0.3))

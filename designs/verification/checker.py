@@ -21,7 +21,7 @@ from designs.constants.rounding import CHECKING
 from designs.constants.study import Study
 from designs.constants.table import constant_kind
 from designs.constants.witness import Witness
-from designs.design import Design, DesignLike, as_design, from_matrix
+from designs.design import Design, DesignLike, from_matrix, with_exact_entries
 from designs.guarantees.kappa import RECOVERY_KAPPA
 from designs.recipes import from_recipe
 from designs.verification.certificate import digest, read
@@ -101,7 +101,7 @@ def check(X: DesignLike, certificate: Content | str | PathLike[str]) -> CheckRes
     >>> result.accepted, result.recovery[-1]
     (True, 'basis pursuit fails at s = 5, on the stated signal')
     """
-    design, content = as_design(X), read(certificate)
+    design, content = with_exact_entries(X), read(certificate)
     try:
         if content["digest"] != digest(content):
             return CheckResult(("the certificate was edited: its digest does not match",))
@@ -140,7 +140,8 @@ def _check(design: Design, content: Content) -> CheckResult:
             Bound(_number(claim["lower"]), _number(claim["upper"]), ""),
             constant.bound(),
         )
-        text = f"{constant.name} of order {claim['order']} in {interval_text(stated)}"
+        setting = f" at {constant.parameter} = {constant.value}" if constant.parameter else ""
+        text = f"{constant.name} of order {claim['order']}{setting} in {interval_text(stated)}"
         as_labelled = [constant.order, stated.exact, stated.tight]
         if as_labelled != [claim[key] for key in ("order", "exact", "tight")]:
             problems.append(f"{text}: its order, `exact` or `tight` is wrong")

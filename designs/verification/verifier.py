@@ -16,7 +16,7 @@ from designs.constants.study import Study
 from designs.constants.table import CONSTANTS, constant_kind
 from designs.constants.threshold import Threshold
 from designs.constants.udp import Udp
-from designs.design import DesignLike, as_design
+from designs.design import DesignLike, with_exact_entries
 from designs.guarantees.kappa import ORACLE_KAPPA, RECOVERY_KAPPA
 from designs.verification import certificate
 from designs.verification.claims import Claim
@@ -135,7 +135,7 @@ def verify(
     >>> {text: str(verdict) for text, verdict in result.requirements.items()}
     {'overlap<=1': 'proved', 'nullspace<0.1': 'refuted'}
     """
-    budget, design = Budget(time_limit, 2 * DEFAULT_WORK), as_design(X)
+    budget, design = Budget(time_limit, 2 * DEFAULT_WORK), with_exact_entries(X)
     requirements = {text: Requirement.parse(text) for text in _texts(require)}
     if constants is None:
         constants = [name for name, kind in CONSTANTS.items() if kind.applies(design)]

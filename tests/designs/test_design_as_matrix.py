@@ -112,3 +112,29 @@ def test_a_shuffle_is_frozen_and_keeps_the_proofs():
     whole = designs.from_graph(expanders.reed_solomon(5, 3))
     bounds = [expanders.expansion(X.graph, 4) for X in (whole, whole.shuffled())]
     assert bounds[0].lower == bounds[1].lower == bounds[1].upper
+
+
+@pytest.mark.parametrize(
+    "prove",
+    [
+        designs.recovery_threshold,
+        designs.coherence,
+        lambda X: designs.rip1(X, 1),
+        lambda X: designs.verify(X, 1),
+        lambda X: designs.fuchs(X, [0], [1]),
+        lambda X: designs.testing.assert_recovery(X, 1),
+    ],
+)
+def test_nothing_is_proved_of_an_operator(prove):
+    with pytest.raises(ValueError, match="pass its matrix"):
+        prove(DESIGNS["operator"])
+
+
+def test_whole_seeds_of_a_graph_are_still_a_graph():
+    designs.testing.assert_expander(GraphRows(GRAPH, np.arange(15)), 2, "1/3")
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_a_very_short_column_is_no_evidence_against_a_solution(nonnegative):
+    fit = designs.basis_pursuit(np.diag([1, 1e-13]), [0, 1], nonnegative=nonnegative)
+    assert not fit.converged or fit.coef == pytest.approx([0, 1e13])

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from designs.design import DesignLike, as_design
+from designs.design import DesignLike, with_exact_entries
 from designs.experiments.comparison.answer import answer
 from designs.experiments.comparison.entrants import entrants
 from designs.experiments.comparison.estimators import EstimatorChoice
@@ -150,7 +150,7 @@ def compare(
     >>> len(result.records())
     12
     """
-    own = {name: as_design(design) for name, design in (given or {}).items()}
+    own = {name: with_exact_entries(design) for name, design in (given or {}).items()}
     p = column_count(p, own)
     sizes = None if sparsities is None else checked_sparsities(sparsities, p)
     if s is None:
