@@ -63,7 +63,7 @@ def command(guarantee: str | None, verbose: bool, as_json: bool, **options: Any)
     if option := found.options.get(TYPICAL.name):
         print_paragraph("\nThis writes the design without repeating the trials:")
         recipe = {**option.plan.recipe, "shuffle": option.plan.recipe["shuffle"][0]}
-        print_command("build", {**recipe, "o": "design.npz"})
+        print_command("build", {**recipe, "o": _file_name(option.plan)})
     if verbose:
         print_paragraph(f"\nFor context, at s = {found.context.s:,}:")
         print_table(["", "rows", "what this figure is"], _context_rows(found))
@@ -89,9 +89,12 @@ def _print_choice(found: "Survey", estimate: "TypicalEstimate", request: dict[st
             f"Proved, for every signal: {plan.n:,} rows recover up to {_non_zeros(plan.s)} among "
             f"{plan.p:,} without noise."
         )
-        print_command("build", {**shared, "guarantee": RECOVERY.name, "o": "design.npz"})
+        print_command("build", {**shared, "guarantee": RECOVERY.name, "o": _file_name(plan)})
     else:
         print_paragraph("Proved, for every signal: nothing is within these limits.")
+    if option and estimate.rows and estimate.s == option.plan.s and estimate.rows >= option.plan.n:
+        print_paragraph("For typical signals: no fewer rows are expected to do.\n")
+        return
     sentences = []
     if estimate.rows and estimate.s:
         ratio = estimate.amplitude / estimate.sigma if estimate.sigma else None
@@ -107,6 +110,11 @@ def _print_choice(found: "Survey", estimate: "TypicalEstimate", request: dict[st
     sizes = {"sigma": estimate.sigma, "amplitude": estimate.amplitude}
     print_command("plan", {**shared, "guarantee": TYPICAL.name, **sizes, **scenario})
     print_paragraph()
+
+
+def _file_name(plan: "Plan") -> str:
+    """A large design is best kept as its recipe."""
+    return "design.json" if plan.sparse_nbytes > 10**9 else "design.npz"
 
 
 def _non_zeros(s: int) -> str:

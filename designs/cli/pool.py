@@ -179,7 +179,7 @@ def _print_plan(plan: "PoolPlan") -> None:
         ["one round settles the batch", _share(plan.settled), _percent(two_stage.settled), "100%"],
         [f"tests {error}", _tests(plan.tests_with_errors), "-", "-"],
         [
-            "batches with a wrong call then",
+            "a wrong call, with wrong pools",
             _share(plan.wrong_calls),
             _percent(two_stage.wrong_calls),
             "-",

@@ -1,5 +1,6 @@
 """Bound a design's constants, and say what follows from them."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from decimal import ROUND_CEILING
 from pathlib import Path
@@ -153,9 +154,10 @@ def _recovery(design: "Design", result: "Verification") -> Iterator[str]:
     obstacle = result.obstacles.get("recovery")
     yield verdict if obstacle is None else f"{verdict} {_advice(obstacle)}"
     if not conclusions.recovery:
+        file = shlex.quote(str(click.get_current_context().params["file"]))
         yield (
             "Typical signals may be recovered all the same. To measure how often, run:"
-            f"\n  expander-designs assess FILE -s {result.s} --sigma 0"
+            f"\n  expander-designs assess {file} -s {result.s} --sigma 0"
         )
 
 

@@ -206,7 +206,8 @@ def _in_file_order(table: ReadingTable, naming: list[int], design: Design) -> Re
     if design.row_labels and named and len(set(table.column(named[0]))) > min(2, n - 1):
         raise DoesNotFit(
             f"has no value for the design's row {_one_of(design.row_labels[0], n)}, and a value "
-            f"for the unknown row {_one_of(table.column(named[0])[0], len(lines))}"
+            f"for the unknown row {_one_of(table.column(named[0])[0], len(lines))}; "
+            "add a column with the design's names for the pools"
         )
     if table.width == 1 and len(lines) < n == lines[-1].number - lines[0].number + 1:
         # A spreadsheet saves an empty cell of a single column as a blank line.

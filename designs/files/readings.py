@@ -24,6 +24,9 @@ from expanders._support.memory import require_memory
 
 _READING_HEADING = re.compile(r"reading|result|value|signal|c[tq]", re.IGNORECASE)
 _LIST_HEADING = re.compile(r"\D*(?:pool|pos|well|tube)\D*", re.IGNORECASE)
+_POSITIVE_HEADING = re.compile(
+    r"(?:(?:pos(?:itive)?|pool|well|tube|id|name|no|number|list|of)s?[\W_]*)+", re.IGNORECASE
+)
 
 
 class Cell(NamedTuple):
@@ -84,11 +87,13 @@ def listed_pools(
             sheet = sheet_of(source, at_spaces)
             lines = uncommented(sheet)
             heading = lines[0].cells if lines else []
+            is_of_positives = True
             is_heading = len(heading) == 1 and _LIST_HEADING.fullmatch(heading[0])
             if is_heading and heading[0] not in (design.row_labels or ()):
                 lines = lines[1:]
+                is_of_positives = _says_positive(heading[0])
                 if not lines:  # Only a heading that speaks of positives says that there are none.
-                    return [] if "pos" in heading[0].lower() else None
+                    return [] if is_of_positives and "pos" in heading[0].lower() else None
             cells = [cell for line in lines for cell in line.cells]
             # Several lines with separators are a table, even if its readings are blank.
             is_table = sheet.delimiter.strip(" ") or len(cells) > len(lines)
@@ -99,8 +104,18 @@ def listed_pools(
             elif None in (rows := match_labels(cells, design.row_labels)):
                 rows = match_label_numbers(cells, design.row_labels)
             if len(found := {row for row in rows if row is not None}) == len(cells):
+                if not is_of_positives:
+                    raise ValueError(
+                        f"is a list headed {heading[0]!r}, but a bare list must name the positive "
+                        "pools: give a reading for each pool instead"
+                    )
                 return sorted(found)
     return None
+
+
+def _says_positive(heading: str) -> bool:
+    """Whether a list with this heading can be of the positive pools."""
+    return bool(_POSITIVE_HEADING.fullmatch(heading)) and not heading.lower().startswith("no")
 
 
 def read_stored(source: InputFile) -> Sheet | Contents:

@@ -92,7 +92,7 @@ def error_bar(
     margin = _separation(graph, integer("s", s) + columns.size, background, lost, kept)
     if margin <= 0:
         raise ErrorBarUnavailableError(
-            f"the degree and the overlap are too weak for s = {s} and {columns.size} entries"
+            f"the degree and the overlap are too weak for s = {s} with {columns.size} found"
             + " over a background" * background
             + " without the readings that were left out" * bool(lost)
         )

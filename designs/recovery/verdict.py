@@ -70,8 +70,8 @@ def _checked(design: Design, data: Readings, settings: Settings, method: str | N
     if plain and plain.refit.support.size > found.refit.support.size:
         level = found.refit.model.background[data.usable].mean()
         return verdict.doubted(
-            f"a background of {level:.3g} with {found.refit.support.size} entries explains the "
-            "readings as well: say whether there is a background"
+            f"a background of {level:.3g} with fewer entries explains the readings as "
+            "well: say whether there is a background"
         )
     return verdict
 

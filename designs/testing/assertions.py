@@ -63,7 +63,7 @@ def assert_recovery(X: DesignLike, s: int, time_limit: float | None = None) -> N
             f"undecided: at s = {s} there is neither a proof nor a signal that fails. "
             f"Recovery {proved}{known}. {_advice(threshold.obstacle(s), instead)}"
         )
-    witness = threshold.failure(s)
+    witness = threshold.failure(bound.upper + 1) or threshold.failure(s)
     cause = f"; witness: the signal {_entries(design, witness)}" if witness else ""
     raise AssertionError(
         f"refuted: basis pursuit fails at s = {bound.upper + 1}"

@@ -96,12 +96,16 @@ def _require_time(request: Request, n: int, degree: int, most_seconds: float) ->
     trials = expected_trials(request.success)
     if each * trials <= most_seconds:
         return
-    way_out = "plan for a block of the columns with its share of s"
-    if degree > 100 and request.least_norm > 1:
-        way_out = f"raise the amplitude, which forces a degree of {degree:,}"
+    way_out = "Take the proved guarantee recovery, which needs no trials, or "
     if each * expected_trials(0.95) <= most_seconds:
-        way_out = "ask for a lower success"
+        way_out += "ask for a lower success"
+    elif degree > 100 and request.least_norm > 1:
+        way_out = (
+            f"Such weak entries need a degree of {degree:,}: raise the amplitude or lower the noise"
+        )
+    else:
+        way_out += "plan for a block of the columns with its share of s"
     raise NoPlanError(
         f"measuring this is too slow: about {trials:,} trials of {each:.2g} s each, on about {n:,} "
-        f"rows. Take the proved guarantee recovery, which needs no trials, or {way_out}"
+        f"rows. {way_out}"
     )

@@ -179,6 +179,12 @@ def test_a_bare_list_of_pools(content, rows, file):
     assert listed_pools(file(content), POOLS) == rows
 
 
+@pytest.mark.parametrize("heading", ["negative pools", "failed wells", "Pools not positive"])
+def test_a_list_of_other_pools_is_not_taken_for_the_positive_ones(heading, file):
+    with pytest.raises(ValueError, match="must name the positive pools"):
+        listed_pools(file(f"{heading}\npool 2\npool 5\n"), POOLS)
+
+
 def test_a_list_of_names_keeps_its_spaces_and_zeros(file):
     sheet = read_sheet(file("Ward 3 bed 1\n007\nWard 4\n"), split_at_spaces=False)
     assert [line.cells for line in sheet.lines] == [["Ward 3 bed 1"], ["007"], ["Ward 4"]]
