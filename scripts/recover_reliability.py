@@ -6,6 +6,7 @@ Prints the tables of the manual. Each kind of readings is decoded with and witho
 
 import sys
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import cycle, product
 
 import joblib
@@ -124,8 +125,10 @@ def five_decades(X, rng):
     return t
 
 
-def consecutive(X, rng):
-    return Trial(X, rng, rng.integers(X.shape[1] - 30) + np.arange(30), rng.uniform(5, 10, 30))
+def consecutive(X, rng, count=30):
+    return Trial(
+        X, rng, rng.integers(X.shape[1] - count) + np.arange(count), rng.uniform(5, 10, count)
+    )
 
 
 def aligned_run(X, rng):
@@ -168,6 +171,17 @@ KINDS += [
     ),
     ("one reading raised by 50", "48 pools", spoilt(raised)),
     ("entries near the limit", "48 pools", spoilt(lambda t: None, low=1, high=4)),
+    ("9 consecutive entries of 5 to 10", "48 pools", partial(consecutive, count=9)),
+    (
+        "counts over a background of 0.2",
+        "48 pools",
+        spoilt(readings(lambda t: t.rng.poisson(t.clean + 0.2))),
+    ),
+    (
+        "readings below 3 given as 0",
+        "48 pools",
+        spoilt(readings(lambda t: t.y * (t.y > 3)), low=1, high=12),
+    ),
     ("12 entries", "48 pools", spoilt(lambda t: None, count=12)),
     ("40 entries", "48 pools", spoilt(lambda t: None, count=40)),
     ("noise of 1.3 sigma", "48 pools", spoilt(readings(lambda t: t.clean + 1.3 * t.noise))),

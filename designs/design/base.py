@@ -318,11 +318,38 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
             product += self.columns(part) @ beta[part]
         return product
 
+    def _transpose(self) -> LinearOperator:
+        return _Transposed(self)
+
+    _adjoint = _transpose
+
     def _rmatvec(self, r: Any) -> Floats:
         return self.correlate(np.ravel(r))
 
     def _rmatmat(self, r: Any) -> Floats:
         return self.correlate(dense(r))
+
+
+class _Transposed(LinearOperator):  # type: ignore[misc]
+    """Unlike SciPy's own, it gives numpy its matrix."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design.dtype, design.shape[::-1])
+        self._design = design
+
+    def _matvec(self, r: Any) -> Floats:
+        return self._design._rmatvec(r)
+
+    def _matmat(self, r: Any) -> Floats:
+        return self._design._rmatmat(r)
+
+    def _transpose(self) -> Design:
+        return self._design
+
+    _adjoint = _transpose
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
+        return self._design.__array__(dtype, copy).T
 
 
 def _labels(side: str, labels: Sequence[str] | None, count: int) -> tuple[str, ...] | None:

@@ -36,6 +36,7 @@ def error_bar(
     *,
     used: ArrayLike | None = None,
     scan: bool = True,
+    rounding: float = 0.0,
 ) -> float:
     """Bound ‖β̂ − β*‖∞ for any estimate β̂ of an s-sparse β*, on a left-regular graph.
 
@@ -63,6 +64,8 @@ def error_bar(
         The rows to rely on. By default, all.
     scan : bool, default True
         Whether to read every column. Otherwise the bound is wider, and holds for any p.
+    rounding : float, default 0
+        How far any reading may be off besides the noise, in any pattern.
 
     Returns
     -------
@@ -109,6 +112,7 @@ def error_bar(
         seen = max(graph.largest_sum(shifted), graph.largest_sum(-shifted))
     sizes = abs(problem.y[rows]).max() + abs(design.scale) * abs(estimate).sum()
     seen += CLAIMING.error((d + t * n / d) * sizes, n + d + columns.size)
+    seen += (d + t * n / d) * real("rounding", rounding)
     length = sqrt(squared_length + CLAIMING.error(d + n * t * t / d**2))
     noise = real("sigma", sigma) * length * union_quantile(graph.p, eta)
     return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))

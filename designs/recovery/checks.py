@@ -67,7 +67,7 @@ def _beats_chance(evidence: Evidence) -> Iterator[str]:
     half = spare / 2
     log_chance = half * np.log(misfits[0] / misfits[m]) - betaln(half, m / 2) - log(half)
     unsure = m[log_sets + log_chance > log(evidence.settings.eta)]
-    if unsure.size and unsure.max() > evidence.too_faint.sum() + 2:
+    if unsure.size and unsure.max() > evidence.too_faint.sum():
         yield f"so many entries could fit {evidence.data.count} readings this well by chance"
 
 

@@ -1,7 +1,8 @@
 """One vector of readings, with the missing ones marked and repeated rows merged."""
 
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,8 @@ from expanders.graph import Floats
 _PRECISION = 1e-10
 # Fewer readings than this may take only two values by chance.
 _MANY_READINGS = 6
+_DWARFS = 1e3
+_MOST_OVERFLOWS = 4
 
 
 class Readings:
@@ -35,22 +38,37 @@ class Readings:
         self.count = int(self.usable.sum())
         if not self.count:
             raise ValueError("every reading is missing")
+        self._clip_overflows(design)
         self.floor = _PRECISION * (float(abs(self.y).max()) or 1.0)
+        self.step = _last_digit(self.y[self.usable])
+        # Readings with few digits can be fitted exactly by chance, which says little of their
+        # noise. The fewer they are, the larger a share of their last digit is taken to be noise.
+        self.least_noise = max(self.floor, self.step * max(1 / 30, min(1 / 3, 4 / self.count)))
+        """The least that an estimate of the noise may be."""
+
+    def _clip_overflows(self, design: Design) -> None:
+        """Bring down a few readings that dwarf all the rest, and would drown them in rounding.
+
+        They are too few to be an entry's, and stay large enough to be set aside.
+        """
+        sizes = np.sort(abs(self.y))[::-1]
+        most = min(design.graph.degree - 1 if design.graph else 1, self.count // 4, _MOST_OVERFLOWS)
+        for count in range(most, 0, -1):
+            if sizes[count - 1] > _DWARFS * sizes[count] > 0:
+                limits = np.where(row_facts(design).sole_witness, np.inf, _DWARFS * sizes[count])
+                self.y = np.clip(self.y, -limits, limits)
+                return
+
+    def as_rounded(self) -> Self:
+        """The same readings, where the rounding to their last digit counts as noise in full."""
+        twin = copy(self)
+        twin.least_noise = max(self.floor, self.step / 3)
+        return twin
 
     @cached_property
-    def least_noise(self) -> float:
-        """The least that an estimate of the noise may be.
-
-        Readings with few digits can be fitted exactly by chance, which says little of their noise.
-        The fewer they are, the larger a share of their last digit is taken to be noise.
-        """
-        share = max(1 / 30, min(1 / 3, 4 / self.count))
-        differences = self.y[self.usable] - self.y[self.usable][0]
-        for digits in range(7):
-            scaled = differences * 10**digits
-            if np.rint(scaled).any() and abs(scaled - np.rint(scaled)).max() < 1e-6:
-                return max(self.floor, float(share / 10**digits))
-        return self.floor
+    def is_single_precision(self) -> bool:
+        with np.errstate(over="ignore"):
+            return bool((self.y == self.y.astype(np.float32)).all())
 
     @property
     def has_two_values(self) -> bool:
@@ -60,6 +78,15 @@ class Readings:
     @property
     def is_zero_or_one(self) -> bool:
         return self.has_two_values and bool(np.isin(self.given, (0, 1)).all())
+
+
+def _last_digit(values: Floats) -> float:
+    """The largest of 1, 0.1, … 10⁻⁶ that divides all the differences, or else 0."""
+    for digits in range(7):
+        scaled = (values - values[0]) * 10**digits
+        if np.rint(scaled).any() and abs(scaled - np.rint(scaled)).max() < 1e-6:
+            return float(10**-digits)
+    return 0.0
 
 
 def with_nan_for_masked(name: str, values: ArrayLike) -> Floats:

@@ -34,6 +34,12 @@ class Refit:
     ) -> None:
         self.design, self.data, self.settings = design, data, settings
         self.usable, self.readings = data.usable, data.y
+        # A sum of many terms is rounded at the size of its terms, even where they cancel.
+        sizes = np.maximum(abs(data.y), 3 * np.median(abs(data.y)))
+        self.rounding = (
+            _SINGLE_PRECISION * sizes * (settings.sigma == 0 or data.is_single_precision)
+        )
+        """How far each reading may be off through single precision."""
         shapes = [np.ones(design.shape[0])] if settings.background is not False else []
         shapes += [] if baseline is None else [baseline]
         self.backgrounds = np.array(shapes).reshape(len(shapes), design.shape[0])
@@ -72,7 +78,7 @@ class Refit:
     @property
     def is_exact(self) -> bool:
         """Whether the readings that were used are fitted but for rounding."""
-        rounding = self.data.floor + _SINGLE_PRECISION * abs(self.readings)
+        rounding = self.data.floor + self.rounding
         return bool((abs(self.residual) <= 4 * rounding)[self.model.used].all())
 
     @property
@@ -126,6 +132,14 @@ class Refit:
                 self._reweight(terms, model)
         return self.model.score < before.score - 0.01 and not _has_same_terms(self.model, before)
 
+    def adopt(self, columns: Ints) -> None:
+        """Make the significant ones of these columns the model, whatever the score."""
+        terms = self.terms(np.unique(columns), self.residual)
+        stepwise = self.stepwise(terms, Growth(), self.model.signal)
+        whole = stepwise.model(stepwise.fresh_places(terms.columns))
+        needed = whole.support[whole.strengths > self.settings.quantile(self.design.shape[1])]
+        self.model, self._started = stepwise.model(stepwise.fresh_places(needed)), True
+
     def _keep(self, model: Model, guide: Model) -> None:
         """Take a better model. Its weights come from `guide`, which must have the same entries."""
         is_own_noise = not model.noise_grows or np.array_equal(model.support, guide.support)
@@ -178,8 +192,7 @@ class Refit:
     def stepwise(self, terms: Terms, growth: Growth, signal: Floats) -> Stepwise:
         shape = growth.at(signal)
         if self.settings.sigma is not None:
-            rounding = _SINGLE_PRECISION * np.maximum(abs(self.readings), abs(signal))
-            shape += (rounding / max(self.settings.sigma, self.data.floor)) ** 2
+            shape += (self.rounding / max(self.settings.sigma, self.data.floor)) ** 2
         return Stepwise(self.design, self.data, self.settings, terms, Noise(growth, shape))
 
 

@@ -105,8 +105,9 @@ def _error_bar(evidence: Evidence, listed: Ints) -> tuple[float, tuple[str, ...]
     if level is None:
         level, source = sigma_upper_bound(refit), " (an upper estimate from the residuals)"
         eta *= 1 - ETA_SHARE
-    elif not level and abs(model.residual[model.used]).max() > evidence.data.floor:
-        level, source = model.sigma * sqrt(model.shape.max()), " (rounding to single precision)"
+    # Equal readings are rounded alike, so the residuals need not show it.
+    is_inexact = abs(model.residual[model.used]).max() > evidence.data.floor
+    rounding = refit.rounding[model.used].max() * (evidence.data.is_single_precision or is_inexact)
     bar = error_bar(
         evidence.design,
         evidence.data.y,
@@ -118,6 +119,7 @@ def _error_bar(evidence: Evidence, listed: Ints) -> tuple[float, tuple[str, ...]
         model.has_background,
         used=model.used,
         scan=evidence.search.scanned,
+        rounding=float(rounding),
     )
     noise = (
         f"the noise is independent and Gaussian, of standard deviation {level:.3g} or less{source}",
@@ -127,5 +129,9 @@ def _error_bar(evidence: Evidence, listed: Ints) -> tuple[float, tuple[str, ...]
         f"the signal has at most {settings.s} non-zeros",
         "the background is constant" if model.has_background else "there is no background",
         *(() if model.used.all() else ("no reading that was used is wrong",)),
-        *(noise if level else ("there is no noise",)),
+        *(
+            noise
+            if level
+            else ("there is no noise" + " but rounding to single precision" * bool(rounding),)
+        ),
     )

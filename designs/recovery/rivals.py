@@ -24,13 +24,13 @@ def no_distant_rival(evidence: Evidence) -> Iterator[str]:
     model, design, graph = evidence.model, evidence.design, evidence.design.graph
     if not evidence.count or evidence.is_unique:
         return
-    # Small and algebraic designs have many such sets. There, whole multiples of one value are
-    # trusted only as far as the ℓ₁ norm singles them out.
-    has_structure = is_small(design) or bool(graph and graph.overlap_bound < graph.degree)
-    strict = has_structure and _are_multiples(model)
-    if not strict and _most_alike(model) < max(
-        2, 0 if is_small(design) else 2 * evidence.count / 3
-    ):
+    # Small and algebraic designs have many such sets. There, whole multiples of one value, and
+    # similar entries that fill the rows as a run does, are trusted only if the ℓ₁ norm singles
+    # them out.
+    is_algebraic, alike = bool(graph and graph.overlap_bound < graph.degree), _most_alike(model)
+    fills_rows = 2 * alike >= evidence.count and _fills_the_rows(evidence, is_algebraic)
+    strict = (is_algebraic or is_small(design)) and (fills_rows or _are_multiples(model))
+    if not strict and alike < max(2, 0 if is_small(design) else 2 * evidence.count / 3):
         return
     fit = _least_norm_fit(evidence)
     if not fit.converged:
@@ -55,6 +55,13 @@ def _rival_column(evidence: Evidence, fit: Fit, strict: bool) -> int | None:
         if replaces and rival.score < model.score + evidence.margin:
             return int(new[0])
     return None
+
+
+def _fills_the_rows(evidence: Evidence, is_algebraic: bool) -> bool:
+    """Whether the entries leave fewer rows empty than scattered ones would."""
+    runs = evidence.count / run_length(evidence.design)
+    share = (evidence.model.signal == 0).mean() / np.exp(-runs)
+    return bool(evidence.design.graph and runs > 0.7 and share < (0.85 if is_algebraic else 0.4))
 
 
 def _most_alike(model: Model) -> int:

@@ -17,6 +17,8 @@ DEPENDENT = 1e-9
 _TIE = 1e-3
 # When the misfit has fallen by this factor, what is left of it may be rounding error.
 _CANCELLATION = 1e-6
+# Under a huge misfit, rounding errors alone could lower the score for ever.
+_MOST_RESTARTS = 50
 
 
 class Candidates(NamedTuple):
@@ -275,10 +277,10 @@ def search(
     `lookahead` next best are added whatever they gain, and the descent starts again.
     """
     count, least = 0, np.inf
-    while True:
+    for _ in range(_MOST_RESTARTS):
         current = _descend(pool, fit, banned.copy())
         if not current < least - _TIE:
-            return count, least
+            break
         count, least = fit.size[0], current
         for a in range(count):
             best[a] = fit.chosen[a]
@@ -286,6 +288,7 @@ def search(
             j = _best_addition(pool, fit, banned)
             if j >= 0:
                 add(pool, fit, j)
+    return count, least
 
 
 @kernel

@@ -5,12 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from designs.design import Design
-from designs.recovery.background import through_a_background, without_background
+from designs.recovery.background import (
+    explanations_by_entries,
+    takes_in_listed,
+    through_a_background,
+)
 from designs.recovery.checks import doubts_about
 from designs.recovery.evidence import Evidence
 from designs.recovery.model import Model, Settings
 from designs.recovery.readings import Readings
-from designs.recovery.search import search
+from designs.recovery.search import Search, search
+
+# Entries up to this many times those of a run could belong to the same cluster.
+_LIKE_A_RUN = 2
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,7 @@ class Verdict:
     doubts: tuple[str, ...]
     notes: tuple[str, ...] = ()
     least_limit: float = 0.0
-    """The size of entries that could be hidden in the background."""
+    """The size of entries that could be hidden in the background, or in readings of 0."""
 
     def doubted(self, doubt: str) -> "Verdict":
         return replace(self, doubts=(*self.doubts, doubt))
@@ -29,7 +36,9 @@ def decide(design: Design, data: Readings, settings: Settings, method: str | Non
     """The checked model. A given sigma that the readings contradict gets a second opinion."""
     verdict = _checked(design, data, settings, method)
     model, sigma = verdict.evidence.model, settings.sigma
-    if not sigma or settings.lam or verdict.evidence.refit.is_exact:
+    if sigma is None:
+        return _with_estimated_noise(verdict, method)
+    if settings.lam or (verdict.evidence.refit.is_exact and not verdict.doubts):
         return verdict
     may_have_tail = bool(verdict.doubts) and _spans_many_sizes(model)
     if not (may_have_tail or (not verdict.doubts and _is_much_quieter(model, sigma))):
@@ -43,7 +52,7 @@ def decide(design: Design, data: Readings, settings: Settings, method: str | Non
             "the entries fall off towards the detection limit, and the smaller ones were treated "
             f"as noise: with them it is {other.sigma:.3g}, and sigma is {sigma:g}"
         )
-        return replace(estimated, notes=(note,))
+        return replace(estimated, notes=(*estimated.notes, note))
     further = np.setdiff1d(other.support, model.support)
     if 2 * other.sigma < sigma and further.size:
         return verdict.doubted(
@@ -58,22 +67,48 @@ def _checked(design: Design, data: Readings, settings: Settings, method: str | N
     found = search(design, data, settings, method)
     if settings.background is False and not found.refit.explained:
         found = through_a_background(found)
-    plain = without_background(found)
-    if plain and not (settings.s or found.refit.support.size):
-        # Nothing speaks for such entries, so the background stands, and the limit covers them.
-        evidence, hidden = Evidence(found), abs(plain.refit.values).max()
-        note = f"the background could also be {plain.refit.support.size} entries of {hidden:.3g}"
-        return Verdict(evidence, tuple(doubts_about(evidence)), (note,), hidden + evidence.limit[0])
-    evidence = Evidence(plain or found)
-    verdict = Verdict(evidence, tuple(doubts_about(evidence)))
-    # A background that saves no entries was only a detour of the search.
-    if plain and plain.refit.support.size > found.refit.support.size:
-        level = found.refit.model.background[data.usable].mean()
-        return verdict.doubted(
-            f"a background of {level:.3g} with fewer entries explains the readings as "
-            "well: say whether there is a background"
+    model, hidden = found.refit.model, 0.0
+    level = model.background[data.usable].mean()
+    for plain in explanations_by_entries(found):
+        rival = plain.refit.model
+        if settings.s or takes_in_listed(rival, model):
+            verdict = _examined(plain)
+            # A background that saves no entries was only a detour of the search.
+            if rival.support.size <= model.support.size:
+                return verdict
+            return verdict.doubted(
+                f"a background of {level:.3g} with fewer entries explains the readings as well: "
+                "say whether there is a background"
+            )
+        hidden = max(
+            hidden, abs(rival.values[~np.isin(rival.support, model.support)]).max(initial=0)
         )
-    return verdict
+    verdict = _examined(found)
+    if not hidden or abs(model.values).max(initial=0) > _LIKE_A_RUN * hidden:
+        return verdict
+    # Little speaks for such entries, so the background stands, and the limit covers them.
+    note = f"the background could also be a run of entries of about {hidden:.3g}"
+    return replace(verdict, notes=(note,), least_limit=hidden + verdict.evidence.limit[0])
+
+
+def _examined(found: Search) -> Verdict:
+    evidence = Evidence(found)
+    return Verdict(evidence, tuple(doubts_about(evidence)))
+
+
+def _with_estimated_noise(verdict: Verdict, method: str | None) -> Verdict:
+    """Readings that are rounded, or reported as 0 below some level, look quieter than they are."""
+    evidence = verdict.evidence
+    data, model = evidence.data, evidence.model
+    if evidence.refit.is_exact and not model.outliers.size:
+        return verdict
+    if model.sigma < data.step / 3:
+        verdict = _checked(evidence.design, data.as_rounded(), evidence.settings, method)
+    sizes, design = abs(data.y[data.usable]), evidence.design
+    if evidence.refit.is_exact or 5 * (sizes == 0).sum() < sizes.size:
+        return verdict
+    faintest = sizes[sizes > 0].min() * design.max_column_sum / design.max_column_norm**2
+    return replace(verdict, least_limit=max(verdict.least_limit, faintest))
 
 
 def _spans_many_sizes(model: Model) -> bool:

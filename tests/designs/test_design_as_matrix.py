@@ -57,6 +57,7 @@ def test_bad_indices(key):
 @each
 def test_sizes_products_and_scans_agree_with_the_matrix(X):
     A, r = X.toarray(), np.random.default_rng(0).normal(size=20)
+    np.testing.assert_array_equal(np.asarray(X.T), A.T)
     assert X.nnz == np.count_nonzero(A)
     assert X.max_column_norm == pytest.approx(np.linalg.norm(A, axis=0).max())
     B = sparse.random_array((100, 4), density=0.1, rng=1)

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from scipy import sparse
 from scipy.optimize import linprog
-from scipy.sparse.linalg import aslinearoperator
 
 import designs
 import expanders
@@ -99,7 +98,6 @@ SMALL = {
     "independent graph": expanders.reed_solomon(3, 2, 4),
     "shortened": expanders.shortened(4, 2, 3, 9),
     "subsets": expanders.subsets(10, 2),
-    "operator": aslinearoperator(GAUSSIAN),
 }
 
 

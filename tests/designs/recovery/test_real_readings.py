@@ -204,3 +204,30 @@ def test_yes_or_no_readings_point_to_pooling():
     result = designs.recover(design, design.columns([1, 70, 150, 300]).sum(axis=1) > 0, sigma=0.2)
     assert not result.reliable
     assert any("pool decode" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("size", [1e8, 9.9e37])
+def test_an_overflow_is_set_aside_like_any_wrong_reading(size):
+    for seed in range(4):
+        t = trial(seed=seed)
+        t.y[3] = size
+        result = designs.recover(POOLS, t.y, sigma=1)
+        assert is_right(result, t)
+        assert (result.outliers.tolist(), result.detection_limit < 4) == ([3], True)
+
+
+def test_a_huge_offset_costs_no_sensitivity():
+    assert designs.recover(POOLS, trial().y + 1e9, sigma=1).detection_limit < 4
+
+
+def test_the_error_bar_covers_readings_that_are_all_rounded_alike():
+    result = designs.recover(POOLS, (POOLS.columns([9]) @ [33.3]).astype(np.float32), 1, 0)
+    assert 0 < abs(result.values[0] - 33.3) <= result.error_bar < 1e-4
+
+
+def test_a_dense_product_in_single_precision_is_exact():
+    design = TABLE["design"]("Gaussian")
+    for seed in range(4):
+        t = trial(design, seed)
+        y = design.columns(t.support).astype(np.float32) @ t.values.astype(np.float32)
+        assert is_right(designs.recover(design, y, sigma=0), t)
