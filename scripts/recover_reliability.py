@@ -1,7 +1,7 @@
 """How often `recover` is right and reliable, and how often reliable and wrong, on spoilt readings.
 
 Prints the tables of the manual. Each kind of readings is decoded with and without each of `s`,
-`sigma` and `nonnegative`. Usage: recover_reliability.py [TRIALS [WORDS OF A KIND]...]
+`sigma` and `nonnegative`. Usage: recover_reliability.py [TRIALS [NUMBER OF A ROW]...]
 """
 
 import sys
@@ -243,8 +243,8 @@ def rates(index, trials):
     ]
 
 
-def main(trials=200, *words):
-    chosen = [i for i, kind in enumerate(KINDS) if not words or any(w in kind[0] for w in words)]
+def main(trials=200, *rows):
+    chosen = [i for i in range(len(KINDS)) if not rows or str(i + 1) in rows]
     print("| readings | design | right with `sigma` | right without | reliable and wrong |")
     print("|---|---|---|---|---|")
     pool = joblib.Parallel(-1, return_as="generator")

@@ -1,6 +1,6 @@
 """The checks that an answer must pass to be called reliable. Each yields its doubts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import isinf, log
 from typing import NamedTuple
 
@@ -168,8 +168,8 @@ CHECKS = (
 )
 
 
-def doubts_about(evidence: Evidence) -> list[str]:
-    doubts: list[str] = []
+def doubts_about(evidence: Evidence, known: Iterable[str]) -> list[str]:
+    doubts = list(known)
     for check in CHECKS:
         if (evidence.search.scanned or not check.needs_scan) and not (doubts and check.costly):
             doubts += check.doubts(evidence)

@@ -72,14 +72,14 @@ def _checked(design: Design, data: Readings, settings: Settings, method: str | N
     for plain in explanations_by_entries(found):
         rival = plain.refit.model
         if settings.s or takes_in_listed(rival, model):
-            verdict = _examined(plain)
             # A background that saves no entries was only a detour of the search.
             if rival.support.size <= model.support.size:
-                return verdict
-            return verdict.doubted(
+                return _examined(plain)
+            doubt = (
                 f"a background of {level:.3g} with fewer entries explains the readings as well: "
                 "say whether there is a background"
             )
+            return _examined(plain, doubt)
         hidden = max(
             hidden, abs(rival.values[~np.isin(rival.support, model.support)]).max(initial=0)
         )
@@ -91,9 +91,9 @@ def _checked(design: Design, data: Readings, settings: Settings, method: str | N
     return replace(verdict, notes=(note,), least_limit=hidden + verdict.evidence.limit[0])
 
 
-def _examined(found: Search) -> Verdict:
+def _examined(found: Search, *known_doubts: str) -> Verdict:
     evidence = Evidence(found)
-    return Verdict(evidence, tuple(doubts_about(evidence)))
+    return Verdict(evidence, tuple(doubts_about(evidence, known_doubts)))
 
 
 def _with_estimated_noise(verdict: Verdict, method: str | None) -> Verdict:

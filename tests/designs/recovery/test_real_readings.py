@@ -144,7 +144,7 @@ class TestARunThatLooksLikeABackground:
     @pytest.mark.parametrize("s", [None, 29])
     def test_it_is_in_doubt(self, s):
         result = designs.recover(self.design, self.y, s, 1)
-        assert "background" in result.doubts[-1]
+        assert "background" in result.doubts[0]
 
     def test_the_user_settles_it(self):
         without = designs.recover(self.design, self.y, 29, 1, background=False)
