@@ -1,4 +1,4 @@
-"""Files of format version 1. Every later release must open them, so they are never rewritten."""
+"""Files of each format version. Every later release must open them, so none is rewritten."""
 
 from pathlib import Path
 
@@ -17,3 +17,9 @@ def test_version_1_opens_to_the_same_matrix(extension):
     assert design.sha256 == "55715705f2054006d26751babf413e8c6a58e52bdd8897ddfafca44e73a73fc6"
     assert design.recipe["modulus"] == [2, 1, 1]
     assert design.column_labels[-2:] == ("sample 7", "échantillon")
+
+
+def test_a_shuffled_recipe_opens_to_the_same_matrix():
+    design = designs.load(Path(__file__).with_name("recipe-2-shuffled.json"))
+    expected = [[0, 3], [2, 5], [2, 4], [1, 3], [1, 5], [0, 5], [0, 4], [2, 3], [1, 4]]
+    assert (design.recipe["version"], design.graph.neighbors().tolist()) == (2, expected)
