@@ -62,7 +62,7 @@ def _beats_chance(evidence: Evidence) -> Iterator[str]:
         return
     misfits = np.maximum(evidence.suspects.misfits_as_terms_go(evidence.model), 1e-300)
     m, spare = np.arange(3, misfits.size), max(1, evidence.model.freedom)
-    log_sets = m * np.log(np.e * evidence.design.shape[1] / m)
+    log_sets = m * (1 + np.log(evidence.design.shape[1] / m))
     # One set takes so large a share of a random vector with about this probability.
     half = spare / 2
     log_chance = half * np.log(misfits[0] / misfits[m]) - betaln(half, m / 2) - log(half)
