@@ -103,7 +103,11 @@ def recover(
     background = None if background is None else bool(background)
     settings = Settings(s, sigma, lam, bool(nonnegative), background, eta)
     with one_blas_thread():
-        return as_recovery(decide(design, data, settings, method))
+        verdict = decide(design, data, settings, method)
+        if data.clipped[verdict.evidence.model.used].any():
+            # They belong to an entry whose other readings are missing or cancel.
+            verdict = decide(design, Readings(design, y, clip=False), settings, method)
+        return as_recovery(verdict)
 
 
 def recover_each(

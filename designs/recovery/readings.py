@@ -23,7 +23,7 @@ _MOST_OVERFLOWS = 4
 class Readings:
     """Repeated rows may share their error, so they count as one reading: their mean."""
 
-    def __init__(self, design: Design, y: ArrayLike) -> None:
+    def __init__(self, design: Design, y: ArrayLike, clip: bool = True) -> None:
         n = design.shape[0]
         given = with_nan_for_masked("y", y)
         self.missing = np.isnan(given).ravel()
@@ -38,7 +38,11 @@ class Readings:
         self.count = int(self.usable.sum())
         if not self.count:
             raise ValueError("every reading is missing")
-        self._clip_overflows(design)
+        means = self.y
+        if clip:
+            self._clip_overflows(design)
+        self.clipped = self.y != means
+        """Marks the rows whose value in `y` is not the true one, so that no answer may use them."""
         self.floor = _PRECISION * (float(abs(self.y).max()) or 1.0)
         self.step = _last_digit(self.y[self.usable])
         # Readings with few digits can be fitted exactly by chance, which says little of their
@@ -49,7 +53,7 @@ class Readings:
     def _clip_overflows(self, design: Design) -> None:
         """Bring down a few readings that dwarf all the rest, and would drown them in rounding.
 
-        They are too few to be an entry's, and stay large enough to be set aside.
+        They are mostly too few to be an entry's, and stay large enough to be set aside.
         """
         sizes = np.sort(abs(self.y))[::-1]
         most = min(design.graph.degree - 1 if design.graph else 1, self.count // 4, _MOST_OVERFLOWS)

@@ -231,3 +231,12 @@ def test_a_dense_product_in_single_precision_is_exact():
         t = trial(design, seed)
         y = design.columns(t.support).astype(np.float32) @ t.values.astype(np.float32)
         assert is_right(designs.recover(design, y, sigma=0), t)
+
+
+def test_a_huge_entry_in_few_rows_is_not_clipped_as_an_overflow():
+    design = designs.from_graph(expanders.reed_solomon(7, 2, 4), "binary")
+    y = design.columns([9]) @ [1e5] + np.random.default_rng(0).normal(size=28)
+    y[design.graph.neighbors([9])[0, 0]] = np.nan
+    result = designs.recover(design, y, 1, 1)
+    assert (result.reliable, result.support.tolist()) == (True, [9])
+    assert result.values[0] == pytest.approx(1e5, abs=3)
