@@ -11,13 +11,13 @@ from designs.recovery.decoders import DECODERS
 from designs.recovery.detection_limit import sigma_upper_bound
 from designs.recovery.evidence import Evidence
 from designs.recovery.model import ETA_SHARE
-from designs.recovery.verdict import Verdict
+from designs.recovery.verdict import Judgement
 from expanders.graph import Ints
 
 _NAMED_ROWS = 8
 
 
-def as_recovery(verdict: Verdict) -> Recovery:
+def as_recovery(verdict: Judgement) -> Recovery:
     evidence = verdict.evidence
     model, settings, search = evidence.model, evidence.settings, evidence.search
     notes = [*verdict.notes, *_notes(evidence)]

@@ -21,18 +21,18 @@ _LIKE_A_RUN = 2
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     evidence: Evidence
     doubts: tuple[str, ...]
     notes: tuple[str, ...] = ()
     least_limit: float = 0.0
     """The size of entries that could be hidden in the background, or in readings of 0."""
 
-    def doubted(self, doubt: str) -> "Verdict":
+    def doubted(self, doubt: str) -> "Judgement":
         return replace(self, doubts=(*self.doubts, doubt))
 
 
-def decide(design: Design, data: Readings, settings: Settings, method: str | None) -> Verdict:
+def decide(design: Design, data: Readings, settings: Settings, method: str | None) -> Judgement:
     """The checked model. A given sigma that the readings contradict gets a second opinion."""
     verdict = _checked(design, data, settings, method)
     model, sigma = verdict.evidence.model, settings.sigma
@@ -63,7 +63,7 @@ def decide(design: Design, data: Readings, settings: Settings, method: str | Non
     return verdict
 
 
-def _checked(design: Design, data: Readings, settings: Settings, method: str | None) -> Verdict:
+def _checked(design: Design, data: Readings, settings: Settings, method: str | None) -> Judgement:
     found = search(design, data, settings, method)
     if settings.background is False and not found.refit.explained:
         found = through_a_background(found)
@@ -91,12 +91,12 @@ def _checked(design: Design, data: Readings, settings: Settings, method: str | N
     return replace(verdict, notes=(note,), least_limit=hidden + verdict.evidence.limit[0])
 
 
-def _examined(found: Search, *known_doubts: str) -> Verdict:
+def _examined(found: Search, *known_doubts: str) -> Judgement:
     evidence = Evidence(found)
-    return Verdict(evidence, tuple(doubts_about(evidence, known_doubts)))
+    return Judgement(evidence, tuple(doubts_about(evidence, known_doubts)))
 
 
-def _with_estimated_noise(verdict: Verdict, method: str | None) -> Verdict:
+def _with_estimated_noise(verdict: Judgement, method: str | None) -> Judgement:
     """Readings that are rounded, or reported as 0 below some level, look quieter than they are."""
     evidence = verdict.evidence
     data, model = evidence.data, evidence.model
