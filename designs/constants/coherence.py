@@ -16,7 +16,7 @@ def coherence(X: DesignLike, time_limit: float | None = None) -> Bound[Any]:
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     time_limit : float, optional
         Seconds to search. By default the work is fixed, at a few seconds' worth.

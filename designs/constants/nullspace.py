@@ -28,7 +28,7 @@ def nullspace(X: DesignLike, s: int, time_limit: float | None = None) -> Bound[A
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     s : int
         The largest support, from 1 to min(p, 10000).

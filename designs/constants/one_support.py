@@ -20,7 +20,7 @@ def fuchs(X: DesignLike, support: ArrayLike, signs: ArrayLike) -> Bound[float]:
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     support : array_like of int
         The columns of S, which must be linearly independent.
@@ -61,7 +61,7 @@ def erc(X: DesignLike, support: ArrayLike) -> Bound[float]:
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     support : array_like of int
         The columns of S, which must be linearly independent.

@@ -39,7 +39,7 @@ def recovery_threshold(X: DesignLike, time_limit: float | None = None) -> Bound[
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design.
     time_limit : float, optional
         Seconds to search. By default the work is fixed: a few seconds' worth, or up to half a
@@ -86,7 +86,7 @@ def failing_signal(X: DesignLike, s: int, time_limit: float | None = None) -> Fl
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design.
     s : int
         The most non-zeros, from 1 to p.

@@ -31,7 +31,7 @@ def udp(X: DesignLike, s: int, kappa: Number | str, time_limit: float | None = N
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     s : int
         The largest support, from 1 to min(p, 10000).
@@ -73,7 +73,7 @@ def hs1(X: DesignLike, s: int, kappa: Number | str, time_limit: float | None = N
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     s : int
         The largest support, from 1 to min(p, 10000).

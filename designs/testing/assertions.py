@@ -27,7 +27,7 @@ def assert_recovery(X: DesignLike, s: int, time_limit: float | None = None) -> N
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design.
     s : int
         The most non-zeros, from 1 to p.
@@ -80,7 +80,7 @@ def assert_success_rate(X: DesignLike, s: int, sigma: float, rate: float, **opti
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     s : int
         The non-zeros of each signal.
@@ -172,7 +172,7 @@ def assert_rip1(
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design.
     s : int
         The largest support.
@@ -204,7 +204,7 @@ def assert_udp(
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     s : int
         The largest support.
@@ -242,7 +242,7 @@ def assert_oracle_inequality(
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design.
     s : int
         The most non-zeros of a signal.

@@ -82,7 +82,7 @@ def hard_signals(
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design.
     s : int
         The most non-zeros. There is at least one, and their sizes range from 0.001 to 1000.

@@ -75,7 +75,7 @@ def check(X: DesignLike, certificate: Content | str | PathLike[str]) -> CheckRes
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it was for `verify`.
     certificate : mapping or path
         The result of `Verification.certificate`, or a file from `Verification.save_certificate`.

@@ -101,7 +101,7 @@ def verify(
 
     Parameters
     ----------
-    X : Design, Graph, array, sparse matrix or LinearOperator
+    X : Design, Graph, array or sparse matrix
         The design, scaled as it will be used. A bare graph is normalised ``l1``.
     s : int
         The most non-zeros of a signal, from 1 to min(p, 10000).
