@@ -3,18 +3,20 @@ from . import pooling as pooling
 from . import testing as testing
 from .bounds import Bound as Bound
 from .bounds import Verdict as Verdict
-from .constants.coherence import coherence as coherence
-from .constants.compatibility import compatibility as compatibility
-from .constants.nullspace import nullspace as nullspace
-from .constants.one_support import erc as erc
-from .constants.one_support import fuchs as fuchs
-from .constants.restricted_eigenvalue import restricted_eigenvalue as restricted_eigenvalue
-from .constants.rip1 import rip1 as rip1
-from .constants.rip2 import rip2 as rip2
+from .constants.definitions.coherence import coherence as coherence
+from .constants.definitions.compatibility import compatibility as compatibility
+from .constants.definitions.nullspace import nullspace as nullspace
+from .constants.definitions.one_support import erc as erc
+from .constants.definitions.one_support import fuchs as fuchs
+from .constants.definitions.restricted_eigenvalue import (
+    restricted_eigenvalue as restricted_eigenvalue,
+)
+from .constants.definitions.rip1 import rip1 as rip1
+from .constants.definitions.rip2 import rip2 as rip2
+from .constants.definitions.udp import hs1 as hs1
+from .constants.definitions.udp import udp as udp
 from .constants.threshold import failing_signal as failing_signal
 from .constants.threshold import recovery_threshold as recovery_threshold
-from .constants.udp import hs1 as hs1
-from .constants.udp import udp as udp
 from .design import Design as Design
 from .design import from_graph as from_graph
 from .design import from_matrix as from_matrix

@@ -9,7 +9,7 @@ import click
 
 import designs
 from designs.cli.output import print_note
-from designs.files.headings import LAYOUTS
+from designs.files.tables.headings import LAYOUTS
 
 if TYPE_CHECKING:
     from designs.design import Design

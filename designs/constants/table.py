@@ -1,15 +1,15 @@
 """The constants by name, in the order in which they are reported."""
 
-from designs.constants.coherence import Coherence
-from designs.constants.compatibility import Compatibility
-from designs.constants.constant import Constant
-from designs.constants.expansion import Expansion
-from designs.constants.nullspace import Nullspace
-from designs.constants.overlap import Overlap
-from designs.constants.restricted_eigenvalue import RestrictedEigenvalue
-from designs.constants.rip1 import Rip1
-from designs.constants.rip2 import Rip2
-from designs.constants.udp import Hs1, Udp
+from designs.constants.definitions.coherence import Coherence
+from designs.constants.definitions.compatibility import Compatibility
+from designs.constants.definitions.expansion import Expansion
+from designs.constants.definitions.nullspace import Nullspace
+from designs.constants.definitions.overlap import Overlap
+from designs.constants.definitions.restricted_eigenvalue import RestrictedEigenvalue
+from designs.constants.definitions.rip1 import Rip1
+from designs.constants.definitions.rip2 import Rip2
+from designs.constants.definitions.udp import Hs1, Udp
+from designs.constants.study.constant import Constant
 from designs.design import Design
 from expanders._support.arguments import choice
 

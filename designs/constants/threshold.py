@@ -6,13 +6,13 @@ from math import ceil
 
 import numpy as np
 
-from designs.constants import column_duals
-from designs.constants.constant import Constant
-from designs.constants.measuring import begin_study
-from designs.constants.nullspace import Nullspace
-from designs.constants.proof import Proof
-from designs.constants.study import Study
-from designs.constants.witness import Witness
+from designs.constants.definitions.nullspace import Nullspace
+from designs.constants.study import column_duals
+from designs.constants.study.base import Study
+from designs.constants.study.constant import Constant
+from designs.constants.study.measuring import begin_study
+from designs.constants.study.proof import Proof
+from designs.constants.study.witness import Witness
 from designs.design import DesignLike, with_exact_entries
 from designs.guarantees.kappa import RECOVERY_EPSILON, RECOVERY_KAPPA, set_size
 from designs.solvers.basis_pursuit import basis_pursuit

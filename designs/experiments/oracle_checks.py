@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from designs.constants.udp_pairs import UdpPair
+from designs.constants.study.udp_pairs import UdpPair
 from designs.design import Design, DesignLike, with_exact_entries
 from designs.experiments.oracle_trials import (
     BOUNDED_ESTIMATORS,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import sqrt
 
-from designs.constants.udp_pairs import UdpPair
+from designs.constants.study.udp_pairs import UdpPair
 from designs.design import Design
 from designs.experiments.trials import errors
 from designs.guarantees import oracle_bounds

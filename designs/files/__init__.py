@@ -1,4 +1,4 @@
-"""Designs and measurements in files. `formats.py` lists the formats, one module each."""
+"""Designs and measurements in files. `formats/` holds the formats, and `tables/` reads cells."""
 
 import lazy_loader
 

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from designs.design import Design, from_matrix
-from designs.files import formats
 from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, opened
-from designs.files.headings import LAYOUTS
+from designs.files.formats import registry
+from designs.files.tables.headings import LAYOUTS
 from designs.recipes import from_recipe
 from expanders._support.arguments import choice
 
@@ -64,9 +64,9 @@ def load(
     if layout is not None:
         choice("layout", layout, LAYOUTS)
     with opened(path, transpose=transpose, layout=layout, encoding=encoding) as source:
-        if layout not in (None, "table") and not formats.holds_cells(source):
+        if layout not in (None, "table") and not registry.holds_cells(source):
             raise ValueError(f"holds a matrix, and --layout {layout} is for text and workbooks")
-        contents = formats.read(source)
+        contents = registry.read(source)
         if contents.matrix is not None:
             contents = _oriented(contents, transpose)
             design, remarks = _stored_design(contents)

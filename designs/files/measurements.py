@@ -7,10 +7,10 @@ from os import PathLike
 import numpy as np
 
 from designs.design import DesignLike, as_design, dense
-from designs.files.cells import TOTAL, is_missing, is_number, numbers
 from designs.files.contents import Contents, OptionalLabels, opened
-from designs.files.edges import SUM_TOLERANCE
-from designs.files.readings import Readings, find_readings, read_stored
+from designs.files.tables.cells import TOTAL, is_missing, is_number, numbers
+from designs.files.tables.edges import SUM_TOLERANCE
+from designs.files.tables.readings import Readings, find_readings, read_stored
 from expanders.graph import Floats, Ints
 
 

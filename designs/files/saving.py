@@ -6,11 +6,11 @@ from pathlib import Path
 from shutil import disk_usage
 
 from designs.design import Design, DesignLike, as_design
-from designs.files.alist import non_zero_value
 from designs.files.atomic import replacing, writable_target
 from designs.files.checks import require_storable
 from designs.files.contents import Progress
-from designs.files.formats import FORMATS, Format, extension
+from designs.files.formats.alist import non_zero_value
+from designs.files.formats.registry import FORMATS, Format, extension
 from designs.files.losses import refuse_shared_file
 from expanders._support.arguments import choice
 from expanders._support.memory import format_bytes, require_memory

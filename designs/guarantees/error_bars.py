@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import expanders
-from designs.constants.rounding import CLAIMING
+from designs.constants.study.rounding import CLAIMING
 from designs.design import DesignLike, as_design, real_array
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
 from designs.solvers.problem import Problem

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.constants.udp_pairs import UdpPair
+from designs.constants.study.udp_pairs import UdpPair
 from designs.design import real_array
 from designs.guarantees.kappa import RECOVERY_KAPPA
 from expanders._support.arguments import choice, integer, real
@@ -117,7 +117,7 @@ def default_lam(estimator: str, udp: UdpPair, lam0: float) -> float:
 
     Examples
     --------
-    >>> from designs.constants.udp_pairs import UdpPair
+    >>> from designs.constants.study.udp_pairs import UdpPair
     >>> default_lam("lasso", UdpPair(s=2, kappa=0.25, delta=3.0, route=""), lam0=0.5)
     2.0
     """
@@ -160,7 +160,7 @@ def error_bounds(
 
     Examples
     --------
-    >>> from designs.constants.udp_pairs import UdpPair
+    >>> from designs.constants.study.udp_pairs import UdpPair
     >>> udp = UdpPair(s=2, kappa=0.25, delta=3.0, route="")
     >>> round(error_bounds("basis-pursuit", udp, [5.0, -4.0, 0.1]).l1, 6)
     0.4
@@ -193,7 +193,7 @@ def sparse_bounds(estimator: str, udp: UdpPair) -> ErrorBounds:
 
     Examples
     --------
-    >>> from designs.constants.udp_pairs import UdpPair
+    >>> from designs.constants.study.udp_pairs import UdpPair
     >>> round(sparse_bounds("dantzig", UdpPair(s=2, kappa=0.25, delta=3.0, route="")).l1)
     576
     """

@@ -8,9 +8,9 @@ from os import PathLike
 import numpy as np
 
 from designs.design import Design
-from designs.files.cells import is_missing, is_number, numbers
-from designs.files.pool_names import match_label_numbers, match_labels
-from designs.files.readings import Cell, listed_pools, read_readings
+from designs.files.tables.cells import is_missing, is_number, numbers
+from designs.files.tables.pool_names import match_label_numbers, match_labels
+from designs.files.tables.readings import Cell, listed_pools, read_readings
 from expanders.graph import Floats
 
 _NEGATIVE = "neg|negative|not detected|undetected"

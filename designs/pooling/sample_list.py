@@ -7,10 +7,10 @@ from itertools import dropwhile
 from os import PathLike
 from typing import NamedTuple
 
-from designs.files.cells import Line, unguarded
-from designs.files.headings import heading_kind
-from designs.files.pool_names import folded
-from designs.files.sheets import read_sheet
+from designs.files.tables.cells import Line, unguarded
+from designs.files.tables.headings import heading_kind
+from designs.files.tables.pool_names import folded
+from designs.files.tables.sheets import read_sheet
 
 _WELL = re.compile(r"[A-P][:-]?(?:0?[1-9]|1\d|2[0-4])", re.IGNORECASE)
 _DONOR = re.compile(

@@ -6,11 +6,11 @@ from typing import Any
 
 import designs
 import expanders
-from designs.constants.measuring import measure
-from designs.constants.rip1 import Rip1
+from designs.constants.definitions.rip1 import Rip1
+from designs.constants.definitions.udp import Udp
+from designs.constants.study.measuring import measure
+from designs.constants.study.witness import Witness
 from designs.constants.threshold import searched_threshold
-from designs.constants.udp import Udp
-from designs.constants.witness import Witness
 from designs.design import Design, DesignLike, with_exact_entries
 from designs.simulation import intervals
 from designs.verification.wording import listed, witness_columns

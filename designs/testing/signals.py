@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from designs.constants.cosines import unit_columns
-from designs.constants.dual_constant import cancelling_pattern
-from designs.constants.measuring import begin_study
-from designs.constants.study import Study
+from designs.constants.study.base import Study
+from designs.constants.study.cosines import unit_columns
+from designs.constants.study.dual_constant import cancelling_pattern
+from designs.constants.study.measuring import begin_study
+from designs.constants.study.witness import Witness
 from designs.constants.threshold import Threshold
-from designs.constants.witness import Witness
 from designs.design import DesignLike, with_exact_entries
 from expanders._support.arguments import integer, real
 from expanders._support.budget import Budget

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from designs.constants.column_duals import ColumnDuals
-from designs.constants.constant import Constant
-from designs.constants.study import Study
+from designs.constants.study.base import Study
+from designs.constants.study.column_duals import ColumnDuals
+from designs.constants.study.constant import Constant
 from designs.constants.threshold import Threshold
 from designs.files.atomic import replacing
 from designs.strict_json import plain

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from designs.constants.column_duals import ColumnDuals
-from designs.constants.constant import Constant
-from designs.constants.measuring import begin_study
-from designs.constants.nullspace import Nullspace
-from designs.constants.rounding import CHECKING
-from designs.constants.study import Study
+from designs.constants.definitions.nullspace import Nullspace
+from designs.constants.study.base import Study
+from designs.constants.study.column_duals import ColumnDuals
+from designs.constants.study.constant import Constant
+from designs.constants.study.measuring import begin_study
+from designs.constants.study.rounding import CHECKING
+from designs.constants.study.witness import Witness
 from designs.constants.table import constant_kind
-from designs.constants.witness import Witness
 from designs.design import Design, DesignLike, from_matrix, with_exact_entries
 from designs.guarantees.kappa import RECOVERY_KAPPA
 from designs.recipes import from_recipe

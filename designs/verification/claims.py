@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from designs.constants.constant import Constant
+from designs.constants.study.constant import Constant
 from expanders.bound import Bound
 
 

@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from designs.constants.constant import Constant
-from designs.constants.study import ProvedPair, Study
+from designs.constants.study.base import ProvedPair, Study
+from designs.constants.study.constant import Constant
+from designs.constants.study.udp_pairs import UdpPair
+from designs.constants.study.witness import Witness
 from designs.constants.threshold import Threshold
-from designs.constants.udp_pairs import UdpPair
-from designs.constants.witness import Witness
 from designs.guarantees.kappa import RECOVERY_KAPPA
 from expanders.bound import Verdict
 

@@ -7,15 +7,15 @@ from math import floor
 from os import PathLike
 from typing import Any
 
-from designs.constants.constant import Constant
-from designs.constants.expansion import Expansion
-from designs.constants.graph_study import GraphStudy
-from designs.constants.measuring import begin_study, have_kernel_vectors
-from designs.constants.nullspace import Nullspace
-from designs.constants.study import Study
+from designs.constants.definitions.expansion import Expansion
+from designs.constants.definitions.nullspace import Nullspace
+from designs.constants.definitions.udp import Udp
+from designs.constants.study.base import Study
+from designs.constants.study.constant import Constant
+from designs.constants.study.graph_study import GraphStudy
+from designs.constants.study.measuring import begin_study, have_kernel_vectors
 from designs.constants.table import CONSTANTS, constant_kind
 from designs.constants.threshold import Threshold
-from designs.constants.udp import Udp
 from designs.design import DesignLike, with_exact_entries
 from designs.guarantees.kappa import ORACLE_KAPPA, RECOVERY_KAPPA
 from designs.verification import certificate

@@ -11,10 +11,10 @@ from math import inf
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
-from designs.constants.block import Block
-from designs.constants.cosines import unit_columns
 from designs.constants.kernel.exact import integer_dependency, with_rows_separated
 from designs.constants.kernel.vectors import KernelVector, KernelVectors
+from designs.constants.study.block import Block
+from designs.constants.study.cosines import unit_columns
 from expanders._support.budget import Budget
 from expanders.graph import Floats, Ints
 

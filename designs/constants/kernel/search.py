@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from designs.constants.block import Block, compact_columns
 from designs.constants.kernel.ascent import Estimate, Pool, PoolShape
 from designs.constants.kernel.circuits import (
     LocalKernel,
@@ -21,6 +20,7 @@ from designs.constants.kernel.circuits import (
     refining_work,
 )
 from designs.constants.kernel.vectors import KernelVectors
+from designs.constants.study.block import Block, compact_columns
 from designs.design import Design
 from expanders._support.budget import DEFAULT_WORK, Budget
 from expanders.graph import Floats, Ints

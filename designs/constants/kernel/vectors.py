@@ -10,10 +10,10 @@ from math import fsum, inf
 import numpy as np
 from scipy.linalg import lapack, qr
 
-from designs.constants.block import Block, compact_columns
 from designs.constants.kernel.exact import annihilates, with_rows_separated
-from designs.constants.rounding import Rounding
-from designs.constants.witness import Witness
+from designs.constants.study.block import Block, compact_columns
+from designs.constants.study.rounding import Rounding
+from designs.constants.study.witness import Witness
 from designs.design import Design
 from designs.guarantees.kappa import RECOVERY_KAPPA
 from expanders.bound import Number

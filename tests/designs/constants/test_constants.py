@@ -13,8 +13,8 @@ from scipy.optimize import linprog, minimize, nnls
 
 import designs
 import expanders
-from designs.constants.measuring import begin_study
-from designs.constants.nonnegative_least_squares import nearest_mixture
+from designs.constants.study.measuring import begin_study
+from designs.constants.study.nonnegative_least_squares import nearest_mixture
 from designs.testing import cone_vectors, design_matrices, sparse_signals
 from expanders._support.budget import Budget
 
@@ -229,7 +229,7 @@ def test_constants_share_their_programs(monkeypatch):
         solved.append(points.tobytes() + heights.tobytes())
         return nearest_mixture(points, heights, budget)
 
-    monkeypatch.setattr("designs.constants.programs.nearest_mixture", counted)
+    monkeypatch.setattr("designs.constants.study.programs.nearest_mixture", counted)
     designs.verify(GAUSSIAN, 2, ["udp", "hs1", "compatibility", "restricted-eigenvalue"], kappa=0.9)
     assert len(set(solved)) == len(solved) > 10
 

@@ -14,7 +14,7 @@ import designs
 import expanders
 from designs.constants.kernel.exact import annihilates, integer_dependency
 from designs.constants.kernel.vectors import KernelVectors
-from designs.constants.rounding import CLAIMING
+from designs.constants.study.rounding import CLAIMING
 from designs.design import as_design
 from designs.testing import design_matrices
 from expanders._support.budget import Budget

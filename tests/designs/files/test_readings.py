@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import designs
-from designs.files.readings import listed_pools, read_readings
-from designs.files.sheets import read_sheet
+from designs.files.tables.readings import listed_pools, read_readings
+from designs.files.tables.sheets import read_sheet
 
 Y = [7.5, 0.25, -0.5, 1502.0, 3.75, 0.0]
 SHUFFLED = [3, 0, 5, 1, 4, 2]

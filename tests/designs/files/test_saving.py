@@ -128,8 +128,8 @@ def test_the_same_design_gives_the_same_bytes(extension, code, folder, monkeypat
 )
 def test_scipy_alone_opens_a_file_written_in_blocks(extension, read, code, monkeypatch):
     monkeypatch.setattr("designs.design.base.BLOCK_EDGES", 12)
-    monkeypatch.setattr("designs.files.npy.BLOCK_EDGES", 40)
-    monkeypatch.setattr("designs.files.matrix_market._LINES_AT_ONCE", 5)
+    monkeypatch.setattr("designs.files.formats.npy.BLOCK_EDGES", 40)
+    monkeypatch.setattr("designs.files.formats.matrix_market._LINES_AT_ONCE", 5)
     reports = []
     designs.save(code, f"x.{extension}", lambda *report: reports.append(report))
     assert np.array_equal(read(f"x.{extension}"), code.toarray())

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import designs
 import expanders
-from designs.constants.udp_pairs import UdpPair
+from designs.constants.study.udp_pairs import UdpPair
 from designs.guarantees import noise
 from designs.guarantees.oracle_bounds import (
     default_lam,

@@ -48,7 +48,9 @@ def claim(content, name):
 @pytest.mark.parametrize("name", DESIGNS)
 def test_accepted_without_any_optimiser(name, certificates, monkeypatch):
     monkeypatch.setattr("highspy.Highs", pytest.fail)
-    monkeypatch.setattr("designs.constants.nonnegative_least_squares.solve_triangular", pytest.fail)
+    monkeypatch.setattr(
+        "designs.constants.study.nonnegative_least_squares.solve_triangular", pytest.fail
+    )
     result = designs.check(DESIGNS[name], certificates[name])
     assert result.problems == ()
     assert len(result.confirmed) == len(certificates[name]["claims"]) >= 8

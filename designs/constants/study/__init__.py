@@ -1,0 +1,1 @@
+"""What the constants share: facts about one design, programs, proofs and witnesses."""

@@ -1,0 +1,1 @@
+"""One module a format, and `registry.py`, which lists them."""

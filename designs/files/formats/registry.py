@@ -1,0 +1,81 @@
+"""The table of formats."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from designs.design import Design
+from designs.files.contents import Contents, InputFile, Progress
+from designs.files.formats import (
+    alist,
+    any_text,
+    delimited,
+    excel,
+    graphml,
+    matlab,
+    matrix_market,
+    npy,
+    npz,
+    recipe_json,
+)
+from designs.files.text import open_text
+
+
+@dataclass(frozen=True)
+class Format:
+    read: Callable[[InputFile], Contents]
+    write: Callable[[Design, BinaryIO, Progress], None] | None = None
+    size: Callable[[Design], int] | None = None
+    """About how many bytes the matrix takes, if it is stored."""
+    memory: int = 0
+    """The bytes of memory that writing takes for each non-zero, or 0 if it works in blocks."""
+    leaves_out: tuple[str, ...] = ()
+    refuse_unfit: Callable[[Design], object] = lambda design: None
+    is_table: bool = False
+
+
+def _table(delimiter: str) -> Format:
+    write = partial(delimited.write, delimiter=delimiter)
+    return Format(any_text.read, write, delimited.size, 40, ("recipe",), is_table=True)
+
+
+FORMATS = {
+    ".npz": Format(npz.read, npz.write, npz.size),
+    ".mtx": Format(matrix_market.read, matrix_market.write, matrix_market.size),
+    ".mtx.gz": Format(matrix_market.read, matrix_market.write_gzipped, matrix_market.gzipped_size),
+    ".mat": Format(matlab.read, matlab.write, matlab.size, 40, (), matlab.refuse_unfit),
+    ".npy": Format(npy.read, npy.write, npy.size, 0, ("recipe", "labels")),
+    ".csv": _table(","),
+    ".tsv": _table("\t"),
+    ".alist": Format(
+        any_text.read,
+        alist.write,
+        alist.size,
+        40,
+        ("scale", "recipe", "labels"),
+        alist.non_zero_value,
+    ),
+    ".json": Format(recipe_json.read, recipe_json.write, refuse_unfit=recipe_json.refuse_unfit),
+    ".graphml": Format(graphml.read, graphml.write, graphml.size, 1200),
+    ".xlsx": Format(any_text.read_workbook),
+    ".xlsm": Format(any_text.read_workbook),
+}
+
+
+def extension(path: Path) -> str:
+    return "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :]).lower()
+
+
+def read(source: InputFile) -> Contents:
+    """The contents of a file, which is taken for text if its extension names no format."""
+    return FORMATS.get(extension(source.path), Format(any_text.read)).read(source)
+
+
+def holds_cells(source: InputFile) -> bool:
+    """Whether the file is a workbook, or text that is not MatrixMarket."""
+    if excel.is_workbook(source):
+        return True
+    is_text = FORMATS.get(extension(source.path), Format(any_text.read)).read is any_text.read
+    return is_text and not matrix_market.has_banner(open_text(source)[0])

@@ -1,0 +1,1 @@
+"""Text and workbooks as one table, whose columns are then given roles."""
