@@ -16,7 +16,8 @@ from expanders._support.threads import split_range
 if TYPE_CHECKING:
     import networkx
 
-Ints = NDArray[Any]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Recipe = dict[str, Any]
 
@@ -69,6 +70,11 @@ class Graph(ReadOnly, ABC):
     def nbytes(self) -> int:
         """The size of the neighbour table that the graph keeps, which is 0 if it is algebraic."""
         return 0
+
+    @property
+    def scan_work(self) -> float:
+        """What Φᵀr costs for all columns, in the units of a `Budget`."""
+        return (0.35 if self.nbytes else 3.0) * self.p * self.degree
 
     @property
     def overlap_bound(self) -> int:

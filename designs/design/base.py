@@ -201,6 +201,11 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
         """Whether there are few enough columns to read them all."""
         return self.shape[1] <= _MAX_SCANNED_COLUMNS
 
+    @property
+    def scan_work(self) -> float:
+        """What `scan` costs, in the units of a `Budget`: about a nanosecond of one core each."""
+        return self.graph.scan_work if self.graph else 0.35 * self.nnz
+
     def scan(self, r: Floats) -> Iterator[ScannedBlock]:
         """All of X.T @ r, a few megabytes at a time, in whichever order is fastest."""
         p = self.shape[1]

@@ -41,6 +41,10 @@ class GraphRows(Design):
         return total, largest
 
     @property
+    def scan_work(self) -> float:
+        return self._whole.scan_work
+
+    @property
     def _block_width(self) -> int:
         return self._whole._block_width
 

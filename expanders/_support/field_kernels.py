@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from expanders._support.field_tables import Field
 from expanders._support.jit import inlined, kernel
 
-Ints = NDArray[Any]
+Ints = NDArray[np.integer[Any]]
 
 _SMALL_PRIME = 2**15
 _LINEAR_RUN = 256

@@ -36,6 +36,10 @@ class GuvGraph(PolynomialGraph):
         return min(self.degree, max(0, digit_count(self.p, self.q) - 1))
 
     @property
+    def scan_work(self) -> float:
+        return (3.0 if closed_under_addition(self.q, self.h) else 13.0) * self.p * self.degree
+
+    @property
     def expansion_theorem(self) -> tuple[int, int]:
         return _theorem(self.k, self.m, self.h, self.degree)
 

@@ -31,6 +31,10 @@ class LinearCodeGraph(Graph):
         self.q = q
         self.radices = np.array(radices, np.int64)
 
+    @property
+    def scan_work(self) -> float:
+        return 0.07 * self.p * self.degree
+
     @abstractmethod
     def _make_generator(self) -> Ints:
         """The generator matrix as int64, with a row for each digit.

@@ -67,6 +67,10 @@ class ShuffledGraph(Graph):
         return self._graph.nbytes
 
     @property
+    def scan_work(self) -> float:
+        return self._graph.scan_work
+
+    @property
     def overlap_bound(self) -> int:
         return self._graph.overlap_bound
 
