@@ -2,22 +2,27 @@
 
 import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from enum import IntEnum
+from io import StringIO
+from itertools import chain, zip_longest
 from threading import Event, Thread
 from time import monotonic
 from typing import Any, TextIO
 
 import click
 
-from designs.cli.layout import paragraph_lines, table_lines
 from designs.cli.streams import printable
 from designs.strict_json import dumps
 
 WIDTH = 100
 _LEAST_WIDTH = 60
+_COLUMN_GAP = 3
+# A longer word in a table, such as a path, may be broken. No number is that long.
+_LONGEST_WHOLE_WORD = 30
 _SECONDS_BETWEEN_PROGRESS_LINES = 30.0
 
 Report = Callable[[int, int], None]
@@ -39,8 +44,11 @@ def print_json(value: Any) -> None:
 def print_paragraph(text: str = "", indent: str = "", *, err: bool = False) -> None:
     """Print each line of `text`, wrapped between words. `indent` is added to continuation lines."""
     stream = sys.stderr if err else sys.stdout
-    lines = paragraph_lines(printable(text, stream), _width(stream), indent)
-    click.echo("\n".join(lines), err=err)
+    # A path or a number that is too long stays whole, so that it can be copied.
+    wrapper = textwrap.TextWrapper(_width(stream), break_long_words=False, break_on_hyphens=False)
+    for line in printable(text, stream).split("\n"):
+        wrapper.subsequent_indent = line[: len(line) - len(line.lstrip())] + indent
+        click.echo(wrapper.fill(line), err=err)
 
 
 def print_note(text: str) -> None:
@@ -48,13 +56,26 @@ def print_note(text: str) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], keys: int = 1) -> None:
-    """Print a table whose cells wrap between words.
+    """Print a table whose cells wrap between words. It grows wider before it breaks a number."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
 
-    Columns that do not fit continue in a second table, which repeats the first `keys` columns.
-    """
-    cells = [[printable(str(cell), sys.stdout) for cell in row] for row in (headers, *rows)]
-    rule = printable("─", sys.stdout)
-    click.echo("\n".join(table_lines(cells, _width(sys.stdout), keys, rule)))
+    heading, *body = ([printable(str(c), sys.stdout) for c in row] for row in (headers, *rows))
+    columns = (Column(Text(name), overflow="fold") for name in heading)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in body:
+        table.add_row(*map(Text, row))
+    # rich narrows the widest columns first, so all words stay whole if the longest one does.
+    cells = list(zip_longest(heading, *body, fillvalue=""))
+    words = " ".join(chain(*cells)).split()
+    longest = min(max(map(cell_len, words), default=1), _LONGEST_WHOLE_WORD) + 1
+    needed = sum(min(longest, max(1, *map(cell_len, column))) + _COLUMN_GAP for column in cells)
+    console = Console(file=StringIO(), width=max(_width(sys.stdout), needed), legacy_windows=False)
+    for line in console.render_lines(table):
+        click.echo(printable("".join(part.text for part in line).rstrip(), sys.stdout))
 
 
 def _width(stream: TextIO) -> int:

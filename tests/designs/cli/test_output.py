@@ -1,13 +1,13 @@
+import io
 import re
+from contextlib import redirect_stdout
 from threading import Event
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rich.cells import cell_len
 
 from designs.cli import output
-from designs.cli.layout import table_lines
 
 PROSE = "a proved expander with all of its seeds and then some more words " * 3
 
@@ -21,24 +21,17 @@ def test_a_table_wraps_its_prose_and_keeps_its_intervals(capsys):
     assert " ".join(lines[2:]).split()[3:] == PROSE.split()
 
 
-def test_columns_that_do_not_fit_continue_below_with_their_keys(capsys):
-    numbers = [str(2**62 + place) for place in range(9)]
-    output.print_table(["fit", "loss", *"abcdefghi"], [["lasso", "l1", *numbers]], keys=2)
-    rows = [table.splitlines()[2].split() for table in capsys.readouterr().out.split("\n\n")]
-    assert len(rows) == 3
-    assert all(row[:2] == ["lasso", "l1"] for row in rows)
-    assert [number for row in rows for number in row[2:]] == numbers
+def test_a_name_in_a_table_is_not_read_as_markup(capsys):
+    output.print_table(["[b]sample"], [["[red]x[/red] :smile:"]])
+    assert capsys.readouterr().out.splitlines()[::2] == ["[b]sample", "[red]x[/red] :smile:"]
 
 
-@given(
-    st.lists(st.text("ab 試\n", max_size=150) | st.integers(0, 2**63).map(str), min_size=1),
-    st.integers(60, 100),
-)
-def test_any_row_fits_and_no_number_is_folded(row, width):
-    lines = list(table_lines([["heading"] * len(row), row], width, 1, "-"))
-    assert max(map(cell_len, lines)) <= width
-    assert set(filter(str.isdigit, row)) <= set(" ".join(lines).split())
-    assert "".join(lines).count("試") >= "".join(row).count("試")
+@given(st.lists(st.text("ab 試\n", max_size=150) | st.integers(0, 2**63).map(str), min_size=1))
+def test_a_table_loses_no_text_and_folds_no_number(row):
+    with redirect_stdout(io.StringIO()) as printed:
+        output.print_table(["heading"] * len(row), [row])
+    assert set(filter(str.isdigit, row)) <= set(printed.getvalue().split())
+    assert printed.getvalue().count("試") == "".join(row).count("試")
 
 
 def test_a_paragraph_keeps_its_indentation_and_its_paths(capsys):
