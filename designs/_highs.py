@@ -20,6 +20,7 @@ _SOLVED_AT_ONCE = 20_000_000
 _OPTIONS = {
     "output_flag": False,
     "presolve": "off",
+    "threads": 1,
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-10,
     "small_matrix_value": 1e-12,
@@ -81,7 +82,13 @@ class LinearProgram:
         highs = self._highs
         is_small = highs.getNumRow() * highs.getNumNz() < _SOLVED_AT_ONCE
         if is_small or current_thread() is not main_thread():
-            highs.run()
+            # HiGHS keeps a scheduler for each thread. One that other code left may have another
+            # number of threads, and one that we leave can hang Windows when its thread ends.
+            highs.resetGlobalScheduler(False)
+            try:
+                highs.run()
+            finally:
+                highs.resetGlobalScheduler(False)
             return
         # highspy's own HandleKeyboardInterrupt would print to standard output and swallow the
         # interrupt, and its callback would take the GIL at every iteration.

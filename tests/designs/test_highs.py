@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import highspy
 import numpy as np
 import pytest
@@ -33,3 +35,21 @@ def test_a_solve_that_can_be_interrupted_has_the_same_answer(monkeypatch):
     direct = basis_pursuit_program(20, 60).solve()
     monkeypatch.setattr(_highs, "_SOLVED_AT_ONCE", 0)
     assert np.array_equal(basis_pursuit_program(20, 60).solve().x, direct.x)
+
+
+def test_other_code_may_use_highs_with_its_own_threads_before_and_after():
+    def solve_with_three_threads():
+        other = basis_pursuit_program(5, 10)._highs
+        other.setOptionValue("threads", 3)
+        return other.run()
+
+    def take_turns():
+        first = solve_with_three_threads()
+        ours = basis_pursuit_program(20, 60).solve()
+        last = solve_with_three_threads()
+        highspy.Highs.resetGlobalScheduler(False)
+        return first, ours is not None, last
+
+    with ThreadPoolExecutor(1) as thread:
+        ok = highspy.HighsStatus.kOk
+        assert thread.submit(take_turns).result() == (ok, True, ok)
