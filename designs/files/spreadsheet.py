@@ -1,13 +1,17 @@
-"""CSV in which users' text stays text when a spreadsheet opens it."""
+"""Rows as CSV or .xlsx, in which users' text stays text when a spreadsheet opens it."""
 
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from io import StringIO
+from io import BytesIO, StringIO
 from itertools import chain
+from math import isfinite
 from os import PathLike
+from pathlib import Path
 
 from designs.files.atomic import replacing
+
+SUFFIXES = (".csv", ".xlsx")
 
 # A spreadsheet evaluates a cell that starts like this, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@])")
@@ -19,17 +23,38 @@ REWRITTEN = re.compile(
     re.IGNORECASE,
 )
 
+# What one sheet of a workbook can hold.
+_MOST_ROWS, _LONGEST_TEXT = 2**20, 2**15 - 1
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# A spreadsheet shows an integer from here up with an exponent, and keeps 15 of its digits.
+_LONG_INTEGER = 10**11
 
-def csv_bytes(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    """UTF-8 CSV. Floats keep every digit, and None is an empty cell."""
-    return b"".join(csv_line(map(_cell, row)) for row in chain([headers], rows))
+Rows = Iterable[Sequence[object]]
 
 
-def write_csv(
-    path: str | PathLike[str], headers: Sequence[str], rows: Iterable[Sequence[object]]
-) -> None:
+def write_rows(path: str | PathLike[str], headers: Sequence[str], rows: Rows) -> None:
+    """Write a workbook if `path` ends in .xlsx, and otherwise CSV. None is an empty cell."""
+    as_bytes = xlsx_bytes if Path(path).suffix.lower() == ".xlsx" else csv_bytes
     with replacing(path) as file:
-        file.write(csv_bytes(headers, rows))
+        file.write(as_bytes(headers, rows))
+
+
+write_csv = write_rows
+
+
+def csv_bytes(headers: Sequence[str], rows: Rows, *, exact: bool = False) -> bytes:
+    """UTF-8 CSV, with an apostrophe before text that a spreadsheet would run or rewrite.
+
+    `exact` is for files that machines read, and guards only formulas. Floats keep every digit.
+    """
+
+    def guarded(value: object) -> object:
+        if not isinstance(value, str):
+            return _plain(value)
+        at_risk = FORMULA.match(value) or (not exact and REWRITTEN.fullmatch(value))
+        return f"'{value}" if at_risk else value
+
+    return b"".join(csv_line(map(guarded, row)) for row in chain([headers], rows))
 
 
 def csv_line(cells: Iterable[object], delimiter: str = ",") -> bytes:
@@ -39,7 +64,44 @@ def csv_line(cells: Iterable[object], delimiter: str = ",") -> bytes:
     return line.getvalue()[:-2].encode() + b"\n"
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return f"'{value}" if FORMULA.match(value) or REWRITTEN.fullmatch(value) else value
+def xlsx_bytes(headers: Sequence[str], rows: Rows) -> bytes:
+    """A workbook of one sheet, in which text and long integers are text cells, and so exact."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+
+    table = [list(map(_workbook_value, row)) for row in chain([headers], rows)]
+    if len(table) > _MOST_ROWS:
+        raise ValueError(f"a workbook holds {_MOST_ROWS:,} rows, got {len(table):,}; write .csv")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.freeze_panes = "A2"
+    for number, column in enumerate(zip(*table, strict=True), 1):
+        longest = max(len(str(value)) for value in column)
+        sheet.column_dimensions[get_column_letter(number)].width = min(longest, 40) + 3
+
+    def text_cell(text: str) -> object:
+        cell = WriteOnlyCell(sheet, text)
+        # openpyxl takes "=A1" for a formula. The format keeps the cell text when it is edited.
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    for row in table:
+        sheet.append([text_cell(value) if isinstance(value, str) else value for value in row])
+    book.save(content := BytesIO())
+    return content.getvalue()
+
+
+def _workbook_value(value: object) -> object:
+    value = _plain(value)
+    if isinstance(value, str) and (len(value) > _LONGEST_TEXT or _NOT_XML.search(value)):
+        raise ValueError(
+            f"a workbook's cell holds {_LONGEST_TEXT:,} characters and no control character, "
+            f"got {value[:40]!r}; write .csv"
+        )
+    too_long = isinstance(value, int) and abs(value) >= _LONG_INTEGER
+    return str(value) if too_long or (isinstance(value, float) and not isfinite(value)) else value
+
+
+def _plain(value: object) -> object:
     return value.item() if hasattr(value, "item") else value
