@@ -1,6 +1,7 @@
 """One fit, and how far it is from the truth."""
 
 import numpy as np
+from scipy.sparse.linalg import lsqr
 
 from designs.design import Design, dense
 from designs.simulation.signals import Signal
@@ -13,6 +14,8 @@ LOSSES = ("l1", "l2", "prediction")
 _ROUNDING = 1e-9
 MAX_TRIALS = 100_000
 _LARGEST_RANKED_SIDE = 4000
+# A factorisation costs n·s². Past this much, the few dozen products of LSQR are quicker.
+_LARGEST_FACTORISATION = 10**7
 
 
 def noise_scale(sigma: float, least: float = 1e-50) -> float:
@@ -44,7 +47,11 @@ def without_rounding(estimate: Signal) -> Signal:
 def least_squares(design: Design, y: Floats, truth: Signal) -> Signal:
     """The fit of an oracle that knows the support, to the readings that are not missing."""
     read = ~np.isnan(y)
-    values = np.linalg.lstsq(dense(design.columns(truth.support))[read], y[read])[0]
+    columns = design.columns(truth.support)[read]
+    if y.size * truth.support.size**2 <= _LARGEST_FACTORISATION:
+        values = np.linalg.lstsq(dense(columns), y[read])[0]
+    else:
+        values = lsqr(columns, y[read], atol=1e-13, btol=1e-13)[0]
     return Signal(truth.support, values.astype(np.float64))
 
 

@@ -4,13 +4,13 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import Any
 
 from designs.design import Design, DesignLike, as_design
 from designs.guarantees.noise import DEFAULT_ETA
 from designs.simulation import intervals
 from designs.simulation.decoding_trials import FAILURES, SUCCESS, run_trials
+from designs.simulation.fingerprint import fingerprint
 from designs.simulation.folder import SUMMARY, Folder
 from designs.simulation.noises import NoiseKind
 from designs.simulation.portable import portable
@@ -205,10 +205,6 @@ def _tally(outcomes: Sequence[str], risk: float) -> Tally:
 
 
 def _settings(design: Design, scenario: Scenario, trials: int, seed: int) -> dict[str, Any]:
-    # A user's function may change and keep its name, so some of its draws identify it too.
-    draws = sha256()
-    for trial in range(min(trials, 10)):
-        draws.update(scenario.draw(design, seed, trial)[1].tobytes())
     return {
         "experiment": "assess",
         "design": design.sha256,
@@ -217,5 +213,5 @@ def _settings(design: Design, scenario: Scenario, trials: int, seed: int) -> dic
         "noise": scenario.noise_name,
         "trials": trials,
         "seed": seed,
-        "the hash of the first readings": draws.hexdigest(),
+        **{f"the {part}'s code": fingerprint(code) for part, code in scenario.functions.items()},
     }

@@ -3,16 +3,15 @@
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from designs.design import Design
 from designs.recovery import Recovery, recover
 from designs.simulation import portable
 from designs.simulation.folder import Folder
 from designs.simulation.runner import Runner
 from designs.simulation.scenario import Scenario
-from designs.simulation.seeds import SeedLabel
+from designs.simulation.seeds import SeedLabel, stream
 from designs.simulation.signals import Signal
+from designs.simulation.support import match_support
 from designs.solvers.basis_pursuit import NoisyDataError
 
 SUCCESS = "success"
@@ -31,7 +30,9 @@ _LEAST_TASKS = 8
 
 def decode(design: Design, scenario: Scenario, seed: SeedLabel, trial: int) -> str:
     """The trial's outcome: `SUCCESS`, or the name in `FAILURES` of what went wrong."""
-    signal, readings = scenario.draw(design, seed, trial)
+    rng, noise_rng = (stream(f"decoded {part}", seed, trial) for part in ("signal", "noise"))
+    drawn = scenario.draw(design, rng, trial, noise_rng)
+    signal, readings = drawn.signal, drawn.readings
     # To `recover`, s is a promise that there are no further entries, however small.
     s = scenario.s if signal.support.size <= scenario.s else None
     try:
@@ -45,15 +46,13 @@ def decode(design: Design, scenario: Scenario, seed: SeedLabel, trial: int) -> s
 
 def judge(answer: Recovery, signal: Signal, s: int) -> str:
     """An answer is right if it lists the signal's s largest entries, and none of its zeros."""
-    largest = np.argsort(-abs(signal.values), kind="stable")[:s]
-    missed = abs(signal.values[largest])[~np.isin(signal.support[largest], answer.support)]
-    has_false = not np.isin(answer.support, signal.support).all()
+    match = match_support(Signal(answer.support, answer.values), signal, s)
     if not answer.reliable:
-        return "wrong_and_doubted" if missed.size or has_false else "right_but_doubted"
-    if has_false:
+        return "right_but_doubted" if match.exact else "wrong_and_doubted"
+    if match.has_false_entry:
         return "false_entry"
-    if missed.size:
-        return "missed_entry" if missed.max() > answer.detection_limit else "below_limit"
+    if match.missed.size:
+        return "missed_entry" if match.missed.max() > answer.detection_limit else "below_limit"
     return SUCCESS
 
 

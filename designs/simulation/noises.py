@@ -36,6 +36,10 @@ def gaussian_readings(rng: np.random.Generator, clean: Floats, sigma: float) -> 
     return clean + independent_noise(rng, clean.size, sigma)
 
 
+def correlated_readings(rng: np.random.Generator, clean: Floats, sigma: float) -> Floats:
+    return clean + correlated_noise(rng, clean.size, sigma)
+
+
 def poisson_readings(rng: np.random.Generator, clean: Floats, sigma: float) -> Floats:
     """Poisson counts with the size and sign of the clean readings, plus Gaussian noise."""
     if abs(clean).max() > _LARGEST_COUNT:
@@ -59,6 +63,7 @@ NOISES: dict[str, Callable[[np.random.Generator, Floats, float], Floats]] = {
     "gaussian": gaussian_readings,
     "poisson": poisson_readings,
     "outliers": readings_with_outliers,
+    "correlated": correlated_readings,
 }
 NoiseKind = str | Callable[[np.random.Generator, Floats], ArrayLike]
 """A name in `NOISES`, or the user's function from (rng, clean readings) to readings."""

@@ -1,13 +1,15 @@
-"""The signals and the noise for which a success rate is measured."""
+"""The signals and the noise of an experiment, and the one way to draw a trial from them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from designs.guarantees.noise import DEFAULT_ETA
-from designs.simulation.noises import NOISES, NoiseKind, draw_readings
-from designs.simulation.seeds import SeedLabel, stream
-from designs.simulation.signals import SIGNALS, Signal, SignalKind, draw_signal
+from designs.simulation.noises import NOISES, NoiseKind, draw_readings, independent_noise
+from designs.simulation.signals import DEFAULT_SPREAD, SIGNALS, Signal, SignalKind, draw_signal
+from designs.simulation.user_code import failures_named
 from expanders._support.arguments import choice, integer, real
 from expanders.graph import Floats
 
@@ -15,6 +17,17 @@ if TYPE_CHECKING:
     from designs.design import Design
 
 DEFAULT_SIGNALS = ("uniform", "runs", "strided")
+# Beside a larger entry, the least one would be lost in the rounding of the readings.
+_LARGEST_SPREAD = 1e12
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One trial's truth and data: readings = X·signal + noise."""
+
+    signal: Signal
+    readings: Floats
+    noise: Floats
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,9 @@ class Scenario:
     signal: SignalKind | None = None
     noise: NoiseKind = "gaussian"
     eta: float = DEFAULT_ETA
+    spread: float = DEFAULT_SPREAD
+    covariance_root: Floats | None = None
+    """A matrix F that gives the Gaussian noise the covariance σ²·F·Fᵀ in place of σ²·I."""
 
     def checked(self, p: int) -> "Scenario":
         """The same scenario in Python's own numbers, if it is valid for p columns."""
@@ -35,14 +51,18 @@ class Scenario:
             choice("signal", self.signal, SIGNALS)
         if not callable(self.noise):
             choice("noise", self.noise, NOISES)
-        return Scenario(
-            integer(f"s, with p = {p},", self.s, 1, p),
-            real("sigma", self.sigma),
-            real("amplitude", self.amplitude, positive=True),
-            bool(self.nonnegative),
-            self.signal,
-            self.noise,
-            probability("eta", self.eta),
+        if self.covariance_root is not None and self.noise != "gaussian":
+            raise ValueError(f"only gaussian noise takes a covariance, got {self.noise_name}")
+        if not 1 <= (spread := real("spread", self.spread)) <= _LARGEST_SPREAD:
+            raise ValueError(f"spread must lie between 1 and 1e12, got {spread:g}")
+        return replace(
+            self,
+            s=integer(f"s, with p = {p},", self.s, 1, p),
+            sigma=real("sigma", self.sigma),
+            amplitude=real("amplitude", self.amplitude, positive=True),
+            nonnegative=bool(self.nonnegative),
+            eta=probability("eta", self.eta),
+            spread=spread,
         )
 
     @property
@@ -56,36 +76,64 @@ class Scenario:
         return _name(self.noise)
 
     @property
+    def functions(self) -> dict[str, object]:
+        """The user's own functions, by the part of a trial that each draws."""
+        parts = {"signal": self.signal, "noise": self.noise}
+        return {name: part for name, part in parts.items() if callable(part)}
+
+    @property
     def description(self) -> str:
         """The signals and the noise, in words that can follow "for"."""
         *others, last = self.signals
         kinds = f"{', '.join(others)} and {last} in turn" if others else last
         signals = f"signals from the function {last}, with s = {self.s:,}"
         if not callable(self.signal):
+            largest = f" to {self.spread * self.amplitude:g}" * (self.spread > 1)
             signals = (
                 f"signals with {self.s:,} {'entry' if self.s == 1 else 'entries'} of size "
-                f"{self.amplitude:g} to {2 * self.amplitude:g} and "
+                f"{self.amplitude:g}{largest} and "
                 f"{'positive' if self.nonnegative else 'random'} sign ({kinds})"
             )
         if self.noise == "gaussian" and not self.sigma:
             return f"{signals}, without noise"
-        return f"{signals}, under {self.noise_name} noise with σ = {self.sigma:g}"
+        covariance = "" if self.covariance_root is None else " and a given covariance"
+        return f"{signals}, under {self.noise_name} noise with σ = {self.sigma:g}{covariance}"
 
     @property
     def decoder(self) -> str:
         """The name of `recover`, with any setting that a user must repeat to get the same rate."""
         return "recover" if self.eta == DEFAULT_ETA else f"recover with eta = {self.eta:g}"
 
-    def draw_signal(self, p: int, seed: SeedLabel, trial: int) -> Signal:
-        kinds, rng = list(self.signals.values()), stream("decoded signal", seed, trial)
+    def draw_signal(self, p: int, rng: np.random.Generator, trial: int = 0) -> Signal:
+        """The signal of a trial, whose number decides which kind has its turn."""
+        kinds = list(self.signals.values())
         kind = kinds[trial % len(kinds)]
-        return draw_signal(kind, rng, p, self.s, self.amplitude, self.nonnegative)
+        return draw_signal(kind, rng, p, self.s, self.amplitude, self.nonnegative, self.spread)
 
-    def draw(self, design: "Design", seed: SeedLabel, trial: int) -> tuple[Signal, Floats]:
-        """The signal and the readings of a trial."""
-        signal = self.draw_signal(design.shape[1], seed, trial)
-        rng = stream("decoded noise", seed, trial)
-        return signal, draw_readings(self.noise, rng, signal.image(design), self.sigma)
+    def draw(
+        self,
+        design: "Design",
+        rng: np.random.Generator,
+        trial: int = 0,
+        noise_rng: np.random.Generator | None = None,
+        design_name: str = "the design",
+    ) -> Draw:
+        """Draw the signal from `rng`, and then the noise, from `noise_rng` if it has its own.
+
+        No random number depends on the design, so trials of several designs are paired.
+        """
+        where = f"on {design_name} at s = {self.s}, in trial {trial}"
+        with failures_named("the signal", where):
+            signal = self.draw_signal(design.shape[1], rng, trial)
+        clean = signal.image(design)
+        with failures_named("the noise", where):
+            readings = self._draw_readings(noise_rng or rng, clean)
+        return Draw(signal, readings, readings - clean)
+
+    def _draw_readings(self, rng: np.random.Generator, clean: Floats) -> Floats:
+        if (root := self.covariance_root) is None:
+            return draw_readings(self.noise, rng, clean, self.sigma)
+        return clean + root @ independent_noise(rng, root.shape[1], self.sigma)
 
 
 def probability(name: str, value: object) -> float:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # A compressible signal has this many small entries for each large one.
 _TAIL_LENGTH = 8
+DEFAULT_SPREAD = 2.0
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Signal:
     def first(self, count: int) -> "Signal":
         return Signal(self.support[:count], self.values[:count])
 
+    def largest(self, count: int) -> "Signal":
+        """The largest entries, in the order in which they stand."""
+        kept = np.sort(np.argsort(-abs(self.values), kind="stable")[:count])
+        return Signal(self.support[kept], self.values[kept])
+
     def image(self, design: "Design") -> Floats:
         return np.asarray(design.columns(self.support) @ self.values)
 
@@ -42,46 +48,36 @@ class Signal:
         return Signal(support, values)
 
 
-def sparse_signal(rng: np.random.Generator, p: int, s: int, amplitude: float = 1.0) -> Signal:
-    """s entries at random places, in random order, of either sign and 1 to 2 times `amplitude`."""
-    return _with_values(rng, rng.choice(p, s, replace=False), amplitude)
+def _scattered(rng: np.random.Generator, p: int, s: int) -> Ints:
+    return rng.choice(p, s, replace=False)
 
 
-def run_signal(rng: np.random.Generator, p: int, s: int, amplitude: float = 1.0) -> Signal:
-    """s entries in consecutive columns."""
-    return _with_values(rng, rng.integers(p - s + 1) + np.arange(s), amplitude)
+def _run(rng: np.random.Generator, p: int, s: int) -> Ints:
+    return rng.integers(p - s + 1) + np.arange(s)
 
 
-def strided_signal(rng: np.random.Generator, p: int, s: int, amplitude: float = 1.0) -> Signal:
-    """s entries at equal distances, as down one column of a plate or an image.
+def _stride(rng: np.random.Generator, p: int, s: int) -> Ints:
+    """Columns at equal distances, as down one column of a plate or an image.
 
     Half of the strides are powers of two, and the rest are spread evenly over their logarithm.
     """
     longest = max(1, (p - 1) // max(1, s - 1))
     exponent = rng.uniform(min(1, log2(longest)), log2(longest))
     stride = min(longest, round(2 ** (int(exponent) if rng.random() < 0.5 else exponent)))
-    start = rng.integers(p - stride * (s - 1))
-    return _with_values(rng, start + stride * np.arange(s), amplitude)
+    return rng.integers(p - stride * (s - 1)) + stride * np.arange(s)
 
 
-def _with_values(rng: np.random.Generator, support: Ints, amplitude: float) -> Signal:
-    s = support.size
-    return Signal(support, amplitude * rng.choice([-1.0, 1.0], s) * rng.uniform(1, 2, s))
+def _scattered_with_tail(rng: np.random.Generator, p: int, s: int) -> Ints:
+    return _scattered(rng, p, min(p, (1 + _TAIL_LENGTH) * s))
 
 
-def compressible_signal(rng: np.random.Generator, p: int, s: int, amplitude: float) -> Signal:
-    """s entries as in `sparse_signal`, then a tail that falls with the square of the rank."""
-    flat = sparse_signal(rng, p, min(p, (1 + _TAIL_LENGTH) * s), amplitude)
-    flat.values[s:] /= (3 + np.arange(flat.values.size - s)) ** 2
-    return flat
-
-
-SIGNALS: dict[str, Callable[[np.random.Generator, int, int, float], Signal]] = {
-    "uniform": sparse_signal,
-    "runs": run_signal,
-    "strided": strided_signal,
-    "compressible": compressible_signal,
+SIGNALS: dict[str, Callable[[np.random.Generator, int, int], Ints]] = {
+    "uniform": _scattered,
+    "runs": _run,
+    "strided": _stride,
+    "compressible": _scattered_with_tail,
 }
+"""Each draws the columns of a signal. Those after the first s hold a tail of small entries."""
 SignalKind = str | Callable[[np.random.Generator, int, int], tuple[ArrayLike, ArrayLike]]
 """A name in `SIGNALS`, or the user's function from (rng, p, s) to (support, values)."""
 
@@ -93,14 +89,42 @@ def draw_signal(
     s: int,
     amplitude: float = 1.0,
     nonnegative: bool = False,
+    spread: float = DEFAULT_SPREAD,
 ) -> Signal:
     """One signal of this kind. The values of a user's function are taken as they are."""
+    if callable(kind):
+        return _checked(*kind(rng, p, s), p)
+    support = SIGNALS[choice("signal", kind, SIGNALS)](rng, p, s)
+    signs, tail = rng.choice([-1.0, 1.0], support.size), support.size - s
+    values = amplitude * signs * np.append(_sizes(rng, s, spread), rng.uniform(1, 2, tail))
+    values[s:] /= (3 + np.arange(tail)) ** 2
+    return Signal(support, abs(values) if nonnegative else values)
+
+
+def sparse_signal(rng: np.random.Generator, p: int, s: int, amplitude: float = 1.0) -> Signal:
+    """s entries at random places, in random order, of either sign and 1 to 2 times `amplitude`."""
+    return draw_signal("uniform", rng, p, s, amplitude)
+
+
+def compressible_signal(rng: np.random.Generator, p: int, s: int, amplitude: float) -> Signal:
+    return draw_signal("compressible", rng, p, s, amplitude)
+
+
+def _sizes(rng: np.random.Generator, s: int, spread: float) -> Floats:
+    """Sizes from 1 to `spread`. Up to a spread of 2 they are uniform.
+
+    Over a wider range uniform sizes would seldom be small, so their logarithms are uniform, and
+    are stretched until the least size is 1 and the largest is `spread`.
+    """
+    if spread <= DEFAULT_SPREAD:
+        return rng.uniform(1, spread, s)
+    exponents = rng.random(s)
+    return np.asarray(spread ** ((exponents - exponents.min()) / (np.ptp(exponents) or 1)))
+
+
+def _checked(places: ArrayLike, entries: ArrayLike, p: int) -> Signal:
     from designs.design import real_array
 
-    if not callable(kind):
-        drawn = SIGNALS[choice("signal", kind, SIGNALS)](rng, p, s, amplitude)
-        return Signal(drawn.support, abs(drawn.values)) if nonnegative else drawn
-    places, entries = kind(rng, p, s)
     support, values = column_indices(places, p), real_array("a signal's values", entries)
     if values.shape != support.shape or np.unique(support).size < support.size:
         raise ValueError("a signal function must return distinct columns and one value for each")

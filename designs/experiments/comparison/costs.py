@@ -10,11 +10,9 @@ from designs.design import Design
 from designs.experiments.comparison.estimators import Estimator
 from designs.experiments.comparison.names import RECOVER
 from designs.guarantees.transition import gaussian_sparsity
-from expanders.constructions.linear_code import LinearCodeGraph
 
-# These are the costs for each non-zero of the matrix. A scan is quickest in a linear code, and
-# slowest in any other graph whose rows are computed.
-_SCAN_OF_CODE, _SCAN_OF_STORED, _SCAN_OF_COMPUTED = 7e-11, 3.5e-10, 5e-8
+_SECONDS_A_BUDGET_UNIT = 1e-9
+# This is for each non-zero of the matrix.
 _DRAW = 4e-8
 _FIT_OVERHEAD = 1e-3
 
@@ -31,12 +29,9 @@ class Costs:
 
     @classmethod
     def of(cls, design: Design) -> "Costs":
-        if design.graph and isinstance(design.graph.unshuffled, LinearCodeGraph):
-            scan = _SCAN_OF_CODE
-        else:
-            scan = _SCAN_OF_COMPUTED if design.graph and not design.nbytes else _SCAN_OF_STORED
+        scan = _SECONDS_A_BUDGET_UNIT * design.scan_work
         transition = max(1.0, gaussian_sparsity(*design.shape))
-        return cls(design.shape[0], transition, scan * design.nnz, _DRAW * design.nnz)
+        return cls(design.shape[0], transition, scan, _DRAW * design.nnz)
 
     def fit(self, estimator: Estimator, s: int, noisy: bool) -> float:
         """A user's function counts as nothing, since its cost is unknown."""

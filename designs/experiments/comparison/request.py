@@ -1,9 +1,8 @@
 """The checked arguments of a comparison, other than its designs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Any
 
 from designs.experiments.comparison.estimators import Estimator, EstimatorChoice, chosen_estimators
 from designs.experiments.trials import MAX_TRIALS, noise_scale
@@ -61,11 +60,10 @@ class Request:
         )
 
     @property
-    def functions(self) -> dict[str, Callable[..., Any]]:
+    def functions(self) -> dict[str, object]:
         """The user's own functions, by the words that name each in a message."""
-        parts: dict[str, Any] = {"signal": self.scenario.signal, "noise": self.scenario.noise}
-        parts |= {f"estimator {name}": found.method for name, found in self.estimators.items()}
-        return {label: part for label, part in parts.items() if callable(part)}
+        methods = {f"estimator {name}": found.method for name, found in self.estimators.items()}
+        return self.scenario.functions | {k: v for k, v in methods.items() if callable(v)}
 
 
 def checked_sparsities(asked: Iterable[int], p: int) -> tuple[int, ...]:

@@ -25,8 +25,8 @@ from designs.experiments.comparison.schedule import Schedule
 from designs.experiments.comparison.statistics import Statistics, grouped
 from designs.experiments.comparison.trials import Point, Trial, Trials, common_lam
 from designs.experiments.comparison.winners import contests
-from designs.experiments.fingerprint import fingerprint
 from designs.experiments.report.page import write_page
+from designs.simulation.fingerprint import fingerprint
 from designs.simulation.folder import Folder, Record
 from designs.simulation.noises import NoiseKind
 from designs.simulation.runner import Progress, Runner

@@ -1,7 +1,7 @@
 """One paired trial of a comparison: one design, and a fit at each point of the sweep."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from time import perf_counter
 from typing import NamedTuple
@@ -11,13 +11,12 @@ import numpy as np
 from designs.design import Design
 from designs.experiments import trials
 from designs.experiments.comparison.request import Request
-from designs.experiments.comparison.user_code import failures_named
 from designs.guarantees.noise import union_quantile
 from designs.simulation import seeds
 from designs.simulation.folder import Record
-from designs.simulation.noises import draw_readings
 from designs.simulation.portable import PortableDesign, build
-from designs.simulation.signals import Signal, draw_signal
+from designs.simulation.support import match_support
+from designs.simulation.user_code import failures_named
 from expanders.graph import Floats
 
 NOISE_FACTORS = (1, 0.125, 0.25, 0.5, 2, 4)
@@ -100,20 +99,19 @@ class Trials:
     ) -> Iterator[Record]:
         scenario, where = self.request.scenario, f"on {name} at s = {s}, in trial {number}"
         rng = seeds.stream(self.request.seed, pattern or "compare", s, number)
-        kind = pattern or scenario.signal or "uniform"
-        # A run of one sign looks like a background. With mixed signs a run does little harm.
-        positive = scenario.nonnegative or bool(pattern)
-        with failures_named("the signal", where):
-            truth = draw_signal(kind, rng, design.shape[1], s, scenario.amplitude, positive)
-        clean = truth.image(design)
+        scenario = replace(scenario, s=s, sigma=sigma)
+        if pattern:
+            # A run of one sign looks like a background. With mixed signs a run does little harm.
+            scenario = replace(scenario, signal=pattern, nonnegative=True)
+        drawn = scenario.draw(design, rng, number, design_name=name)
+        truth, y = drawn.signal, drawn.readings
         with failures_named("the noise", where):
-            y = draw_readings(scenario.noise, rng, clean, sigma)
-            level = sigma if scenario.noise == "gaussian" else max(sigma, _deviation(y - clean))
+            level = sigma if scenario.noise == "gaussian" else max(sigma, _deviation(drawn.noise))
         lam = common_lam(design.shape[1], level)
         # For the named kinds of noise, σ is the level of a reading that holds no signal.
         is_known = scenario.noise == "gaussian" or (sigma > 0 and not callable(scenario.noise))
         # No estimator can be asked to find the vanishing tail of a compressible signal.
-        sought = truth.first(s) if kind == "compressible" else truth
+        sought = truth if callable(scenario.signal) else truth.first(s)
         ideal = {}
         if not pattern:
             ideal = trials.errors(design, trials.least_squares(design, y, sought), truth)
@@ -124,6 +122,7 @@ class Trials:
                 seconds = perf_counter() - start
             errors = trials.errors(design, outcome.estimate, truth)
             found = trials.without_rounding(outcome.estimate)
+            match = match_support(found, truth, sought.support.size)
             yield {
                 "design": name,
                 "estimator": estimator.name,
@@ -132,8 +131,8 @@ class Trials:
                 "trial": number,
                 "lam": lam if estimator.takes_lam else None,
                 **{f"{loss}_error": error for loss, error in errors.items()},
-                "exact_support": int(_has_exact_support(found, sought, truth)),
-                "ranked_support": int(_ranks_support_first(found, sought)),
+                "exact_support": int(match.exact),
+                "ranked_support": int(match.ranked_first),
                 "converged": int(outcome.converged),
                 **{f"least_squares_{loss}_error": error for loss, error in ideal.items()},
                 "reliable": None if outcome.reliable is None else int(outcome.reliable),
@@ -151,14 +150,3 @@ def _deviation(noise: Floats) -> float:
     if np.isinf(noise).any() or np.isnan(noise).all():
         raise ValueError("the readings must be finite or NaN, and not all NaN")
     return float(np.sqrt(np.nanmean(noise**2)))
-
-
-def _has_exact_support(estimate: Signal, sought: Signal, truth: Signal) -> bool:
-    listed = set(estimate.support.tolist())
-    return set(sought.support.tolist()) <= listed <= set(truth.support.tolist())
-
-
-def _ranks_support_first(estimate: Signal, sought: Signal) -> bool:
-    """Whether the largest entries of the estimate are the ones that were sought."""
-    largest = np.argsort(-abs(estimate.values), kind="stable")[: sought.support.size]
-    return set(estimate.support[largest].tolist()) == set(sought.support.tolist())

@@ -17,6 +17,7 @@ from designs.guarantees.transition import gaussian_transition
 from designs.planning.limits import Limits, NoPlanError
 from designs.planning.strength import NORM_EXPONENTS, column_norm, least_strength
 from designs.simulation.scenario import Scenario
+from designs.simulation.seeds import stream
 from expanders._support.arguments import MAX_INDEX
 
 STEP = 1.025
@@ -47,7 +48,8 @@ class Request:
         scenario = self.scenario
         if not callable(scenario.signal):
             return scenario.amplitude
-        drawn = (scenario.draw_signal(self.p, "sizes", trial) for trial in range(_SAMPLED_SIGNALS))
+        rngs = (stream("decoded signal", "sizes", trial) for trial in range(_SAMPLED_SIGNALS))
+        drawn = (scenario.draw_signal(self.p, rng) for rng in rngs)
         sizes = (np.sort(abs(signal.values))[-scenario.s :] for signal in drawn)
         smallest = [size.min(initial=inf) for size in sizes]
         return float(np.quantile(smallest, (1 - self.success) / 2, method="lower"))

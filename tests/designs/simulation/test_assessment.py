@@ -51,7 +51,8 @@ def test_the_count_is_that_of_decoding_the_same_readings_by_hand():
 )
 def test_an_answer_needs_the_large_entries_and_no_false_one(support, reliable, outcome):
     signal = Signal(np.array([9, 5, 3]), np.array([-4.0, 0.1, 3.0]))
-    answer = SimpleNamespace(support=np.array(support), reliable=reliable, detection_limit=3.5)
+    answer = SimpleNamespace(reliable=reliable, detection_limit=3.5)
+    answer.support, answer.values = np.array(support), np.ones(len(support))
     assert judge(answer, signal, 2) == outcome
 
 
@@ -78,20 +79,20 @@ def test_the_interval_covers_the_mean_of_rates_that_take_turns(rates, trials):
 
 
 def test_a_run_resumes_from_its_folder_and_refuses_a_changed_function(tmp_path):
-    calls = []
+    done = []
 
     def assess(size):
         def signal(rng, p, s):
-            calls.append(size)
             return rng.choice(p, s, replace=False), np.full(s, size)
 
-        return designs.assess(X, 2, 1, signal=signal, trials=25, folder=tmp_path, jobs=1)
+        settings = {"folder": tmp_path, "jobs": 1, "progress": lambda *count: done.append(count)}
+        return designs.assess(X, 2, 1, signal=signal, trials=25, **settings)
 
     whole, journal = assess(2.2), tmp_path / "journal.jsonl"
-    first_run = len(calls)
+    done.clear()
     journal.write_bytes(journal.read_bytes()[:-9])
     assert assess(2.2) == whole
-    assert len(calls) - first_run == first_run - 24
+    assert done == [(0, 1), (1, 1)]
     with pytest.raises(ValueError, match="other settings"):
         assess(3.0)
 

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 
-from designs.experiments.fingerprint import fingerprint
+from designs.simulation.fingerprint import fingerprint
 
 SCRIPT = """
 import functools
@@ -74,7 +74,7 @@ def test_comments_and_unused_code_do_not(monkeypatch):
 
 def test_another_process_finds_the_same_digest(tmp_path):
     (tmp_path / "helpers.py").write_text(HELPERS)
-    ending = "from designs.experiments.fingerprint import *\nprint(fingerprint(function))"
+    ending = "from designs.simulation.fingerprint import *\nprint(fingerprint(function))"
     (tmp_path / "script.py").write_text(SCRIPT + ending)
     command = [sys.executable, tmp_path / "script.py"]
     first, second = (
