@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from designs.files.atomic import refuse_inputs, replacing
-from designs.files.spreadsheet import write_csv
+from designs.files.spreadsheet import write_rows
 from designs.strict_json import dumps, plain
 
 Record = dict[str, Any]
@@ -86,7 +86,7 @@ class Folder:
             file.write(content)
 
     def write_csv(self, name: str, rows: Sequence[Record]) -> None:
-        write_csv(self.path / name, list(rows[0]), (list(row.values()) for row in rows))
+        write_rows(self.path / name, list(rows[0]), (list(row.values()) for row in rows))
 
     def write_json(self, name: str, value: Any) -> None:
         self.write(name, f"{dumps(value)}\n".encode())
