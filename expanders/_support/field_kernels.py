@@ -1,7 +1,4 @@
-"""Compiled arithmetic in GF(q), and the codewords that algebraic graphs are made of.
-
-Polynomials are arrays with the constant term first. A modulus is monic.
-"""
+"""Compiled arithmetic in GF(q), and the codewords that algebraic graphs are made of."""
 
 from functools import partial
 from typing import Any
@@ -15,7 +12,6 @@ from expanders._support.jit import inlined, kernel
 Ints = NDArray[np.integer[Any]]
 
 _SMALL_PRIME = 2**15
-_LINEAR_RUN = 256
 # A leaf kernel allocates nothing, so it needs no reference counts. That matters because threads
 # that share a field would otherwise contend for the counts of its tables.
 leaf_kernel = partial(kernel, _nrt=False)
@@ -58,7 +54,7 @@ def _multiply(field: Field, a: int, b: int) -> int:
 
 @inlined
 def _remainder(value: Any, order: int, reciprocal: float) -> Any:
-    """value mod order, for an order below _SMALL_PRIME and a value below its square.
+    """value mod order, for an order below _SMALL_PRIME and a value below _SMALL_PRIME².
 
     Division does not vectorise, but at this size a product with 1/order gives the same quotient.
     """
@@ -88,7 +84,7 @@ def inverse(field: Field, element: int) -> int:
 
 
 @kernel
-def log_tables(field: Field) -> tuple[Ints, Ints]:
+def log_tables(field: Field) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Logarithms to the base x, which a Conway modulus makes primitive."""
     period = field.order - 1
     log = np.full(field.order, 2 * period, np.int32)
@@ -102,7 +98,7 @@ def log_tables(field: Field) -> tuple[Ints, Ints]:
 
 
 @kernel
-def sum_table(field: Field) -> Ints:
+def sum_table(field: Field) -> NDArray[np.uint16]:
     sums = np.empty((field.order, field.order), np.uint16)
     for a in range(field.order):
         for b in range(field.order):
@@ -168,84 +164,12 @@ def subtract(field: Field, a: Ints, b: Ints | int) -> Ints:
 
 def inverses(field: Field, elements: Ints) -> Ints:
     """1/element for each of many elements, none of them zero."""
-    powers = np.ones(elements.size, np.int64)
+    powers: Ints = np.ones(elements.size, np.int64)
     for bit in f"{field.order - 2:b}":
         powers = multiply(field, powers, powers)
         if bit == "1":
             powers = multiply(field, powers, elements)
     return powers
-
-
-@kernel
-def _reduction_rule(field: Field, modulus: Ints) -> Ints:
-    """x**k as a polynomial of lower degree."""
-    rule = np.zeros(modulus.size - 1, np.int64)
-    add_multiple(field, rule, field.prime - 1, modulus[:-1])
-    return rule
-
-
-@leaf_kernel
-def _raise(field: Field, base: Ints, exponent: int, rule: Ints, power: Ints, wide: Ints) -> None:
-    """power = base**exponent modulo the polynomial behind `rule`; `wide` is scratch of size 2k."""
-    k = base.size
-    for i in range(k):
-        power[i] = base[i]
-    top = 0
-    while exponent >> (top + 1):
-        top += 1
-    # Each bit takes a squaring (odd step) and, if it is set, a product with the base (even step).
-    for step in range(2 * top - 1, -1, -1):
-        if step % 2 == 0 and not (exponent >> (step // 2)) & 1:
-            continue
-        for i in range(2 * k):
-            wide[i] = 0
-        for i in range(k):
-            add_multiple(field, wide[i:], power[i] if step % 2 else base[i], power)
-        for i in range(k - 2, -1, -1):
-            add_multiple(field, wide[i:], wide[i + k], rule)
-        for i in range(k):
-            power[i] = wide[i]
-
-
-@kernel
-def _degree(polynomial: Ints) -> int:
-    degree = polynomial.size - 1
-    while degree >= 0 and polynomial[degree] == 0:
-        degree -= 1
-    return degree
-
-
-@kernel
-def _coprime(field: Field, a: Ints, b: Ints) -> bool:
-    """Euclid's algorithm, scaling in place of dividing."""
-    while True:
-        if _degree(a) < _degree(b):
-            a, b = b, a
-        high, low = _degree(a), _degree(b)
-        if low < 0:
-            return high == 0
-        reduced = np.zeros(high + 1, np.int64)
-        add_multiple(field, reduced, b[low], a[: high + 1])
-        negated = _multiply(field, field.prime - 1, a[high])
-        add_multiple(field, reduced[high - low :], negated, b[: low + 1])
-        a = reduced
-
-
-@kernel
-def is_irreducible(field: Field, modulus: Ints) -> bool:
-    """Ben-Or's test: no factor is shared with x**(q**i) − x for any i ≤ k/2."""
-    k = modulus.size - 1
-    rule = _reduction_rule(field, modulus)
-    power, wide = np.zeros(k, np.int64), np.empty(2 * k, np.int64)
-    if k > 1:
-        power[1] = 1
-    for _ in range(k // 2):
-        _raise(field, power.copy(), field.order, rule, power, wide)
-        difference = power.copy()
-        difference[1] = _add_digits(field.prime, difference[1], 1, field.prime - 1)
-        if not _coprime(field, modulus, difference):
-            return False
-    return True
 
 
 def vanishing_message(field: Field, generator: Ints) -> Ints:
@@ -269,8 +193,18 @@ def encode(field: Field, message: Ints, generator: Ints, codeword: Ints) -> None
     """codeword = message · generator."""
     for y in range(codeword.size):
         codeword[y] = 0
-    for i in range(message.size):
-        add_multiple(field, codeword, message[i], generator[i])
+    if field.order == field.prime < _SMALL_PRIME / message.size**0.5:
+        # The whole sum is small enough to be reduced once.
+        for i in range(message.size):
+            factor, terms = np.int32(message[i]), generator[i]
+            for y in range(codeword.size):
+                codeword[y] += np.int32(factor * np.int32(terms[y]))
+        order, reciprocal = field.order, 1 / field.order
+        for y in range(codeword.size):
+            codeword[y] = _remainder(np.int32(codeword[y]), order, reciprocal)
+    else:
+        for i in range(message.size):
+            add_multiple(field, codeword, message[i], generator[i])
 
 
 @kernel
@@ -340,53 +274,3 @@ def linear_code_rows(
         else:
             for y in range(degree):
                 rows[index, y] = offsets[y] + _add_digits(prime, word[0, y], digit & moves[y], 1)
-
-
-@kernel
-def _folded_rows(
-    field: Field,
-    powers: Ints,
-    modulus: Ints,
-    m: int,
-    h: int,
-    flips: Ints,
-    columns: Ints,
-    rows: Ints,
-) -> None:
-    """Column j + i has the rows of column j XOR flips[i], for every multiple j of len(flips)."""
-    k, degree = powers.shape
-    rule = _reduction_rule(field, modulus)
-    f, previous, wide = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(2 * k, np.int64)
-    values, shared = np.empty(degree, np.int64), np.empty(degree, np.int64)
-    run_start = 0
-    for index in range(columns.size):
-        if index == 0 or not 0 <= columns[index] - run_start < len(flips):
-            run_start = rest = columns[index] - columns[index] % len(flips)
-            for i in range(k):
-                rest, f[i] = divmod(rest, field.order)
-            for y in range(degree):
-                shared[y] = y
-            for fold in range(m):
-                if fold:
-                    for i in range(k):
-                        previous[i] = f[i]
-                    _raise(field, previous, h, rule, f, wide)
-                encode(field, f, powers, values)
-                for y in range(degree):
-                    shared[y] = shared[y] * field.order + values[y]
-        within = columns[index] - run_start
-        for y in range(degree):
-            rows[index, y] = shared[y] ^ flips[within, y]
-
-
-def parvaresh_vardy_rows(
-    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
-) -> None:
-    """Neighbours in a GUV graph, where powers[i, y] = y**i."""
-    flips = np.zeros((1, powers.shape[1]), rows.dtype)
-    # When q and h are powers of two, the bits of a row are linear in the bits of its column.
-    if field.prime == 2 and h.bit_count() == 1 and columns.size >= _LINEAR_RUN:
-        first = np.empty((_LINEAR_RUN, powers.shape[1]), rows.dtype)
-        _folded_rows(field, powers, modulus, m, h, flips, np.arange(_LINEAR_RUN), first)
-        flips = first ^ first[0]
-    _folded_rows(field, powers, modulus, m, h, flips, columns, rows)

@@ -18,8 +18,8 @@ from expanders.constructions.polynomials import (
     seed_powers,
 )
 from expanders.constructions.reed_solomon import ReedSolomonGraph
-from expanders.field import finite_field
-from expanders.graph import Floats, Graph, Ints, Recipe
+from expanders.field import finite_field, operation_work
+from expanders.graph import Floats, Graph, Ints, Recipe, index_dtype
 
 
 class GuvGraph(PolynomialGraph):
@@ -37,7 +37,9 @@ class GuvGraph(PolynomialGraph):
 
     @property
     def scan_work(self) -> float:
-        return (3.0 if closed_under_addition(self.q, self.h) else 13.0) * self.p * self.degree
+        is_linear = self.q.bit_count() == self.h.bit_count() == 1
+        arithmetic = 0 if is_linear else 1.5 * self.k * self.m * operation_work(self.q)
+        return (1 + arithmetic) * self.p * self.degree
 
     @property
     def expansion_theorem(self) -> tuple[int, int]:
@@ -54,10 +56,11 @@ class GuvGraph(PolynomialGraph):
 
     @cached_property
     def _powers(self) -> Ints:
-        return seed_powers(self.q, self.k, self.degree)
+        powers = seed_powers(self.q, self.k, self.degree)
+        return np.ascontiguousarray(powers.T, index_dtype(self.q))
 
     def _fill(self, columns: Ints, rows: Ints) -> None:
-        from expanders._support.field_kernels import parvaresh_vardy_rows
+        from expanders.constructions.guv_kernels import parvaresh_vardy_rows
 
         field = finite_field(self.q)
         parvaresh_vardy_rows(field, self._powers, self._modulus, self.m, self.h, columns, rows)
@@ -185,7 +188,7 @@ def default_modulus(q: int, k: int) -> list[int]:
 
 
 def _is_irreducible(q: int, modulus: list[int]) -> bool:
-    from expanders._support.field_kernels import is_irreducible
+    from expanders.constructions.guv_kernels import is_irreducible
 
     return is_irreducible(finite_field(q), np.array(modulus, np.int64))
 

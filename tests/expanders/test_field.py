@@ -2,7 +2,8 @@ import galois
 import numpy as np
 import pytest
 
-from expanders._support.field_kernels import add_multiple, is_irreducible, multiply
+from expanders._support.field_kernels import add_multiple, multiply
+from expanders.constructions.guv_kernels import is_irreducible
 from expanders.field import finite_field
 
 # Each way to add and to multiply: with and without tables, in odd and even characteristic.

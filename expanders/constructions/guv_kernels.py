@@ -1,0 +1,150 @@
+"""Compiled powers of polynomials modulo another, and the rows of GUV graphs that they give.
+
+A polynomial has its constant term first, and a modulus is monic. A batch of polynomials is a matrix
+with one in each column, so that every step of the arithmetic runs along a long vector.
+"""
+
+import numpy as np
+
+from expanders._support.field_kernels import (
+    add_multiple,
+    encode,
+    multiply_in_place,
+    negative,
+    subtract,
+)
+from expanders._support.field_tables import Field
+from expanders._support.jit import kernel
+from expanders.graph import Ints
+
+# So many columns are worked on at a time, which keeps their numbers in the processor's cache.
+_BATCH = 256
+
+
+@kernel
+def _add_products(field: Field, totals: Ints, factors: Ints, batch: Ints, scratch: Ints) -> None:
+    """Add each polynomial of the batch, times its own factor, to the first rows of `totals`."""
+    for i in range(len(batch)):
+        for b in range(factors.size):
+            scratch[i, b] = factors[b]
+    multiply_in_place(field, scratch.ravel(), batch.ravel())
+    add_multiple(field, totals.ravel(), 1, scratch.ravel())
+
+
+@kernel
+def _raised(field: Field, batch: Ints, exponent: int, modulus: Ints) -> Ints:
+    """Each polynomial of the batch to this power, modulo `modulus`."""
+    k, count = batch.shape
+    x_to_the_k, scratch = np.empty_like(batch), np.empty_like(batch)
+    for i in range(k):
+        x_to_the_k[i] = negative(field, modulus[i])
+    top = 0
+    while exponent >> (top + 1):
+        top += 1
+    power = batch
+    # Each bit takes a squaring (odd step) and, if it is set, a product with the base (even step).
+    for step in range(2 * top - 1, -1, -1):
+        if step % 2 == 0 and not (exponent >> (step // 2)) & 1:
+            continue
+        wide = np.zeros((2 * k - 1, count), batch.dtype)
+        for i in range(k):
+            _add_products(field, wide[i:], power[i] if step % 2 else batch[i], power, scratch)
+        for i in range(k - 2, -1, -1):
+            _add_products(field, wide[i:], wide[i + k], x_to_the_k, scratch)
+        power = wide[:k]
+    return power
+
+
+@kernel
+def _degree(polynomial: Ints) -> int:
+    degree = polynomial.size - 1
+    while degree >= 0 and polynomial[degree] == 0:
+        degree -= 1
+    return degree
+
+
+@kernel
+def _coprime(field: Field, a: Ints, b: Ints) -> bool:
+    """Euclid's algorithm, scaling in place of dividing."""
+    while True:
+        if _degree(a) < _degree(b):
+            a, b = b, a
+        high, low = _degree(a), _degree(b)
+        if low < 0:
+            return high == 0
+        reduced = np.zeros(high + 1, np.int64)
+        add_multiple(field, reduced, b[low], a[: high + 1])
+        negated = negative(field, a[high])
+        add_multiple(field, reduced[high - low :], negated, b[: low + 1])
+        a = reduced
+
+
+def is_irreducible(field: Field, modulus: Ints) -> bool:
+    """Ben-Or's test: no factor is shared with x**(q**i) − x for any i ≤ k/2."""
+    k = modulus.size - 1
+    x = np.eye(k, 1, -1, np.int64)
+    power: Ints = x
+    for _ in range(k // 2):
+        power = _raised(field, power, field.order, modulus)
+        if not _coprime(field, modulus, subtract(field, power[:, 0], x[:, 0])):
+            return False
+    return True
+
+
+@kernel
+def _folded_rows(
+    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
+) -> None:
+    degree, k = powers.shape
+    for first in range(0, columns.size, _BATCH):
+        count = min(_BATCH, columns.size - first)
+        f = np.empty((m, k, count), powers.dtype)
+        for b in range(count):
+            rest, order = np.uint64(columns[first + b]), np.uint64(field.order)
+            for i in range(k):
+                rest, f[0, i, b] = rest // order, rest % order
+        for fold in range(1, m):
+            raised = _raised(field, f[fold - 1], h, modulus)
+            for i in range(k):
+                for b in range(count):
+                    f[fold, i, b] = raised[i, b]
+        values, by_seed = np.empty(count, powers.dtype), np.empty((degree, count), rows.dtype)
+        for y in range(degree):
+            row = by_seed[y]
+            for b in range(count):
+                row[b] = y
+            for fold in range(m):
+                encode(field, powers[y], f[fold], values)
+                for b in range(count):
+                    row[b] = row[b] * field.order + values[b]
+        part = rows[first:]
+        for b in range(count):
+            for y in range(degree):
+                part[b, y] = by_seed[y, b]
+
+
+@kernel
+def _xor_rows(columns: Ints, high: Ints, low: Ints, rows: Ints) -> None:
+    """`high` has the rows of each new multiple of _BATCH, and `low` what the remainder flips."""
+    place = -1
+    for index in range(columns.size):
+        if index == 0 or columns[index] // _BATCH != columns[index - 1] // _BATCH:
+            place += 1
+        row, shared, flips = rows[index], high[place], low[columns[index] % _BATCH]
+        for y in range(row.size):
+            row[y] = shared[y] ^ flips[y]
+
+
+def parvaresh_vardy_rows(
+    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
+) -> None:
+    """Neighbours in a GUV graph, where powers[y, i] = y**i."""
+    if field.prime > 2 or h.bit_count() > 1 or columns.size < _BATCH:
+        _folded_rows(field, powers, modulus, m, h, columns, rows)
+        return
+    # When q and h are powers of two, the bits of a row are linear in the bits of its column.
+    blocks = columns // _BATCH
+    needed = np.r_[:_BATCH, _BATCH * blocks[np.r_[True, blocks[1:] != blocks[:-1]]]]
+    known = np.empty((needed.size, len(powers)), rows.dtype)
+    _folded_rows(field, powers, modulus, m, h, needed, known)
+    _xor_rows(columns, known[_BATCH:], known[:_BATCH] ^ known[0], rows)
