@@ -12,6 +12,7 @@ import click
 
 from designs.cli.output import Status
 from designs.cli.streams import tolerant_streams
+from designs.offers import offering_flags
 
 COMMANDS = (
     "plan",
@@ -40,7 +41,7 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def main(self, *arguments: Any, **options: Any) -> Any:
-        with tolerant_streams():
+        with tolerant_streams(), offering_flags():
             return super().main(*arguments, **options)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
