@@ -46,7 +46,7 @@ def command(guarantee: str | None, verbose: bool, as_json: bool, **options: Any)
     estimate = None
     if guarantee is None:
         found = survey(**{name: value for name, value in request.items() if name not in _SCENARIO})
-        estimate = _estimate(request)
+        estimate = None if request.get("lost_rows") else _estimate(request)
     elif guarantee == TYPICAL.name:
         with progress_bar("decoding trials") as progress:
             found = survey(guarantees=[guarantee], progress=progress, **request)
@@ -57,7 +57,7 @@ def command(guarantee: str | None, verbose: bool, as_json: bool, **options: Any)
         others = {"refusals": found.refusals, "context": found.context}
         print_json({"p": request["p"], "plans": plans, **others, "typical_estimate": estimate})
         return
-    if estimate:
+    if guarantee is None:
         _print_choice(found, estimate, request)
     _print_plans(found, request.get("sigma"))
     if option := found.options.get(TYPICAL.name):
@@ -80,7 +80,9 @@ def _estimate(request: dict[str, Any]) -> "TypicalEstimate":
     return estimate(request["p"], request.get("s"), request.get("rows"), limits, **scenario)
 
 
-def _print_choice(found: "Survey", estimate: "TypicalEstimate", request: dict[str, Any]) -> None:
+def _print_choice(
+    found: "Survey", estimate: "TypicalEstimate | None", request: dict[str, Any]
+) -> None:
     """The two roads, each with its size and its command."""
     shared = {"p": request["p"], **{k: v for k, v in request.items() if k not in _SCENARIO}}
     if option := found.options.get(RECOVERY.name):
@@ -92,6 +94,9 @@ def _print_choice(found: "Survey", estimate: "TypicalEstimate", request: dict[st
         print_command("build", {**shared, "guarantee": RECOVERY.name, "o": _file_name(plan)})
     else:
         print_paragraph("Proved, for every signal: nothing is within these limits.")
+    if estimate is None:
+        print_paragraph("For typical signals: a measured plan does not cover lost rows.\n")
+        return
     if option and estimate.rows and estimate.s == option.plan.s and estimate.rows >= option.plan.n:
         print_paragraph("For typical signals: no fewer rows are expected to do.\n")
         return
@@ -158,7 +163,7 @@ def _cells(option: "Option") -> dict[str, str]:
         "rows n": f"{plan.n:,}",
         "compression p/n": _ratio(plan.p / plan.n) if plan.compresses else "none",
         **({f"entry size needed, {plan.normalize}": size_text(size)} if size else {}),
-        "family": "identity" if plan.degree == 1 and plan.n == plan.p else plan.family,
+        "family": _family(plan),
         "parameters": _parameters(plan),
         "degree": f"{plan.degree:,}",
         "overlap at most": str(plan.overlap),
@@ -167,6 +172,12 @@ def _cells(option: "Option") -> dict[str, str]:
         "memory": format_bytes(plan.nbytes) if plan.nbytes else "no table",
         "as a float64 CSC matrix": format_bytes(plan.sparse_nbytes),
     }
+
+
+def _family(plan: "Plan") -> str:
+    if plan.overlap or plan.max_row_weight > 1:
+        return plan.family
+    return "identity" if plan.degree == 1 else f"identity, {plan.degree:,} times"
 
 
 def _parameters(plan: "Plan") -> str:

@@ -22,6 +22,7 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--sigma", type=float, help="The standard deviation of a reading's noise."),
         click.option("--shuffle", type=int, metavar="SEED", help="Scramble the columns' order."),
         click.option("--normalize", help="l1, l2 or binary; typical plans are binary, others l1."),
+        click.option("--lost-rows", type=int, metavar="K", help="Prove it with any K rows lost."),
         click.option("--max-row-weight", type=int, help="The most non-zeros in a row."),
         click.option("--max-degree", type=int, help="The most non-zeros in a column."),
         click.option("--guarantee", help=f"{_GUARANTEES}."),

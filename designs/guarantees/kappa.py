@@ -21,6 +21,23 @@ def kappa_by_overlap(s: int, overlap: int, degree: int) -> Fraction:
     return Fraction(s * overlap, 2 * degree)
 
 
+def kappa_after_loss(s: int, overlap: int, degree: int, lost_rows: int, in_seeds: bool) -> Fraction:
+    """The κ that the overlap proves whichever `lost_rows` < `degree` rows are lost.
+
+    If the rows come in seeds, discarding the seeds that were hit leaves a left-regular graph.
+    Otherwise the columns keep unequal numbers of rows, which costs a little more.
+    """
+    kept = degree - lost_rows
+    if in_seeds:
+        return kappa_by_overlap(s, overlap, kept)
+    return Fraction(s * overlap * degree, kept * (kept + degree) + overlap * lost_rows)
+
+
+def epsilon_after_loss(epsilon: Fraction, degree: int, lost_rows: int) -> Fraction:
+    """What stands for ε in `kappa_by_expansion`, whichever `lost_rows` < `degree` rows are lost."""
+    return epsilon * degree / (degree - lost_rows)
+
+
 def epsilon_by_overlap(size: int, overlap: int, degree: int) -> Fraction:
     """An upper bound on ε(size): each pair of columns in a set loses at most ω neighbours."""
     return Fraction((size - 1) * overlap, 2 * degree)

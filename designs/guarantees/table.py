@@ -8,6 +8,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import ceil, floor
+from typing import ClassVar
 
 from designs.guarantees.kappa import (
     EXPANDER_EPSILON,
@@ -29,6 +30,8 @@ class Guarantee:
     """What the user gets, in a few plain words."""
     normalize: str = field(default="l1", kw_only=True)
     """The normalisation of a plan, unless the user chooses another."""
+    covers_lost_rows: ClassVar[bool] = False
+    """Whether a plan can make it hold whichever rows, up to some number, are lost."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class ProvedGuarantee(Guarantee, ABC):
     """Whether the constant must stay below `limit`, where otherwise it may equal it."""
     sentence: str
     """The template of `statement`."""
+
+    def is_met_by(self, constant: Fraction) -> bool:
+        return constant < self.limit if self.strict else constant <= self.limit
 
     def degree_by_overlap(self, p: int, s: int, overlap: int) -> int:
         """The least degree that proves this if two columns share at most `overlap` rows."""
@@ -75,6 +81,8 @@ class ProvedGuarantee(Guarantee, ABC):
 
 
 class _LimitOnKappa(ProvedGuarantee):
+    covers_lost_rows = True
+
     def _constant_at_degree_one(self, p: int, s: int, overlap: int) -> Fraction:
         return kappa_by_overlap(s, overlap, 1)
 

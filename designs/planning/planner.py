@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from designs.guarantees.table import GUARANTEES, ProvedGuarantee
-from designs.planning.limits import Limits
+from designs.planning.limits import Limits, NoPlanError
 from designs.planning.plans import Plan
 from designs.planning.proved import proved_plan
 from designs.planning.strength import NORM_EXPONENTS, column_norm, entry_size
@@ -38,6 +38,7 @@ def plan(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: "Progress | None" = None,
+    lost_rows: int = 0,
 ) -> Plan:
     """Find the design with the fewest rows that carries a guarantee for s non-zeros among p.
 
@@ -70,12 +71,16 @@ def plan(
         plan then states its `entry_size`.
     amplitude : float, optional
         Entries have sizes from this to twice this. A typical plan needs it, unless `sigma` is 0 or
-        `signal` is a function. This and all later parameters are for typical plans only.
+        `signal` is a function. This and the parameters up to `progress` are for typical plans only.
     success : float, default 0.95
         What the lower 95% confidence limit of the success rate must reach. Above 0.95, the rate is
         that of `recover` with ``eta = (1 - success) / 5``.
     nonnegative, signal, noise, seed, jobs, cluster, progress : optional
         As for `assess`.
+    lost_rows : int, default 0
+        Make ``recovery`` or ``oracle`` hold whichever rows, up to this many, are lost. The decoder
+        must know which they are, and leave them out. Where nothing compresses, the plan repeats
+        the identity. The other guarantees do not cover lost rows.
 
     Returns
     -------
@@ -96,6 +101,8 @@ def plan(
     --------
     >>> designs.plan(10_000, 10, "recovery").n
     479
+    >>> designs.plan(10_000, 10, "recovery", lost_rows=2).n
+    525
     >>> typical = designs.plan(200, 3, "typical", sigma=1, amplitude=10, success=0.8)
     >>> typical.n < designs.plan(200, 3, "recovery").n, typical.success >= 0.8
     (True, True)
@@ -105,6 +112,9 @@ def plan(
     p, wanted = integer("p", p), GUARANTEES[choice("guarantee", guarantee, GUARANTEES)]
     s = None if s is None else integer(f"s, with p = {p},", s, 1, p)
     rows = None if rows is None else integer("rows", rows)
+    if (lost_rows := integer("lost_rows", lost_rows, 0)) and not wanted.covers_lost_rows:
+        covering = " or ".join(name for name, each in GUARANTEES.items() if each.covers_lost_rows)
+        raise NoPlanError(f"the {guarantee} guarantee does not cover lost rows: use {covering}")
     limits = Limits.checked(family, max_degree, max_row_weight)
     sigma = None if sigma is None else real("sigma", sigma)
     shuffle = None if shuffle is None else integer("shuffle", shuffle, 0)
@@ -122,7 +132,7 @@ def plan(
                 f"only the typical guarantee takes {', '.join({**scenario, **running})}: "
                 f"{guarantee} is proved for every signal"
             )
-        found = proved_plan(p, s, rows, wanted, limits)
+        found = proved_plan(p, s, rows, wanted, limits, lost_rows)
         if shuffle is not None:
             found = replace(found, recipe={**found.recipe, "shuffle": [shuffle]})
     else:

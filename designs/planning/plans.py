@@ -6,9 +6,10 @@ from math import floor
 from typing import TYPE_CHECKING, Any, Self
 
 from designs.guarantees.kappa import (
+    epsilon_after_loss,
     epsilon_by_overlap,
+    kappa_after_loss,
     kappa_by_expansion,
-    kappa_by_overlap,
     set_size,
 )
 from designs.guarantees.table import PROVED_GUARANTEES
@@ -18,6 +19,9 @@ from expanders.graph import Recipe, index_dtype
 if TYPE_CHECKING:
     from designs.design import Design
     from designs.simulation.assessment import Assessment
+
+SEEDED_FAMILIES = ("reed-solomon", "shortened", "guv")
+"""Their rows come in blocks, the seeds, and every column has one row in each block."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,10 @@ class Plan:
     overlap : int
         No two columns share more rows.
     kappa : Fraction
-        The universal distortion property holds at s with this κ, in every normalisation.
+        The universal distortion property holds at s with this κ, in every normalisation, and
+        whichever `lost_rows` rows are lost.
     epsilon : Fraction
-        An upper bound on the expansion constant ε(2s).
+        An upper bound on the expansion constant ε(2s), with no row lost.
     max_row_weight : int
         No row has more non-zeros.
     nbytes : int
@@ -49,6 +54,8 @@ class Plan:
     entry_size : float or None
         If `plan` was given `sigma`: about how large an entry must be for `recover` to find it, in
         that normalisation. A low degree, or many other entries, raise it somewhat.
+    lost_rows : int
+        The guarantee holds whichever rows, up to this many, are left out of the decoding.
     statement : str
         What is guaranteed, in words.
     success : float
@@ -79,9 +86,12 @@ class Plan:
     recipe: Recipe = field(hash=False)
     normalize: str = "l1"
     entry_size: float | None = None
+    lost_rows: int = 0
 
     @classmethod
-    def of(cls, blueprint: Blueprint, p: int, s: int, guarantee: str, **more: Any) -> Self:
+    def of(
+        cls, blueprint: Blueprint, p: int, s: int, guarantee: str, lost_rows: int = 0, **more: Any
+    ) -> Self:
         n, degree = blueprint.n, blueprint.degree
         return cls(
             p=p,
@@ -91,11 +101,12 @@ class Plan:
             n=n,
             degree=degree,
             overlap=blueprint.overlap,
-            kappa=_proved_kappa(blueprint, p, s),
+            kappa=_proved_kappa(blueprint, p, s, lost_rows),
             epsilon=_proved_epsilon(blueprint, p, s),
             max_row_weight=blueprint.max_row_weight,
             nbytes=p * degree * index_dtype(n).itemsize if blueprint.stored else 0,
             recipe=blueprint.recipe,
+            lost_rows=lost_rows,
             **more,
         )
 
@@ -118,9 +129,13 @@ class Plan:
 
     @property
     def statement(self) -> str:
-        """One sentence on what is proved."""
+        """What is proved, in words."""
         guarantee = PROVED_GUARANTEES[self.guarantee]
-        return guarantee.statement(self.p, self.s, self.kappa, self.epsilon)
+        text = guarantee.statement(self.p, self.s, self.kappa, self.epsilon)
+        if not self.lost_rows:
+            return text
+        rows = "row is" if self.lost_rows == 1 else f"{self.lost_rows:,} rows are"
+        return f"{text} This holds whichever {rows} lost."
 
     def build(self, normalize: str | None = None) -> "Design":
         """Build the design.
@@ -176,8 +191,9 @@ def _proved_epsilon(blueprint: Blueprint, p: int, s: int) -> Fraction:
     return min(epsilon_by_overlap(size, blueprint.overlap, degree), by_theorem)
 
 
-def _proved_kappa(blueprint: Blueprint, p: int, s: int) -> Fraction:
+def _proved_kappa(blueprint: Blueprint, p: int, s: int, lost_rows: int) -> Fraction:
     """A κ for which UDP holds at s: the better of the routes by overlap and by expansion."""
-    by_overlap = kappa_by_overlap(s, blueprint.overlap, blueprint.degree)
-    epsilon = _proved_epsilon(blueprint, p, s)
+    degree, in_seeds = blueprint.degree, blueprint.recipe["family"] in SEEDED_FAMILIES
+    by_overlap = kappa_after_loss(s, blueprint.overlap, degree, lost_rows, in_seeds)
+    epsilon = epsilon_after_loss(_proved_epsilon(blueprint, p, s), degree, lost_rows)
     return min(by_overlap, kappa_by_expansion(epsilon)) if 2 * epsilon < 1 else by_overlap

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from designs.guarantees.kappa import set_size
+from designs.guarantees.kappa import kappa_after_loss, set_size
 from designs.guarantees.table import ProvedGuarantee
 from designs.planning.limits import Limits, NoPlanError
-from designs.planning.plans import Plan
+from designs.planning.plans import SEEDED_FAMILIES, Plan
 from expanders._support.arguments import MAX_INDEX, choice
 from expanders.constructions import guv, packing, reed_solomon, shortened, subsets
 from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
@@ -28,12 +28,19 @@ MAX_FOLDS = 9
 
 
 def proved_plan(
-    p: int, s: int | None, rows: int | None, guarantee: ProvedGuarantee, limits: Limits
+    p: int,
+    s: int | None,
+    rows: int | None,
+    guarantee: ProvedGuarantee,
+    limits: Limits,
+    lost_rows: int,
 ) -> Plan:
     """The plan for s non-zeros or, if s is None, for the largest s that `rows` can carry."""
     if limits.family is not None:
         choice("family, for a plan,", limits.family, FAMILIES)
-    search = _Search(p, guarantee, limits.family, limits.max_degree, limits.max_row_weight)
+    search = _Search(
+        p, guarantee, limits.family, limits.max_degree, limits.max_row_weight, lost_rows
+    )
     return search.plan(s or search.largest_s(rows or MAX_INDEX))
 
 
@@ -59,15 +66,18 @@ class _Search:
     family: str | None
     max_degree: int
     max_row_weight: int
+    lost_rows: int
 
     def plan(self, s: int) -> Plan:
         best = min(self._fitting(s, MAX_INDEX), key=lambda b: (b.n, b.degree), default=None)
         if best is None:
+            family = f"{self.family} " if self.family else ""
+            loss = f" with lost_rows = {self.lost_rows}" * (self.lost_rows > 0)
             raise NoPlanError(
-                f"no {self.family} design within the limits proves {self.guarantee.name} for "
-                f"p = {self.p} and s = {s}: lower s, relax the limits or allow every family"
+                f"no {family}design within the limits proves {self.guarantee.name} for "
+                f"p = {self.p} and s = {s}{loss}: lower s, relax the limits or allow every family"
             )
-        return Plan.of(best, self.p, s, self.guarantee.name)
+        return Plan.of(best, self.p, s, self.guarantee.name, self.lost_rows)
 
     def largest_s(self, rows: int) -> int:
         candidates = range(1, min(rows, self.p) + 1)
@@ -97,9 +107,23 @@ class _Search:
     def _routes(self, s: int) -> Iterator[_Route]:
         for name, smallest in FAMILIES.items():
             if self.family in (None, name):
-                degree = partial(self.guarantee.degree_by_overlap, self.p, s)
+                degree = partial(self._degree_by_overlap, s, name in SEEDED_FAMILIES)
                 yield _Route(smallest, degree, 1 if name == "packing" else 2)
         for m in range(2, MAX_FOLDS + 1) if self.family in (None, "guv") else ():
             h = max(2, ceil_root(set_size(self.p, s), m))
-            degree = partial(degree_by_guv_theorem, self.guarantee, m, h)
+            degree = partial(self._degree_by_guv_theorem, m, h)
             yield _Route(partial(guv.smallest, m=m, h=h), degree, m + 1)
+
+    def _degree_by_overlap(self, s: int, in_seeds: bool, overlap: int) -> int:
+        """Each lost row costs one more row in every column, or without seeds, up to two."""
+        lost = self.lost_rows
+        least = self.guarantee.degree_by_overlap(self.p, s, overlap) + lost
+
+        def suffices(more: int) -> bool:
+            kappa = kappa_after_loss(s, overlap, least + more, lost, in_seeds)
+            return self.guarantee.is_met_by(kappa)
+
+        return least + bisect_left(range(lost), True, key=suffices)
+
+    def _degree_by_guv_theorem(self, m: int, h: int, overlap: int) -> int:
+        return degree_by_guv_theorem(self.guarantee, m, h, overlap) + self.lost_rows
