@@ -20,6 +20,7 @@ JOURNAL = "journal.jsonl"
 REPORT = "report.html"
 SUMMARY = "summary.json"
 FIGURES = "figures"
+TABLES = "tables"
 
 
 class Folder:
@@ -38,7 +39,7 @@ class Folder:
         wanted = plain({**settings, **versions})
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{path}: is not a folder")
-        names = (SETTINGS, JOURNAL, REPORT, SUMMARY, FIGURES, *outputs)
+        names = (SETTINGS, JOURNAL, REPORT, SUMMARY, FIGURES, TABLES, *outputs)
         for name in names:
             refuse_inputs(self.path / name, *(self.path / name).rglob("*"))
         if found := self._settings():
@@ -86,7 +87,13 @@ class Folder:
             file.write(content)
 
     def write_csv(self, name: str, rows: Sequence[Record]) -> None:
-        write_rows(self.path / name, list(rows[0]), (list(row.values()) for row in rows))
+        self.write_rows(name, list(rows[0]), (list(row.values()) for row in rows))
+
+    def write_rows(
+        self, name: str, headers: Sequence[str], rows: Iterable[Sequence[object]]
+    ) -> None:
+        (self.path / name).parent.mkdir(exist_ok=True)
+        write_rows(self.path / name, headers, rows)
 
     def write_json(self, name: str, value: Any) -> None:
         self.write(name, f"{dumps(value)}\n".encode())

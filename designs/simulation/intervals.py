@@ -1,11 +1,12 @@
 """Estimates from independent trials, each with a two-sided confidence interval.
 
-scipy.stats takes half a second to import, so each function imports it when it is called.
+`plan` must not wait for SciPy, so each function imports it when it is called. They use its special
+functions, which load and run many times faster than scipy.stats.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, floor, inf, isnan, sqrt
+from math import ceil, floor, inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -29,33 +30,34 @@ class Estimate:
 
 def rate(successes: int, trials: int, risk: float = RISK) -> Estimate:
     """Clopper and Pearson's interval, which covers at least as often as it says."""
-    from scipy import stats
+    from scipy.special import betainccinv, betaincinv
 
-    low, high = stats.binomtest(successes, trials).proportion_ci(1 - risk, "exact")
+    failures = trials - successes
+    low = betaincinv(successes, failures + 1, risk / 2) if successes else 0
+    high = betainccinv(successes + 1, failures, risk / 2) if failures else 1
     return Estimate(successes / trials, float(low), float(high))
 
 
 def mean(values: ArrayLike, risk: float = RISK, least: float = -inf) -> Estimate:
     """Student's interval, for values of `least` or more. One value says nothing of the spread."""
-    from scipy import stats
+    from scipy.special import stdtrit
 
     sample = np.asarray(values, float)
     centre, count = float(sample.mean()), sample.size
     if count < 2:
         return Estimate(centre, least, inf)
-    half = float(stats.t.isf(risk / 2, count - 1) * stats.sem(sample))
+    half = float(-stdtrit(count - 1, risk / 2) * sample.std(ddof=1)) / sqrt(count)
     return Estimate(centre, max(least, centre - half), centre + half)
 
 
 def median(values: Sequence[float], risk: float = RISK, least: float = -inf) -> Estimate:
     """The interval between two order statistics, which assumes nothing of the distribution."""
-    from scipy import stats
+    from scipy.special import bdtr
 
-    # SciPy gives NaN for an end that so few values cannot bound.
-    low, high = map(float, stats.quantile_test(values).confidence_interval(1 - risk))
-    return Estimate(
-        float(np.median(values)), least if isnan(low) else low, inf if isnan(high) else high
-    )
+    # The count of values below the median is binomial. So few values may bound neither end.
+    count, ends = len(values), [least, *sorted(values), inf]
+    rank = int(np.count_nonzero(bdtr(np.arange(count), count, 0.5) <= risk / 2))
+    return Estimate(float(np.median(values)), float(ends[rank]), float(ends[-1 - rank]))
 
 
 def paired_ratio(ours: ArrayLike, theirs: ArrayLike, risk: float = RISK) -> Estimate:

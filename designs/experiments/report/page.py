@@ -2,28 +2,18 @@
 
 import platform
 from base64 import b64encode
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import joblib
 
 from designs.experiments.report.plots import Plot, render
+from designs.experiments.report.table import Table as Table
+from designs.experiments.report.table import write_table
 from designs.simulation.folder import FIGURES, REPORT, Folder
 
 _PACKAGES = ("expander-designs", "numpy", "scipy", "numba", "highspy", "matplotlib")
-
-
-@dataclass(frozen=True)
-class Table:
-    """The first cell of a row is its heading."""
-
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    folded: str = ""
-    """If given, the table is hidden behind these words until a reader opens it."""
-    marked: Collection[tuple[int, int]] = ()
-    """The (row, column) of each cell that should stand out."""
 
 
 @dataclass(frozen=True)
@@ -47,10 +37,14 @@ class Page:
 
 
 def write_page(folder: Folder, page: Page, command: str, processes: int) -> None:
-    """Write the report, and each of its plots as PDF and PNG."""
+    """Write the report, each of its plots as PDF and PNG, and each table as CSV and LaTeX."""
     import jinja2
 
-    sections = filter(None, (page.opening, *page.sections))
+    sections = list(filter(None, (page.opening, *page.sections)))
+    tables = [table for section in sections for table in section.tables]
+    names = {id(table): table.name or f"table-{place}" for place, table in enumerate(tables, 1)}
+    for table in tables:
+        write_table(folder, replace(table, name=names[id(table)]))
     images, plots = {}, [plot for section in sections for plot in section.plots]
     rendered = joblib.Parallel(processes)(map(joblib.delayed(render), plots))
     for plot, files in zip(plots, rendered, strict=True):
@@ -65,7 +59,11 @@ def write_page(folder: Folder, page: Page, command: str, processes: int) -> None
     )
     versions = {"Python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
     html = environment.get_template("page.html").render(
-        page=page, images=images, command=command, versions=versions
+        page=page,
+        images=images,
+        name_of=lambda table: names[id(table)],
+        command=command,
+        versions=versions,
     )
     folder.write(REPORT, html.encode())
 

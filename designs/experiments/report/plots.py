@@ -23,6 +23,8 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#
 _MARKERS = "os^DvP*X"
 # The figure and a line of its legend, in inches.
 _WIDTH, _HEIGHT, _LEGEND_LINE = 4.6, 3.5, 0.1925
+# Series with intervals stand this far apart, in points, so that no bar hides another.
+_SPACING, _WIDEST_SPREAD = 3.0, 14.0
 _INK = "#333333"
 _STYLE: Any = {
     "font.size": 9,
@@ -40,7 +42,7 @@ _STYLE: Any = {
 
 @dataclass(frozen=True)
 class Series:
-    """Estimates get markers and a band. Plain numbers get a dashed line, unless `line` is given."""
+    """Estimates get markers and bars. Plain numbers get a dashed line, unless `line` is given."""
 
     label: str
     x: Sequence[float]
@@ -133,7 +135,8 @@ def _draw(plot: Plot, figure: "Figure") -> None:
         axes.axvline(place, color="#999999", linewidth=0.8, linestyle=":")
         where = axes.get_xaxis_transform()
         axes.text(place, 0.5, label, transform=where, rotation=90, size=7, ha="right", va="center")
-    lines = [(_draw_series(series, axes), series.label) for series in plot.series]
+    shifted = zip(plot.series, _shifts(plot), strict=True)
+    lines = [(_draw_series(series, axes, shift), series.label) for series, shift in shifted]
     named = [(line, _short(label, 28)) for line, label in lines if label]
     columns = 3 if all(len(label) < 18 for _, label in named) and len(named) != 4 else 2
     if named:
@@ -155,7 +158,17 @@ def _draw(plot: Plot, figure: "Figure") -> None:
         axis.set_minor_locator(ticker.NullLocator())
 
 
-def _draw_series(series: Series, axes: "Axes") -> Any:
+def _shifts(plot: Plot) -> list[float]:
+    """How far to the right each series is drawn, in points."""
+    has_bars = np.array([any(isinstance(y, Estimate) for y in s.y) for s in plot.series], bool)
+    count = has_bars.sum()
+    spacing = 0 if plot.categories else min(_SPACING, _WIDEST_SPREAD / max(1, count - 1))
+    return list(has_bars * spacing * (has_bars.cumsum() - (count + 1) / 2))
+
+
+def _draw_series(series: Series, axes: "Axes", shift: float) -> Any:
+    from matplotlib.transforms import offset_copy
+
     place = series.colour or 0
     colour = _INK if series.colour is None else _COLOURS[place % len(_COLOURS)]
     estimates = [y for y in series.y if isinstance(y, Estimate)]
@@ -176,9 +189,10 @@ def _draw_series(series: Series, axes: "Axes") -> Any:
         # An interval of a few trials can be vast, and must not flatten the curves.
         if axes.get_yscale() == "log":
             ends = np.clip(ends, np.divide(heights, 10), np.multiply(heights, 10))
-        ends = np.ma.masked_invalid(ends)
-        width = 0 if len(heights) > 1 else 6
-        axes.fill_between(series.x, *ends, color=colour, alpha=0.18, linewidth=width)
+        bars = axes.vlines(series.x, *np.ma.masked_invalid(ends), color=colour, linewidth=0.8)
+        # The shift comes last, since the axes take their limits from the true places.
+        for artist in (drawn, bars):
+            artist.set_transform(offset_copy(axes.transData, axes.get_figure(), shift, 0, "points"))
     return drawn
 
 

@@ -26,6 +26,9 @@ def test_a_ratio_is_paired():
 def test_the_median_takes_the_tabulated_order_statistics():
     assert intervals.median(range(1, 26)) == intervals.Estimate(13, 8, 18)
     assert intervals.median(range(1, 6)) == intervals.Estimate(3, -inf, inf)
+    for count in range(6, 60):
+        found, values = intervals.median(range(count)), range(count)
+        assert (found.low, found.high) == stats.quantile_test(values).confidence_interval()
 
 
 @pytest.mark.parametrize("wins", [(0.2, 0.05), (0.02, 0.0), (0.4, 0.4)])
