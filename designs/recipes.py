@@ -74,7 +74,7 @@ def from_recipe(recipe: Mapping[str, Any]) -> Design:
     ----------
     recipe : mapping
         "family" and that family's parameters. It may also hold "normalize" ("l1" by default for a
-        graph), "shuffle" (a list of seeds) and "version".
+        graph), "shuffle" (a list of seeds), "signed" (true or false) and "version".
 
     Returns
     -------
@@ -103,4 +103,7 @@ def from_recipe(recipe: Mapping[str, Any]) -> Design:
         drawn = constructions.call_family(gaussian, parameters)
         return reduce(Design.shuffled, constructions.shuffle_seeds(parameters), drawn)
     normalize = parameters.pop("normalize", "l1")
-    return from_graph(constructions.from_recipe(parameters), normalize)
+    if not isinstance(is_signed := parameters.pop("signed", False), bool):
+        raise ValueError(f"signed must be true or false, got {is_signed!r}")
+    design = from_graph(constructions.from_recipe(parameters), normalize)
+    return design.signed() if is_signed else design

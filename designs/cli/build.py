@@ -1,5 +1,6 @@
 """Build a design, from a plan or from a family's parameters, and write it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from designs.cli.options import json_option
 from designs.cli.output import print_note, print_paragraph, progress_bar
 from designs.cli.paths import OUTPUT
 from designs.cli.plan_options import flag, plan_options, size_text
-from designs.guarantees.table import TYPICAL
+from designs.guarantees.table import EXPANDER, TYPICAL
 from expanders._support.arguments import integer, real
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ _OF_A_PLAN = {
     "nonnegative",
     "signal",
     "noise",
+    "spread",
+    "measure",
+    "lost_rows",
     "jobs",
     "cluster",
 }
@@ -59,8 +63,9 @@ def _integers(text: str) -> list[int]:
 @click.option("--modulus", type=_integers, metavar="A,B,…", help="GUV: constant term first.")
 @click.option("--entry", type=int, help="Packing: its place in the table, as `plan` prints it.")
 @click.option("--seed", type=int, help="Of a random design, or of a plan's trials; 0 by default.")
+@click.option("--signed", is_flag=True, help="Give the entries signs, which suit typical signals.")
 @json_option
-def command(output: Path, as_json: bool, **options: Any) -> None:
+def command(output: Path, signed: bool, as_json: bool, **options: Any) -> None:
     """Build a design and write it to a file.
 
     \b
@@ -84,23 +89,28 @@ def command(output: Path, as_json: bool, **options: Any) -> None:
         _check_sizes(given.pop("sigma", None), given.pop("amplitude", None))
     plan = _plan(given) if "s" in given or "rows" in given else None
     design = plan.build() if plan else _from_family(given, output)
+    if signed:
+        design = design.signed()
     n, p = design.shape
     if n >= p:
         print_note(f"this design does not compress: it has {n:,} rows for {p:,} columns")
     size = None if sigma is None else entry_size(p, design.max_column_norm, sigma)
     if size and amplitude and amplitude < size and given.get("guarantee") != TYPICAL.name:
-        hint = ": try --normalize binary" * (design.graph is not None and design.scale < 1)
+        hint = ": try --normalize binary" * (design.pattern is not None and design.scale < 1)
         print_note(f"entries of {amplitude:g} will often be missed in this design{hint}")
     if not as_json:
         print_paragraph(recipe_line(design))
-    facts: dict[str, Any] = {"guarantee": plan and plan.statement, "entry_size": size}
+    statement = plan and (_statement_with_signs(plan) if signed else plan.statement)
+    facts: dict[str, Any] = {"guarantee": statement, "entry_size": size}
     if isinstance(plan, TypicalPlan):
         facts |= {"s": plan.s, "success": plan.success, "proved_s": plan.proved_s}
+        if signed:
+            facts |= {"success": None, "proved_s": plan.proved_s // 2}
     write_design(design, output, as_json, **facts)
     if as_json:
         return
-    if plan:
-        print_paragraph(plan.statement)
+    if statement:
+        print_paragraph(statement)
     if size:
         print_paragraph(
             f"With σ = {sigma:g}, in the normalisation {design.normalization}, an entry must be "
@@ -108,6 +118,19 @@ def command(output: Path, as_json: bool, **options: Any) -> None:
         )
     if plan and "guarantee" not in given:
         print_paragraph("Other guarantees may need far fewer rows: `plan` compares them.")
+
+
+def _statement_with_signs(plan: "Plan") -> str:
+    """Signs keep the expansion, and turn the overlap's κ = sω/2d into sω/(d + ω).
+
+    That is below the κ of 2s non-zeros without signs, so the plan's κ still holds for half its s.
+    """
+    if plan.guarantee == EXPANDER.name:
+        return plan.statement
+    if plan.guarantee == TYPICAL.name:
+        return "The plan was made without signs: `assess` measures the success rate with them."
+    halved = f"Signs halve what a plan proves: for s = {plan.s:,}, plan with -s {2 * plan.s}."
+    return f"{halved} {replace(plan, s=plan.s // 2).statement}" if plan.s > 1 else halved
 
 
 def _check_sizes(sigma: float | None, amplitude: float | None) -> None:

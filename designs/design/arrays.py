@@ -66,6 +66,17 @@ def selected_indices(side: str, selection: Selection, count: int) -> Ints | None
     return indices.astype(np.int64) % count
 
 
+def has_pattern(counts: Ints, values: Floats, n: int) -> bool:
+    """Whether columns of n rows with these counts of non-zeros, and these values, have a pattern.
+
+    A full matrix of two signs has none: its graph says nothing, and dense products are faster.
+    """
+    if not values.size or (counts != counts[0]).any():
+        return False
+    compared = values if counts[0] == n else abs(values)
+    return bool((compared == compared[0]).all())
+
+
 def own_copy(matrix: ArrayLike | SparseLike) -> Matrix:
     """A checked float64 copy: canonical CSC if it is sparse or a pattern, else column-major."""
     given = matrix if isinstance(matrix, SparseLike) else real_array("a design", matrix)
@@ -74,7 +85,12 @@ def own_copy(matrix: ArrayLike | SparseLike) -> Matrix:
     if isinstance(given, np.ndarray):
         present = given != 0
         first = given.flat[present.argmax()]
-        if 4 * np.count_nonzero(present) > given.size and (present & (given != first)).any():
+        is_varied = (
+            4 * np.count_nonzero(present) > given.size and (present & (given != first)).any()
+        )
+        if is_varied and (
+            present.all() or not has_pattern(present.sum(axis=0), given[present], len(given))
+        ):
             _require_finite(given)
             return np.array(given, order="F")
     elif hasattr(given, "check_format"):

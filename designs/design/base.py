@@ -20,8 +20,9 @@ from expanders.constructions.shuffled import Shuffle
 from expanders.graph import BLOCK_EDGES, Floats, Graph, Ints, Recipe, column_range
 
 AS_GIVEN = "as given"
-# Version 2 adds `shuffle`. A recipe without one is still written as version 1.
-RECIPE_VERSION = 2
+# A recipe states the lowest version that has all its keys, so older releases read what they can.
+_VERSION_OF_KEY = {"shuffle": 2, "signed": 3}
+RECIPE_VERSION = max(_VERSION_OF_KEY.values())
 # Past this many non-zeros, a design with a recipe is identified by the recipe.
 MAX_HASHED_ENTRIES = 2**28
 _MAX_SCANNED_COLUMNS = 10**11
@@ -54,8 +55,12 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
         ``"l1"``, ``"l2"``, ``"binary"``, or how else the entries are scaled.
     graph : expanders.Graph or None
         The graph, if all non-zeros are equal and every column has as many.
+    pattern : expanders.Graph or None
+        The graph of the non-zeros, if they are equal up to sign and every column has as many.
+        A given matrix with both signs and no zeros has none.
     scale : float
-        The value of a graph's non-zeros. In a user's matrix it may be negative.
+        The value of a graph's non-zeros, which in a user's matrix may be negative. With signs,
+        it is their size.
     nbytes : int
         The memory that holds the entries, which is 0 for an algebraic graph.
     row_labels, column_labels : tuple of str or None
@@ -87,11 +92,12 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
         *,
         nbytes: int = 0,
         graph: Graph | None = None,
+        pattern: Graph | None = None,
         scale: float = 1.0,
     ) -> None:
         super().__init__(np.dtype(np.float64), shape)
         self.normalization, self._recipe, self.nbytes = normalization, recipe, nbytes
-        self.graph, self.scale = graph, scale
+        self.graph, self.pattern, self.scale = graph, pattern, scale
         self.row_labels: tuple[str, ...] | None = None
         self.column_labels: tuple[str, ...] | None = None
         self.notes: tuple[str, ...] = ()
@@ -104,7 +110,8 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
         """What `from_recipe` needs to build this very matrix, or None."""
         if not self._recipe:
             return None
-        return {"version": 2 if "shuffle" in self._recipe else 1, **deepcopy(self._recipe)}
+        version = max(_VERSION_OF_KEY.get(key, 1) for key in self._recipe)
+        return {"version": version, **deepcopy(self._recipe)}
 
     @property
     @abstractmethod
@@ -140,6 +147,12 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
     @abstractmethod
     def _submatrix(self, rows: Ints | None, columns: Ints | None) -> "Design":
         """The design of these valid rows and columns, without labels. None stands for all."""
+
+    def _signed(self) -> "Design":
+        raise ValueError(
+            "only a graph can be given signs: every column must have as many non-zeros, "
+            "all of one size"
+        )
 
     def _shuffled(self, shuffle: Shuffle) -> "Design":
         require_memory(16 * self.shape[1], "the new order of the columns")
@@ -184,6 +197,37 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
             row_labels=self.row_labels,
             column_labels=labels and _taken(labels, shuffle.old_places(np.arange(len(labels)))),
         )
+
+    def signed(self) -> "Design":
+        """The same pattern and labels, with signs that make the rows nearly orthogonal.
+
+        Signs lower the error for typical signals. Bounds from expansion still hold, but the overlap
+        proves only about half the s. The signs depend on `pattern` alone, so they replace any that
+        the design had, and signing, shuffling and normalising give the same matrix in any order.
+
+        Returns
+        -------
+        Design
+            It stores its entries, and has a `pattern` but no `graph`. Its recipe says "signed".
+
+        Raises
+        ------
+        ValueError
+            If the design has no `pattern`, the pattern would not fit in memory, or one pass over
+            it would take more than 2^37 steps. A pass takes p·d² steps for up to 23,000 rows.
+
+        Examples
+        --------
+        >>> X = designs.from_graph(expanders.reed_solomon(2, 3), "binary").signed()
+        >>> X.graph, X.pattern.degree, X.recipe["signed"]
+        (None, 2, True)
+        >>> X.toarray() @ X.toarray().T
+        array([[4., 0., 0., 0.],
+               [0., 4., 0., 0.],
+               [0., 0., 4., 0.],
+               [0., 0., 0., 4.]])
+        """
+        return self._signed()._labelled_like(self)
 
     def correlate(self, r: ArrayLike, start: int = 0, stop: int | None = None) -> Floats:
         """Rows start to stop of X.T @ r, for a vector or a matrix `r`."""

@@ -1,5 +1,6 @@
 """Designs that can write down any column at once: graphs, and stored matrices."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from math import sqrt
@@ -8,18 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from designs.design.arrays import Matrix, SparseLike, own_copy
+from designs.design.arrays import Matrix, SparseLike, has_pattern, own_copy
 from designs.design.base import AS_GIVEN, Design, ScannedBlock
 from designs.design.graph_rows import GraphRows
-from expanders._support.arguments import choice
+from expanders._support.arguments import MAX_INDEX, choice, integer
 from expanders._support.memory import require_memory
 from expanders._support.threads import in_threads, one_blas_thread
 from expanders.constructions.shuffled import Shuffle, ShuffledGraph
+from expanders.constructions.signs import orthogonalizing_signs
 from expanders.graph import (
     BLOCK_EDGES,
     Floats,
     Graph,
     Ints,
+    Mask,
     Recipe,
     StoredGraph,
     checked_graph,
@@ -32,46 +35,78 @@ NORMALIZATIONS = ("l1", "l2", "binary")
 _MAX_COPIED_EDGES = 2**25
 
 
-class _GraphDesign(Design):
+class _PatternDesign(Design):
+    """A left-regular matrix whose non-zeros have one size."""
+
+    pattern: Graph
+
+    @property
+    def nnz(self) -> int:
+        return self.pattern.p * self.pattern.degree
+
+    @property
+    def max_column_norm(self) -> float:
+        return abs(self.scale) * sqrt(self.pattern.degree)
+
+    @property
+    def max_column_sum(self) -> float:
+        return abs(self.scale) * self.pattern.degree
+
+    @abstractmethod
+    def _entries(self, columns: Ints) -> tuple[Ints, Floats]:
+        """The rows and the values of these valid columns, each with a line for each column."""
+
+    @abstractmethod
+    def _correlate_vector(self, r: Floats, start: int, stop: int) -> Floats: ...
+
+    def columns(self, indices: ArrayLike) -> Matrix:
+        (n, p), degree = self.shape, self.pattern.degree
+        chosen = column_indices(indices, p)
+        require_memory(16 * chosen.size * degree, f"{chosen.size:,} columns")
+        rows, values = self._entries(chosen)
+        dtype = index_dtype(max(rows.size, n))
+        starts = np.arange(0, rows.size + 1, degree, dtype=dtype)
+        entries = values.ravel(), rows.ravel().astype(dtype, copy=False), starts
+        return sparse.csc_array(entries, shape=(n, chosen.size))
+
+    def _correlate(self, r: Floats, start: int, stop: int) -> Floats:
+        if r.ndim == 1:
+            return self._correlate_vector(r, start, stop)
+        products, r = np.empty((stop - start, r.shape[1])), np.ascontiguousarray(r)
+        for first in range(0, stop - start, self._block_width):
+            part = products[first : first + self._block_width]
+            part[:] = self.columns(start + first + np.arange(len(part))).T @ r
+        return products
+
+    def _submatrix(self, rows: Ints | None, columns: Ints | None) -> Design:
+        return copied_submatrix(self, rows, columns)
+
+    def _signed(self) -> Design:
+        edges = _signed_edges(self.pattern, orthogonalizing_signs(self.pattern) > 0)
+        return _SignedDesign(self.pattern, edges, abs(self.scale), self.normalization)
+
+
+class _GraphDesign(_PatternDesign):
     graph: Graph
 
     def __init__(self, graph: Graph, scale: float, normalization: str) -> None:
         recipe = graph.recipe and {**graph.recipe, "normalize": normalization}
-        shape = graph.n, graph.p
         super().__init__(
-            shape, normalization, recipe, nbytes=graph.nbytes, graph=graph, scale=scale
+            (graph.n, graph.p),
+            normalization,
+            recipe,
+            nbytes=graph.nbytes,
+            graph=graph,
+            pattern=graph,
+            scale=scale,
         )
 
-    @property
-    def nnz(self) -> int:
-        return self.graph.p * self.graph.degree
+    def _entries(self, columns: Ints) -> tuple[Ints, Floats]:
+        rows = self.graph.neighbors(columns)
+        return rows, np.full(rows.shape, self.scale)
 
-    @property
-    def max_column_norm(self) -> float:
-        return abs(self.scale) * sqrt(self.graph.degree)
-
-    @property
-    def max_column_sum(self) -> float:
-        return abs(self.scale) * self.graph.degree
-
-    def columns(self, indices: ArrayLike) -> Matrix:
-        chosen = column_indices(indices, self.graph.p)
-        require_memory(16 * chosen.size * self.graph.degree, f"{chosen.size:,} columns")
-        return self._from_table(self.graph.neighbors(chosen))
-
-    def _from_table(self, table: Ints) -> sparse.csc_array:
-        dtype = index_dtype(max(table.size, self.graph.n))
-        starts = np.arange(0, table.size + 1, self.graph.degree, dtype=dtype)
-        entries = np.full(table.size, self.scale), table.ravel().astype(dtype, copy=False), starts
-        return sparse.csc_array(entries, shape=(self.graph.n, len(table)))
-
-    def _correlate(self, r: Floats, start: int, stop: int) -> Floats:
-        if r.ndim == 1:
-            return self.graph.correlate(self.scale * r, start, stop)
-        products, r = np.empty((stop - start, r.shape[1])), np.ascontiguousarray(r)
-        for first, table in self.graph.blocks(start, stop):
-            products[first - start : first - start + len(table)] = self._from_table(table).T @ r
-        return products
+    def _correlate_vector(self, r: Floats, start: int, stop: int) -> Floats:
+        return self.graph.correlate(self.scale * r, start, stop)
 
     def _scan_block(self, r: Floats, start: int, stop: int) -> ScannedBlock:
         sums = self.graph.unshuffled.correlate(self.scale * r, start, stop)
@@ -86,10 +121,54 @@ class _GraphDesign(Design):
     def _submatrix(self, rows: Ints | None, columns: Ints | None) -> Design:
         if rows is not None and columns is None and self.nnz > _MAX_COPIED_EDGES:
             return GraphRows(self, rows)
-        return copied_submatrix(self, rows, columns)
+        return super()._submatrix(rows, columns)
 
     def _shuffled(self, shuffle: Shuffle) -> Design:
         return _GraphDesign(ShuffledGraph(self.graph, shuffle.seed), self.scale, self.normalization)
+
+
+class _SignedDesign(_PatternDesign):
+    """`edges` comes from `_signed_edges`. If the pattern has a recipe, `signed` chose the signs."""
+
+    def __init__(self, pattern: Graph, edges: Graph, scale: float, normalization: str) -> None:
+        recipe = pattern.recipe and {**pattern.recipe, "signed": True, "normalize": normalization}
+        shape, nbytes = (pattern.n, pattern.p), pattern.nbytes + edges.nbytes
+        super().__init__(shape, normalization, recipe, nbytes=nbytes, pattern=pattern, scale=scale)
+        self._edges = edges
+
+    def _entries(self, columns: Ints) -> tuple[Ints, Floats]:
+        from expanders.constructions.sign_kernels import split_off_signs
+
+        rows = self._edges.neighbors(columns)
+        values = np.empty(rows.shape)
+        split_off_signs(rows.ravel(), self.scale, values.ravel())
+        return rows, values
+
+    def _correlate_vector(self, r: Floats, start: int, stop: int) -> Floats:
+        both = np.empty(2 * r.size)
+        np.negative(np.multiply(r, self.scale, out=both[1::2]), out=both[::2])
+        return self._edges.correlate(both, start, stop)
+
+    def normalized(self, normalize: str) -> Design:
+        scale = _graph_scale(self.pattern.degree, normalize)
+        return _SignedDesign(self.pattern, self._edges, scale, normalize)._labelled_like(self)
+
+    def _shuffled(self, shuffle: Shuffle) -> Design:
+        table = self._edges.neighbors(shuffle.old_places(np.arange(self.shape[1])))
+        pattern, edges = (
+            ShuffledGraph(self.pattern, shuffle.seed),
+            StoredGraph(table, self._edges.n),
+        )
+        return _SignedDesign(pattern, edges, self.scale, self.normalization)
+
+
+def _signed_edges(pattern: Graph, is_positive: Mask) -> Graph:
+    """The graph with row 2i for a negative entry in row i, and row 2i + 1 for a positive one.
+
+    Its sums over (−r₀, r₀, −r₁, r₁, …) are Xᵀr, so a sign costs no memory and no multiplication.
+    """
+    n = 2 * integer("the number of rows, with signs,", pattern.n, 1, MAX_INDEX // 2)
+    return StoredGraph(2 * pattern.neighbors().astype(index_dtype(n), copy=False) + is_positive, n)
 
 
 class MatrixDesign(Design):
@@ -150,7 +229,7 @@ class MatrixDesign(Design):
         norms = self._column_norms(1 if normalize == "l1" else 2)
         scaled = own_copy(self._matrix * (1 / np.where(norms > 0, norms, 1)))
         return (
-            _as_graph_design(scaled, normalize) or MatrixDesign(scaled, normalize)
+            _as_pattern_design(scaled, normalize) or MatrixDesign(scaled, normalize)
         )._labelled_like(self)
 
     def _submatrix(self, rows: Ints | None, columns: Ints | None) -> Design:
@@ -218,7 +297,8 @@ def from_matrix(
     Returns
     -------
     Design
-        It has a `graph` if all non-zeros are equal and every column has as many.
+        It has a `graph` if all non-zeros are equal and every column has as many, and a
+        `pattern` if they are equal up to sign.
 
     Raises
     ------
@@ -232,18 +312,23 @@ def from_matrix(
     (2, ('b', 'c'))
     """
     held = own_copy(matrix)
-    return (_as_graph_design(held) or MatrixDesign(held)).annotated(
+    return (_as_pattern_design(held) or MatrixDesign(held)).annotated(
         row_labels=row_labels, column_labels=column_labels
     )
 
 
-def _as_graph_design(matrix: Matrix, normalization: str | None = None) -> Design | None:
-    if isinstance(matrix, np.ndarray):
+def _as_pattern_design(matrix: Matrix, normalization: str | None = None) -> Design | None:
+    if isinstance(matrix, np.ndarray) or not has_pattern(
+        np.diff(matrix.indptr), matrix.data, matrix.shape[0]
+    ):
         return None
-    counts = np.diff(matrix.indptr)
-    if not matrix.nnz or (counts != counts[0]).any() or (matrix.data != matrix.data[0]).any():
-        return None
-    graph = StoredGraph(matrix.indices.reshape(matrix.shape[1], -1), matrix.shape[0])
-    scale = float(matrix.data[0])
+    (n, p), is_positive = matrix.shape, matrix.data > 0
+    graph = StoredGraph(matrix.indices.reshape(p, -1), n)
+    has_signs = is_positive.any() and not is_positive.all()
+    scale = float(abs(matrix.data[0]) if has_signs else matrix.data[0])
     names = (name for name in NORMALIZATIONS if _graph_scale(graph.degree, name) == scale)
-    return _GraphDesign(graph, scale, normalization or next(names, AS_GIVEN))
+    normalization = normalization or next(names, AS_GIVEN)
+    if not has_signs:
+        return _GraphDesign(graph, scale, normalization)
+    edges = _signed_edges(graph, is_positive.reshape(p, -1))
+    return _SignedDesign(graph, edges, scale, normalization)

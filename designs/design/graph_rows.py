@@ -70,5 +70,8 @@ class GraphRows(Design):
     def _submatrix(self, rows: Ints | None, columns: Ints | None) -> Design:
         return self._whole._submatrix(self._rows if rows is None else self._rows[rows], columns)
 
+    def _signed(self) -> Design:
+        return self[:, np.arange(self.shape[1])].signed()
+
     def _shuffled(self, shuffle: Shuffle) -> Design:
         return GraphRows(self._whole._shuffled(shuffle), self._rows)

@@ -23,3 +23,17 @@ def test_a_shuffled_recipe_opens_to_the_same_matrix():
     design = designs.load(Path(__file__).with_name("recipe-2-shuffled.json"))
     expected = [[0, 3], [2, 5], [2, 4], [1, 3], [1, 5], [0, 5], [0, 4], [2, 3], [1, 4]]
     assert (design.recipe["version"], design.graph.neighbors().tolist()) == (2, expected)
+
+
+def test_a_signed_recipe_opens_to_the_same_matrix():
+    design = designs.load(Path(__file__).with_name("recipe-3-signed.json"))
+    rows = ["".join("0+-"[int(entry)] for entry in row) for row in design.toarray()]
+    assert design.recipe["version"] == 3
+    assert rows == [
+        "-0000+-0-0000+00-0",
+        "0+-0+0000++0000-00",
+        "000-000+000+-0-00-",
+        "--00000+00+00000++",
+        "00-000+0000-0+-+00",
+        "000+-+00++00-00000",
+    ]

@@ -1,3 +1,5 @@
+import re
+from fractions import Fraction
 from inspect import signature
 
 import numpy as np
@@ -90,3 +92,21 @@ def test_bad_input_gets_one_line_and_no_file(cli, tmp_path, arguments, message):
     assert message in error
     assert error.count("\n") == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_signs_are_added_to_the_design_that_would_be_built(cli):
+    cli("build", *GUV, "--shuffle", 3, "-o", "plain.json")
+    cli("build", *GUV, "--shuffle", 3, "--signed", "-o", "signed.npz")
+    assert designs.load("signed.npz").recipe == designs.load("plain.json").signed().recipe
+
+
+def test_a_signed_plan_claims_only_what_its_overlap_proves(cli_json):
+    facts = cli_json(
+        "build", "-p", 300, "-s", 5, "--guarantee", "recovery", "--signed", "-o", "x.npz"
+    )
+    claimed, kappa = re.search(r"at most (\d+) .*κ = ([\d/]+)", facts["guarantee"]).groups()
+    gram = designs.load("x.npz").normalized("binary").toarray()
+    gram = gram.T @ gram
+    degree, overlap = int(gram[0, 0]), int(abs(np.triu(gram, 1)).max())
+    assert Fraction(int(claimed) * overlap, degree + overlap) <= Fraction(kappa) < 0.5
+    assert claimed == "2"
