@@ -27,6 +27,8 @@ from .files import Measurements as Measurements
 from .files import load as load
 from .files import load_measurements as load_measurements
 from .files import save as save
+from .guarantees.one_signal.bounds import signal_bounds as signal_bounds
+from .guarantees.one_signal.inequalities import SignalBounds as SignalBounds
 from .planning import Plan as Plan
 from .planning import plan as plan
 from .recipes import from_recipe as from_recipe

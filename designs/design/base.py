@@ -14,19 +14,10 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from designs.design.arrays import Matrix, Selection, SparseLike, dense, real_array, selected_indices
-from designs.design.stacks import StackingOperator, for_each_matrix
 from expanders._support.memory import require_memory
 from expanders._support.read_only import ReadOnly
 from expanders.constructions.shuffled import Shuffle
-from expanders.graph import (
-    BLOCK_EDGES,
-    MAX_SCANNED_COLUMNS,
-    Floats,
-    Graph,
-    Ints,
-    Recipe,
-    column_range,
-)
+from expanders.graph import BLOCK_EDGES, Floats, Graph, Ints, Recipe, column_range
 
 AS_GIVEN = "as given"
 # A recipe states the lowest version that has all its keys, so older releases read what they can.
@@ -34,6 +25,7 @@ _VERSION_OF_KEY = {"shuffle": 2, "signed": 3}
 RECIPE_VERSION = max(_VERSION_OF_KEY.values())
 # Past this many non-zeros, a design with a recipe is identified by the recipe.
 MAX_HASHED_ENTRIES = 2**28
+_MAX_SCANNED_COLUMNS = 10**11
 _SCAN_COLUMNS = 2**20
 
 
@@ -45,7 +37,7 @@ class ScannedBlock(NamedTuple):
     """The columns that stand at the given positions of `correlations`."""
 
 
-class Design(ReadOnly, StackingOperator, ABC):
+class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
     """An n × p matrix that cannot be changed, and that may be too large to store.
 
     It is a SciPy `LinearOperator`, so ``X @ beta`` and ``X.T @ r`` work as for an array. `beta` may
@@ -251,7 +243,7 @@ class Design(ReadOnly, StackingOperator, ABC):
     @property
     def can_scan(self) -> bool:
         """Whether there are few enough columns to read them all."""
-        return self.shape[1] <= MAX_SCANNED_COLUMNS
+        return self.shape[1] <= _MAX_SCANNED_COLUMNS
 
     @property
     def scan_work(self) -> float:
@@ -330,7 +322,7 @@ class Design(ReadOnly, StackingOperator, ABC):
         return sha256(shape + counts.digest() + rows.digest() + values.digest()).hexdigest()
 
     def dot(self, x: Any) -> Any:
-        """``X @ x``, for a vector, a matrix, a stack of matrices or another operator."""
+        """The product with a vector, a matrix or another operator, as ``X @ x``."""
         if isinstance(x, SparseLike):
             return self._times_sparse(x)
         # PyLops operators are not SciPy's, though they have the same methods.
@@ -363,14 +355,7 @@ class Design(ReadOnly, StackingOperator, ABC):
         what = f"the whole {self.shape[0]:,} × {self.shape[1]:,} matrix"
         require_memory(nbytes, what, "use `columns` and `correlate`")
 
-    def _matvec(self, beta: Any) -> Floats:
-        """SciPy may pass a stack of vectors here and to `_rmatvec`, and it shapes the result."""
-        return self._times_matrix(np.asarray(beta).reshape(-1, self.shape[1]).T).T
-
     def _matmat(self, beta: Any) -> Floats:
-        return for_each_matrix(self._times_matrix, beta)
-
-    def _times_matrix(self, beta: Any) -> Floats:
         if isinstance(beta, SparseLike):
             return self._times_sparse(beta)
         beta = real_array("beta", beta)
@@ -388,14 +373,13 @@ class Design(ReadOnly, StackingOperator, ABC):
     _adjoint = _transpose
 
     def _rmatvec(self, r: Any) -> Floats:
-        vectors = np.asarray(r).reshape(-1, self.shape[0])
-        return self.correlate(vectors[0] if len(vectors) == 1 else vectors.T).T
+        return self.correlate(np.ravel(r))
 
     def _rmatmat(self, r: Any) -> Floats:
-        return for_each_matrix(self.correlate, dense(r))
+        return self.correlate(dense(r))
 
 
-class _Transposed(StackingOperator):
+class _Transposed(LinearOperator):  # type: ignore[misc]
     """Unlike SciPy's own, it gives numpy its matrix."""
 
     def __init__(self, design: Design) -> None:
@@ -407,9 +391,6 @@ class _Transposed(StackingOperator):
 
     def _matmat(self, r: Any) -> Floats:
         return self._design._rmatmat(r)
-
-    def _rmatvec(self, beta: Any) -> Floats:
-        return self._design._matvec(beta)
 
     def _transpose(self) -> Design:
         return self._design

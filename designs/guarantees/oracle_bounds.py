@@ -126,7 +126,13 @@ def default_lam(estimator: str, udp: UdpPair, lam0: float) -> float:
 
 
 def error_bounds(
-    estimator: str, udp: UdpPair, beta: ArrayLike, lam: float = 0.0, lam0: float = 0.0
+    estimator: str,
+    udp: UdpPair,
+    beta: ArrayLike,
+    lam: float = 0.0,
+    lam0: float = 0.0,
+    *,
+    more_tail: float = 0.0,
 ) -> ErrorBounds:
     """Bounds on an estimator's error for one true signal, each the least over j ≤ s.
 
@@ -141,6 +147,8 @@ def error_bounds(
         The estimator's λ. Basis pursuit has none.
     lam0 : float, default 0
         The noise level λ₀, which ‖Xᵀz‖∞ does not exceed. Basis pursuit needs 0.
+    more_tail : float, default 0
+        Is added to T. A fit that stops short of the optimum acts as a longer tail does.
 
     Returns
     -------
@@ -168,6 +176,7 @@ def error_bounds(
     bound = _BOUNDS[choice("estimator", estimator, _BOUNDS)]
     lam, lam0, b = real("lam", lam), real("lam0", lam0), _margin(udp)
     sizes, tails = _tails(beta, udp.s)
+    tails = tails + real("more_tail", more_tail)
     l1, prediction = bound(_Terms(b, udp.delta * np.sqrt(sizes), tails, lam, lam0))
     return ErrorBounds(_least(l1), _least(prediction))
 

@@ -1,0 +1,1 @@
+"""The oracle experiment: draw trials, judge each fit against its bounds, and report."""
