@@ -13,7 +13,7 @@ from designs.cli.options import Reading, json_option, read_design, reading_optio
 from designs.cli.output import Status, print_json, print_paragraph, print_table, progress_bar
 from designs.cli.paths import INPUT, OUTPUT
 from designs.guarantees.kappa import EXPANDER_EPSILON, ORACLE_KAPPA, RECOVERY_KAPPA
-from designs.verification.wording import listed, witness_columns
+from designs.verification.wording import listed, named_rows, with_rows_lost, witness_columns
 from expanders._support.arguments import real
 from expanders.bound import Verdict, interval_text, rounded
 
@@ -48,6 +48,14 @@ _CLOSING_SECONDS = 0.5
     multiple=True,
     metavar="CLAIM",
     help="Such as 'expansion<=1/12'. Exit 1 if it is refuted, and 3 if it is undecided.",
+)
+@click.option(
+    "--lost-rows",
+    type=int,
+    default=0,
+    metavar="K",
+    help="Prove recovery and the oracle constants whichever K rows are lost. This leaves out "
+    "expansion, rip1, coherence and rip2.",
 )
 @click.option("--certificate", type=OUTPUT, help="Write the claims and their evidence for `check`.")
 @reading_options
@@ -93,10 +101,13 @@ def _as_json(design: "Design", result: "Verification") -> dict[str, Any]:
         for entry in (threshold, *entries):
             columns = witness_columns(entry["witness"])
             entry["witness_labels"] = [design.column_labels[column] for column in columns]
+    if design.row_labels and (witness := result.threshold.witness):
+        threshold["lost_row_labels"] = [design.row_labels[row] for row in witness.lost_rows]
     return {
         "n": design.shape[0],
         "p": design.shape[1],
         "s": result.s,
+        "lost_rows": result.conclusions.lost_rows,
         "normalization": result.normalization,
         "recovery_threshold": threshold,
         "constants": entries,
@@ -113,6 +124,11 @@ def _print(design: "Design", result: "Verification") -> None:
         f"{n:,} × {p:,}, s = {result.s}, normalisation: {result.normalization}. "
         "Columns count from 0.\n"
     )
+    if lost := result.conclusions.lost_rows:
+        print_paragraph(
+            f"All that follows is the worst case {with_rows_lost(lost)} and left out of the "
+            "decoding. X and z stand for the rows that remain.\n"
+        )
     for line in (*_recovery(design, result), "", *_oracle_inequalities(result.conclusions)):
         print_paragraph(line)
     if result.constants:
@@ -127,7 +143,8 @@ def _print(design: "Design", result: "Verification") -> None:
     for text, verdict in result.requirements.items():
         advice = f". {_advice(result.obstacles[text])}" if text in result.obstacles else "."
         print_paragraph(f"Required {text}: {verdict}{advice}")
-    print_paragraph(f"In short, exact recovery is {_threshold_text(result.conclusions)}.")
+    loss = f"{with_rows_lost(lost)}, " * (lost > 0)
+    print_paragraph(f"In short, {loss}exact recovery is {_threshold_text(result.conclusions)}.")
 
 
 def _threshold_text(conclusions: "Conclusions") -> str:
@@ -144,8 +161,13 @@ def _recovery(design: "Design", result: "Verification") -> Iterator[str]:
         yield f"{opening}, on these columns:"
         yield f"  {listed(design, witness.support, _FAILING_COLUMNS_SHOWN)}"
         yield f"  with the signs {' '.join(signs[:_FAILING_COLUMNS_SHOWN])}"
+        if witness.lost_rows:
+            yield f"  without {named_rows(design, witness.lost_rows)}"
+        elif conclusions.lost_rows:
+            yield "  whichever rows are lost, and also if none is"
     elif conclusions.failing_s:
-        yield f"{opening}, as any {design.shape[0] + 1:,} columns are dependent."
+        kept_rows = design.shape[0] - conclusions.lost_rows
+        yield f"{opening}, as any {kept_rows + 1:,} columns are dependent."
     else:
         yield f"{opening}."
     if conclusions.recovery_s:
@@ -172,7 +194,8 @@ def _oracle_inequalities(conclusions: "Conclusions") -> Iterator[str]:
 
     s, pair, verdict = conclusions.s, conclusions.oracle_pair, conclusions.expander
     status = "does not apply: this is no left-regular graph" if verdict is None else f"is {verdict}"
-    yield f"de Castro's hypothesis, a ({2 * s}, {EXPANDER_EPSILON})-expander, {status}."
+    if not conclusions.lost_rows:
+        yield f"de Castro's hypothesis, a ({2 * s}, {EXPANDER_EPSILON})-expander, {status}."
     if conclusions.udp is None:
         yield f"No oracle inequality is proved at s = {s}: it needs UDP with κ < {RECOVERY_KAPPA}."
     if pair:

@@ -28,8 +28,21 @@ _KINDS: tuple[type[Constant], ...] = (
 CONSTANTS = {kind.name: kind for kind in _KINDS}
 
 
-def constant_kind(name: object, design: Design) -> type[Constant]:
+NOT_COVERING_LOST_ROWS = tuple(kind.name for kind in _KINDS if not kind.covers_lost_rows)
+
+
+def applicable(design: Design, lost_rows: int = 0) -> list[str]:
+    left_out = NOT_COVERING_LOST_ROWS if lost_rows else ()
+    return [kind.name for kind in _KINDS if kind.name not in left_out and kind.applies(design)]
+
+
+def constant_kind(name: object, design: Design, lost_rows: int = 0) -> type[Constant]:
     kind = CONSTANTS[choice("a constant", name, CONSTANTS)]
+    if lost_rows and not kind.covers_lost_rows:
+        raise ValueError(
+            f"lost rows are not covered for {kind.name}: verify it without them, or use one of "
+            f"{', '.join(applicable(design, lost_rows))}"
+        )
     if not kind.applies(design):
         raise ValueError(f"{kind.name} needs {kind.needs}")
     return kind

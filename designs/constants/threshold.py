@@ -30,7 +30,9 @@ _GAIN_OF_LONGER_SEARCH = 1.1
 _MAX_DECODED_ENTRIES = 2**25
 
 
-def recovery_threshold(X: DesignLike, time_limit: float | None = None) -> Bound[int]:
+def recovery_threshold(
+    X: DesignLike, time_limit: float | None = None, *, lost_rows: int = 0
+) -> Bound[int]:
     """Bound the largest s at which basis pursuit recovers every signal with s non-zeros.
 
     To recover a signal is to have it as the only solution of least ℓ₁ norm. That holds for every
@@ -44,6 +46,8 @@ def recovery_threshold(X: DesignLike, time_limit: float | None = None) -> Bound[
     time_limit : float, optional
         Seconds to search. By default the work is fixed: a few seconds' worth, or up to half a
         minute's for a design with thousands of rows.
+    lost_rows : int, default 0
+        Ask for recovery whichever rows, up to this many, are lost and left out of the decoding.
 
     Returns
     -------
@@ -52,11 +56,12 @@ def recovery_threshold(X: DesignLike, time_limit: float | None = None) -> Bound[
         p. The witness is a sparse vector γ with Xγ = 0 whose ``support`` of ``upper + 1`` columns
         holds at least half of its ℓ₁ norm, so ``witness.signal(p)`` is a signal that fails. The
         witness is None if none was found, and the upper end then comes from the shape alone.
+        ``witness.lost_rows`` names the rows without which the signal fails.
 
     Raises
     ------
     ValueError
-        If `X` is not a finite real matrix, or `time_limit` is negative.
+        If `X` is not a finite real matrix, or another argument is out of range.
 
     See Also
     --------
@@ -73,8 +78,11 @@ def recovery_threshold(X: DesignLike, time_limit: float | None = None) -> Bound[
     >>> threshold = designs.recovery_threshold(X)
     >>> threshold.lower, threshold.upper, threshold.witness.support
     (4, 4, (0, 1, 2, 3, 4))
+    >>> damaged = designs.recovery_threshold(X, lost_rows=5)
+    >>> damaged.upper, damaged.witness.support, damaged.witness.lost_rows
+    (0, (0,), (0, 5, 10, 15, 20))
     """
-    return searched_threshold(X, None, time_limit).bound()
+    return searched_threshold(X, None, time_limit, lost_rows).bound()
 
 
 def failing_signal(X: DesignLike, s: int, time_limit: float | None = None) -> Floats | None:
@@ -138,13 +146,16 @@ def _dense_signal(witness: Witness, p: int) -> Floats:
     return signal
 
 
-def searched_threshold(X: DesignLike, goal: int | None, time_limit: float | None) -> "Threshold":
+def searched_threshold(
+    X: DesignLike, goal: int | None, time_limit: float | None, lost_rows: int = 0
+) -> "Threshold":
     """Narrow the threshold until it is known, or until recovery at s = `goal` is decided."""
     budget, design = Budget(time_limit), with_exact_entries(X)
     if goal is not None:
         goal = integer(f"s, with p = {design.shape[1]},", goal, 1, design.shape[1])
     with one_blas_thread():
-        threshold = Threshold(begin_study(design, 1, budget.share(0.3), MAX_SEARCH_SIZE))
+        study = begin_study(design, 1, budget.share(0.5), MAX_SEARCH_SIZE, lost_rows=lost_rows)
+        threshold = Threshold(study)
         threshold.lower_the_upper_end(budget, 0.7, goal)
         threshold.raise_the_lower_end(budget, goal)
     return threshold
@@ -158,6 +169,10 @@ class Threshold:
         self.enumeration: Nullspace | None = None
         """The null space constant of the largest order that was enumerated for the lower end."""
 
+    @property
+    def kept_rows(self) -> int:
+        return self.study.design.shape[0] - self.study.lost_rows
+
     def proof(self) -> Proof:
         """The largest sparsity at which recovery is proved."""
         p = self.study.design.shape[1]
@@ -170,7 +185,7 @@ class Threshold:
         return vectors[0].failure(s) if vectors else None
 
     def bound(self) -> Bound[int]:
-        (n, p), proof = self.study.design.shape, self.proof()
+        n, p, proof = self.kept_rows, self.study.design.shape[1], self.proof()
         # Any n + 1 columns are dependent, and the larger half of their weights fails.
         upper, source = (n // 2, "more columns than rows") if p > n else (p, "always")
         size, witness = self.study.kernel.failing_size, None

@@ -13,7 +13,7 @@ from designs.constants.study.witness import Witness
 from designs.constants.threshold import searched_threshold
 from designs.design import Design, DesignLike, with_exact_entries
 from designs.simulation import intervals
-from designs.verification.wording import listed, witness_columns
+from designs.verification.wording import listed, named_rows, with_rows_lost, witness_columns
 from expanders._support.arguments import integer, rational, real
 from expanders.bound import Bound, Number, Verdict, interval_text
 from expanders.neighborhoods.collisions import obstacle_to_search
@@ -22,7 +22,9 @@ _COLUMNS_SHOWN = 32
 _MEASURE_INSTEAD = "measure typical signals with assert_success_rate"
 
 
-def assert_recovery(X: DesignLike, s: int, time_limit: float | None = None) -> None:
+def assert_recovery(
+    X: DesignLike, s: int, time_limit: float | None = None, *, lost_rows: int = 0
+) -> None:
     """Assert that basis pursuit is proved to recover every signal with up to s non-zeros.
 
     Parameters
@@ -33,6 +35,8 @@ def assert_recovery(X: DesignLike, s: int, time_limit: float | None = None) -> N
         The most non-zeros, from 1 to p.
     time_limit : float, optional
         Seconds to search, in place of the fixed work of `recovery_threshold`.
+    lost_rows : int, default 0
+        Assert it whichever rows, up to this many, are lost and left out of the decoding.
 
     Raises
     ------
@@ -51,12 +55,16 @@ def assert_recovery(X: DesignLike, s: int, time_limit: float | None = None) -> N
     1, 1, 1 at the columns 0, 1, 2. Recovery is proved up to s = 2. ...
     """
     __tracebackhide__ = True
-    threshold = searched_threshold(X, s, time_limit)
+    threshold = searched_threshold(X, s, time_limit, lost_rows)
     bound, design = threshold.bound(), threshold.study.design
     if bound.at_least(s):
         return
     proved = f"is proved up to s = {bound.lower}" if bound.lower else "is not proved for any s"
-    instead = f"assert_recovery(X, {bound.lower}), or " * (bound.lower > 0) + _MEASURE_INSTEAD
+    proved += f", {with_rows_lost(lost_rows)}" * (lost_rows > 0)
+    option = f", lost_rows={lost_rows}" * (lost_rows > 0)
+    instead = (
+        f"assert_recovery(X, {bound.lower}{option}), or " * (bound.lower > 0) + _MEASURE_INSTEAD
+    )
     if bound.upper >= s:
         known = f", and fails at s = {bound.upper + 1}" * (bound.upper < design.shape[1])
         raise AssertionError(
@@ -67,7 +75,7 @@ def assert_recovery(X: DesignLike, s: int, time_limit: float | None = None) -> N
     cause = f"; witness: the signal {_entries(design, witness)}" if witness else ""
     raise AssertionError(
         f"refuted: basis pursuit fails at s = {bound.upper + 1}"
-        f"{cause or f', as any {design.shape[0] + 1} columns are dependent'}. "
+        f"{cause or f', as any {threshold.kept_rows + 1} columns are dependent'}. "
         f"Recovery {proved}. Typical signals may still be recovered: see assert_success_rate."
     )
 
@@ -89,7 +97,7 @@ def assert_success_rate(X: DesignLike, s: int, sigma: float, rate: float, **opti
     rate : float
         The least success rate, above 0 and at most 1. The default 200 trials can show up to 0.98.
     **options
-        Passed to `assess`, such as ``amplitude``, ``signal``, ``noise``, ``trials`` and ``seed``.
+        Passed to `assess`, such as ``amplitude``, ``spread``, ``noise``, ``trials`` and ``seed``.
 
     Raises
     ------
@@ -137,7 +145,7 @@ def assert_expander(
     Parameters
     ----------
     X : Design, Graph, array or sparse matrix
-        A left-regular graph.
+        A left-regular graph, with or without signs.
     size : int
         The largest set.
     epsilon : int, float, Fraction or str
@@ -158,10 +166,10 @@ def assert_expander(
     """
     __tracebackhide__ = True
     design, limit = with_exact_entries(X), rational("epsilon", epsilon)
-    if design.graph is None:
+    if (graph := design.pattern) is None:
         raise AssertionError("refuted: the design is not a left-regular graph")
-    bound = expanders.expansion(design.graph, size, time_limit)
-    obstacle = obstacle_to_search(design.graph, min(size, design.graph.p))
+    bound = expanders.expansion(graph, size, time_limit)
+    obstacle = obstacle_to_search(graph, min(size, graph.p))
     _assert_at_most(design, f"ε({size})", bound, limit, obstacle)
 
 
@@ -300,9 +308,9 @@ def _assert_at_most(
 
 def _entries(design: Design, witness: Witness) -> str:
     values = ", ".join(f"{value:.3g}" for value in witness.support_values[:_COLUMNS_SHOWN])
-    return (
-        f"with the values {values} at the columns {listed(design, witness.support, _COLUMNS_SHOWN)}"
-    )
+    columns = listed(design, witness.support, _COLUMNS_SHOWN)
+    loss = f", without {named_rows(design, witness.lost_rows)}" if witness.lost_rows else ""
+    return f"with the values {values} at the columns {columns}{loss}"
 
 
 def _advice(obstacle: str, instead: str) -> str:

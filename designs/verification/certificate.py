@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from designs.constants.study.base import Study
+from designs.constants.study.base import COMPARISONS, Study
 from designs.constants.study.column_duals import ColumnDuals
 from designs.constants.study.constant import Constant
 from designs.constants.threshold import Threshold
@@ -18,8 +18,9 @@ from designs.verification.conclusions import Conclusions, oracle_pair
 from expanders._support.arguments import integer
 
 FORMAT = "expander-designs certificate"
-# Version 2 adds the failing signal, and null space constants of other orders than s.
-VERSION = 2
+# Version 2 adds the failing signal, and null space constants of other orders than s. Version 3
+# adds lost rows, the proofs from a pattern, and the checksums.
+VERSION = 3
 
 
 def assemble(
@@ -41,7 +42,7 @@ def assemble(
             "conclusions": conclusions,
             "claims": [Claim.of(c).entry() | {"evidence": c.evidence(duals)} for c in constants],
             "facts": {
-                "all_pairs": study.compared_all_pairs,
+                **{f"all_{name}": study.comparisons.get(name, False) for name in COMPARISONS},
                 "closest_pair": study.coherence.witness,
                 "searches": study.searches,
                 "column_duals": [each.vectors for each in duals],

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from designs.constants.definitions.nullspace import Nullspace
-from designs.constants.study.base import Study
-from designs.constants.study.column_duals import ColumnDuals
+from designs.constants.study.base import COMPARISONS, Study
 from designs.constants.study.constant import Constant
 from designs.constants.study.measuring import begin_study
 from designs.constants.study.rounding import CHECKING
@@ -26,8 +25,8 @@ from designs.guarantees.kappa import RECOVERY_KAPPA
 from designs.recipes import from_recipe
 from designs.verification.certificate import digest, read
 from designs.verification.conclusions import draw_conclusions, proved_pairs
+from designs.verification.wording import named_rows, with_rows_lost
 from expanders._support.arguments import integer, rational
-from expanders._support.budget import Budget
 from expanders._support.threads import one_blas_thread
 from expanders.bound import Bound, Verdict, interval_text
 from expanders.neighborhoods.collisions import MAX_SET_SIZE
@@ -142,6 +141,7 @@ def _check(design: Design, content: Content) -> CheckResult:
         )
         setting = f" at {constant.parameter} = {constant.value}" if constant.parameter else ""
         text = f"{constant.name} of order {claim['order']}{setting} in {interval_text(stated)}"
+        text += f", at worst {with_rows_lost(study.lost_rows)}" * (study.lost_rows > 0)
         as_labelled = [constant.order, stated.exact, stated.tight]
         if as_labelled != [claim[key] for key in ("order", "exact", "tight")]:
             problems.append(f"{text}: its order, `exact` or `tight` is wrong")
@@ -156,9 +156,9 @@ def _check(design: Design, content: Content) -> CheckResult:
         *_conclusion_problems(study, constants, conclusions),
     ]
     problems += wrong
-    recovery = () if wrong else tuple(_recovery_statements(conclusions))
+    recovery = () if wrong else tuple(_recovery_statements(study, conclusions))
 
-    repeated = ["all pairs of columns"] if facts["all_pairs"] else []
+    repeated = ["all pairs of columns"] if _comparisons(content) else []
     repeated += [f"all sets of {size} columns" for size, _ in facts["searches"]]
     if any(claim["evidence"].get("enumerated_columns") for claim in claims):
         repeated.append("the eigenvalues of the supports")
@@ -172,28 +172,33 @@ def _restore_study(design: Design, content: Content) -> Study:
     # The limit from a search also bounds larger sets, and the proved sparsity may rest on those.
     proved = integer("recovery_s", content["conclusions"]["recovery_s"], 0)
     sizes += [min(2 * proved, MAX_SET_SIZE)] if facts["searches"] else []
-    budget = Budget(work=inf if facts["all_pairs"] else 0)
-    study = begin_study(design, content["s"], budget, max(sizes, default=1), CHECKING)
+    size, lost_rows = max(sizes, default=1), content["conclusions"].get("lost_rows", 0)
+    study = begin_study(design, content["s"], _comparisons(content), size, CHECKING, lost_rows)
     study.adopt_pair(facts["closest_pair"])
     for size, limit in facts["searches"]:
         if not study.repeat_search(size, limit):
             raise ValueError(f"a new search of the sets of {size} columns contradicts the old one")
     for vectors in facts["column_duals"]:
-        if not study.whole:
-            raise ValueError("the matrix is too large to have a dual vector for each column")
-        study.duals.append(
-            ColumnDuals(study.whole.matrix, np.array(vectors, float), study.s, CHECKING)
-        )
+        study.adopt_duals(np.array(vectors, float))
     return study
 
 
+def _comparisons(content: Content) -> list[str]:
+    """The comparisons of all pairs of columns that the claims rest on."""
+    facts = content["facts"]
+    # Before version 3, the overlap was the comparison of a graph, or its claim's own evidence.
+    overlaps = facts["all_pairs"] or any("all_pairs" in c["evidence"] for c in content["claims"])
+    made = {"all_overlaps": overlaps, "all_products": False, **facts}
+    return [name for name in COMPARISONS if made[f"all_{name}"]]
+
+
 def _restore_constant(study: Study, claim: Content) -> Constant:
-    kind = constant_kind(claim["name"], study.design)
+    kind = constant_kind(claim["name"], study.design, study.lost_rows)
     value = claim["parameters"][kind.parameter] if kind.parameter else 0
     if kind is Nullspace:
         constant: Constant = Nullspace(study, s=claim["order"])
     else:
-        constant = kind.of(study, rational(f"the parameter of {kind.name}", value))
+        constant = kind(study, rational(f"the parameter of {kind.name}", value))
     constant.restore(claim["witness"], claim["evidence"])
     return constant
 
@@ -207,11 +212,16 @@ def _witness_problems(study: Study, stated: Content) -> Iterator[str]:
         yield "the failing signal is not shown to hold half of a kernel vector's ℓ₁ norm"
 
 
-def _recovery_statements(stated: Content) -> Iterator[str]:
+def _recovery_statements(study: Study, stated: Content) -> Iterator[str]:
+    loss = f", {with_rows_lost(study.lost_rows)}" * (study.lost_rows > 0)
     if stated["recovery_s"]:
-        yield f"basis pursuit recovers every signal up to s = {stated['recovery_s']:,}"
+        yield f"basis pursuit recovers every signal up to s = {stated['recovery_s']:,}{loss}"
     if size := stated.get("failing_s"):
-        signal = "the stated signal" if stated.get("failing_witness") else "some signal"
+        signal = f"some signal{loss}"
+        if witness := stated.get("failing_witness"):
+            signal = "the stated signal"
+            if rows := witness.get("lost_rows"):
+                signal += f", without {named_rows(study.design, rows)}"
         yield f"basis pursuit fails at s = {size:,}, on {signal}"
 
 

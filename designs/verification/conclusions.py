@@ -32,11 +32,15 @@ class Conclusions:
     failing_witness : Witness or None
         A kernel vector with at least half of its ℓ₁ norm on a support of `failing_s` columns.
     expander : Verdict or None
-        On the claim that the design is a (2s, 1/12)-expander. None if it is no graph.
+        On the claim that the design is a (2s, 1/12)-expander. None if it is no graph, or if
+        rows may be lost.
     oracle_pair : UdpPair or None
         The best pair (κ, Δ) with κ < ½, at the largest sparsity up to s that has one.
     udp : UdpPair or None
         That pair, if it holds at s itself.
+    lost_rows : int
+        What is proved holds whichever rows, up to this many, are lost. What fails does so without
+        the rows that its witness names.
 
     Examples
     --------
@@ -53,6 +57,7 @@ class Conclusions:
     failing_witness: Witness | None
     expander: Verdict | None
     oracle_pair: UdpPair | None
+    lost_rows: int = 0
 
     @property
     def udp(self) -> UdpPair | None:
@@ -72,6 +77,7 @@ def draw_conclusions(study: Study, constants: Sequence[Constant]) -> Conclusions
         failing_witness=threshold.witness,
         expander=study.is_expander(),
         oracle_pair=best.pair if best else None,
+        lost_rows=study.lost_rows,
     )
 
 

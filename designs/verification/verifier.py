@@ -1,6 +1,6 @@
 """Share a budget among a design's constants, and collect the results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import floor
@@ -14,7 +14,7 @@ from designs.constants.study.base import Study
 from designs.constants.study.constant import Constant
 from designs.constants.study.graph_study import GraphStudy
 from designs.constants.study.measuring import begin_study, have_kernel_vectors
-from designs.constants.table import CONSTANTS, constant_kind
+from designs.constants.table import CONSTANTS, NOT_COVERING_LOST_ROWS, applicable, constant_kind
 from designs.constants.threshold import Threshold
 from designs.design import DesignLike, with_exact_entries
 from designs.guarantees.kappa import ORACLE_KAPPA, RECOVERY_KAPPA
@@ -96,6 +96,7 @@ def verify(
     c0: Number | str = 1,
     time_limit: float | None = None,
     require: Iterable[str] = (),
+    lost_rows: int = 0,
 ) -> Verification:
     """Bound a design's constants and its recovery threshold, and draw the conclusions.
 
@@ -118,6 +119,10 @@ def verify(
         Seconds for the whole call. By default the work is fixed, at about ten seconds' worth.
     require : iterable of str, optional
         Claims such as ``"nullspace<1/2"``, whose constants get most of the budget.
+    lost_rows : int, default 0
+        Bound the worst case over all sets of up to this many rows that are lost and left out of the
+        decoding. That does not cover ``expansion``, ``rip1``, ``coherence``, ``rip2`` and de
+        Castro's hypothesis, which are then left out.
 
     Returns
     -------
@@ -136,27 +141,21 @@ def verify(
     {'overlap<=1': 'proved', 'nullspace<0.1': 'refuted'}
     """
     budget, design = Budget(time_limit, 2 * DEFAULT_WORK), with_exact_entries(X)
+    lost_rows = integer("lost_rows", lost_rows, 0)
     requirements = {text: Requirement.parse(text) for text in _texts(require)}
     if constants is None:
-        constants = [name for name, kind in CONSTANTS.items() if kind.applies(design)]
+        constants = applicable(design, lost_rows)
     required = {requirement.name for requirement in requirements.values()}
-    wanted = {constant_kind(name, design) for name in [*_texts(constants), *required]}
+    wanted = {constant_kind(name, design, lost_rows) for name in [*_texts(constants), *required]}
     size = 2 * integer("s", s) if set_size is None else integer("set_size", set_size)
     size = min(size, design.shape[1])
-    values = {
-        "set_size": Fraction(size),
-        "kappa": rational("kappa", kappa),
-        "c0": rational("c0", c0),
-    }
+    kappa, c0 = rational("kappa", kappa), rational("c0", c0)
 
     with one_blas_thread():
-        study = begin_study(design, s, budget.share(0.75), size)
-        asked = {
-            name: kind.of(study, values.get(kind.parameter or "", Fraction(0)))
-            for name, kind in CONSTANTS.items()
-            if kind in wanted
-        }
-        _search_for_kernel_vectors(study, list(asked.values()), budget)
+        study = begin_study(design, s, budget.share(0.75), size, lost_rows=lost_rows)
+        asked = _constants(study, wanted, size, kappa, c0)
+        kernel_budget = study.kernel_search.budget_from(budget, 0.3)
+        _search_for_kernel_vectors(study, list(asked.values()), kernel_budget)
         _search([asked[name] for name in asked if name in required], budget.share(0.8))
         supporting = _search_for_conclusions(study, asked, budget.share(0.55 if asked else 0.8))
         threshold = Threshold(study, [*asked.values(), *supporting])
@@ -199,7 +198,39 @@ def conclude(X: DesignLike, s: int) -> Conclusions:
         return draw_conclusions(study, _search_for_conclusions(study, {}, budget))
 
 
+def survey(
+    X: DesignLike, s: int, constants: Iterable[str], work: float
+) -> tuple[Conclusions, dict[str, Claim]]:
+    """`conclude`, and then those of the named constants that apply, within `work` for them all."""
+    budget = Budget()
+    with one_blas_thread():
+        study = begin_study(X, s, budget.share(0.75))
+        supporting = _search_for_conclusions(study, {}, budget)
+        kinds = [CONSTANTS[name] for name in constants if CONSTANTS[name].applies(study.design)]
+        asked = _constants(study, kinds, study.double_size, ORACLE_KAPPA, Fraction(1))
+        searched, budget = list(asked.values()), Budget(work=work)
+        _search_for_kernel_vectors(study, searched, budget.share(0.6))
+        _search(searched, budget.capped(0.4 * work))
+        have_kernel_vectors(searched)
+    claims = {name: Claim.of(constant) for name, constant in asked.items()}
+    return draw_conclusions(study, [*searched, *supporting]), claims
+
+
+def _constants(
+    study: Study, kinds: Collection[type[Constant]], set_size: int, kappa: Fraction, c0: Fraction
+) -> dict[str, Constant]:
+    values = {"set_size": Fraction(set_size), "kappa": kappa, "c0": c0, None: Fraction(0)}
+    return {
+        name: kind(study, values[kind.parameter])
+        for name, kind in CONSTANTS.items()
+        if kind in kinds
+    }
+
+
 def _notes(study: Study, threshold: Bound[int], claims: Iterable[Claim]) -> Iterator[str]:
+    if study.lost_rows:
+        names = ", ".join(NOT_COVERING_LOST_ROWS) + " and de Castro's hypothesis"
+        yield f"Lost rows are not covered for {names}, so these are left out."
     if threshold.witness is None and threshold.lower < study.design.shape[1]:
         advice = "; a longer time limit may find one" * study.kernel_search.needs_more_time
         yield f"No signal that fails was found{advice}."
@@ -226,7 +257,6 @@ def _search_for_kernel_vectors(study: Study, constants: Sequence[Constant], budg
     """Look for a failing signal, and for witnesses of the constants that cannot find their own."""
     search, threshold = study.kernel_search, Threshold(study)
     needy = [constant for constant in constants if not constant.closes_quickly]
-    budget = search.budget_from(budget, 0.3)
     search.seek_failure(budget, lambda: threshold.is_settled() and have_kernel_vectors(needy))
     search.seek_shares(budget, lambda: have_kernel_vectors(needy))
 
@@ -236,7 +266,7 @@ def _search_for_conclusions(
 ) -> list[Constant]:
     """Return the constants that were not asked for, but that the conclusions rest on."""
     used: list[Constant] = []
-    if isinstance(study, GraphStudy):
+    if isinstance(study, GraphStudy) and not study.lost_rows:
         used.append(Expansion(study, Fraction(study.double_size)))
         if study.is_expander() is Verdict.UNDECIDED:
             used[0].search(budget.share(0.4))

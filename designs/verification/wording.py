@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from designs.design import Design
 
+_ROWS_SHOWN = 32
+
 
 def witness_columns(witness: Any) -> tuple[int, ...]:
     """The support of a vector, or the columns of a witness that is a set."""
@@ -14,6 +16,17 @@ def witness_columns(witness: Any) -> tuple[int, ...]:
 
 def listed(design: "Design", columns: Sequence[int], most: int) -> str:
     """The first `most` columns, each with its label if it has one."""
-    labels = design.column_labels
-    shown = [f"{column} ({labels[column]})" if labels else str(column) for column in columns[:most]]
-    return ", ".join(shown) + f" and {len(columns) - most:,} more" * (len(columns) > most)
+    return _listed(design.column_labels, columns, most)
+
+
+def named_rows(design: "Design", rows: Sequence[int]) -> str:
+    return f"row{'s' * (len(rows) > 1)} {_listed(design.row_labels, rows, _ROWS_SHOWN)}"
+
+
+def with_rows_lost(count: int) -> str:
+    return "with any one row lost" if count == 1 else f"with any {count:,} rows lost"
+
+
+def _listed(labels: Sequence[str] | None, indices: Sequence[int], most: int) -> str:
+    shown = [f"{index} ({labels[index]})" if labels else str(index) for index in indices[:most]]
+    return ", ".join(shown) + f" and {len(indices) - most:,} more" * (len(indices) > most)

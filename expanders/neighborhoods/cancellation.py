@@ -109,7 +109,7 @@ def subcode_columns(graph: Graph, count: int) -> Ints:
     field, places = finite_field(code.q), _place_values(code)
     # A leading digit with few values would leave most of the subcode outside the graph.
     used = places.size - (4 * code.p < int(places[-1]) * int(code.radices[places.size - 1]))
-    members = np.zeros((1, places.size), np.int64)
+    members: Ints = np.zeros((1, places.size), np.int64)
     for zeros in reversed(range(min(used, code.degree))):
         if len(members) >= 4 * count:
             break

@@ -51,7 +51,7 @@ class Collisions:
         self.limits = collision_limits(graph, overlap.upper, self.size, self.searched)
         self._expansions: dict[int, Bound[Fraction]] = {}
         self.found = np.full(self.size + 1, -1)
-        self._witnesses = [np.empty(0, np.int64)] * (self.size + 1)
+        self._witnesses: list[Ints] = [np.empty(0, np.int64)] * (self.size + 1)
         pair = list(overlap.witness or ())
         self.record(np.array(pair + [j for j in range(self.size) if j not in pair]))
         self._searches: dict[tuple[int, bool], ExactSearch] = {}

@@ -27,8 +27,8 @@ def row_lists(table: Ints, n: int) -> tuple[Ints, Ints]:
     starts = np.zeros(n + 2, np.int64)
     for row in table.ravel():
         starts[row + 2] += 1
-    for row in range(n):
-        starts[row + 2] += starts[row + 1]
+    for place in range(n):
+        starts[place + 2] += starts[place + 1]
     columns = np.empty(table.size, np.uint32)
     for column in range(len(table)):
         for row in table[column]:

@@ -15,6 +15,8 @@ from expanders.neighborhoods.kernels import closest_later
 NO_PAIR = "there is no pair of columns"
 _BLOCKS_PER_ROUND = 8
 _BLOCK_WORK = 1e7
+# Every closed form rests on the overlap, so by default all pairs get up to this much work.
+_MAX_DEFAULT_WORK = 1.5e10
 
 
 def overlap(graph: Graph, time_limit: float | None = None) -> Bound[int]:
@@ -25,7 +27,7 @@ def overlap(graph: Graph, time_limit: float | None = None) -> Bound[int]:
     graph : Graph
         A left-regular graph.
     time_limit : float, optional
-        Seconds to search. By default the work is fixed, at a few seconds' worth.
+        Seconds to search. By default the work is fixed, at up to about ten seconds' worth.
 
     Returns
     -------
@@ -55,14 +57,22 @@ def bound_overlap(graph: Graph, budget: Budget) -> Bound[int]:
     count = 1 if incidence.transitive else incidence.columns.size
     width = max(1, int(_BLOCK_WORK / incidence.column_work))
     best, done = closest_later(incidence.lists, 0, 1), 1
+    needed = count * incidence.column_work / 2
+    is_default = not budget.timed and not budget.exhausted
+    is_granted = is_default and needed <= _MAX_DEFAULT_WORK and graph.overlap_bound == graph.degree
     if not incidence.complete:
-        budget = budget.capped(20 * _BLOCK_WORK)
-    while done < count and best[0] < graph.overlap_bound and not budget.exhausted:
+        budget, is_granted = budget.capped(20 * _BLOCK_WORK), False
+    while done < count and best[0] < graph.overlap_bound:
+        # An overlap of half the degree proves next to nothing, and is not worth the extra work.
+        if budget.exhausted and not (is_granted and 2 * best[0] < graph.degree):
+            break
         stop = min(count, done + _BLOCKS_PER_ROUND * width)
         spans = [(start, min(stop, start + width)) for start in range(done, stop, width)]
         found = in_threads(lambda span: closest_later(incidence.lists, *span), spans)
         best = max(best, *found, key=lambda pair: pair[0])
-        budget.spend((stop - done) * incidence.column_work * (1 - done / count))
+        budget.spend(
+            min(budget.remaining, (stop - done) * incidence.column_work * (1 - done / count))
+        )
         done = stop
 
     shared, *pair = best

@@ -64,6 +64,7 @@ def compatibility(
 
 class Compatibility(DualConstant):
     name = "compatibility"
+    covers_lost_rows = True
     parameter = "c0"
     sign = -1
 

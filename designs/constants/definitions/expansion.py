@@ -16,7 +16,7 @@ from expanders.neighborhoods.collisions import obstacle_to_search
 class Expansion(Constant):
     name = "expansion"
     parameter = "set_size"
-    needs = "a left-regular graph: equal non-zeros, and as many in every column"
+    needs = "a left-regular graph: non-zeros of one size, and as many in every column"
 
     def __init__(self, study: GraphStudy, value: Fraction) -> None:
         super().__init__(study, value)
@@ -25,7 +25,7 @@ class Expansion(Constant):
 
     @classmethod
     def applies(cls, design: Design) -> bool:
-        return design.graph is not None
+        return design.pattern is not None
 
     @property
     def order(self) -> int:

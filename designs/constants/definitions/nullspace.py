@@ -61,6 +61,7 @@ def nullspace(X: DesignLike, s: int, time_limit: float | None = None) -> Bound[A
 
 class Nullspace(DualConstant):
     name = "nullspace"
+    covers_lost_rows = True
 
     def __init__(self, study: Study, value: Fraction = Fraction(0), s: int | None = None) -> None:
         """The order `s` is the study's by default. The recovery threshold needs others too."""

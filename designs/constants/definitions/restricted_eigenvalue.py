@@ -92,6 +92,8 @@ class RestrictedEigenvalue(Compatibility):
         rounding = self.rounding
         for proof in super().proofs():
             yield replace(proof, limit=max(0.0, rounding.down(proof.limit / sqrt(self.s))))
+        if self.study.lost_rows:
+            return
         shortest, longest = self.study.column_lengths
         if self._least_eigenvalue > 0:
             yield Proof(

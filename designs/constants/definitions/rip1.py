@@ -26,7 +26,8 @@ _BUILD_WORK = 1e6
 def rip1(X: DesignLike, s: int, time_limit: float | None = None) -> Bound[Any]:
     """Bound δ₁(s) = 1 − min ‖Xγ‖₁/‖γ‖₁ over s-sparse γ, with the columns scaled to unit ℓ₁ norm.
 
-    For a left-regular graph it is at most 2ε(s) [1]_.
+    For a left-regular graph, with or without signs, it is at most 2ε(s) [1]_. For 0/1 columns with
+    at least d ones, of which any two share at most ω, it is at most (s − 1)·ω/d.
 
     Parameters
     ----------
@@ -85,7 +86,7 @@ class Rip1(DualConstant):
         yield from self.study.rip1_proofs()
 
     def closed_forms_may_reach(self, limit: Number) -> bool:
-        graph = self.study.design.graph
+        graph = self.study.design.pattern
         return graph is not None and not obstacle_to_search(graph, self.s)
 
     def note_on(self, proof: Proof) -> str:

@@ -109,6 +109,7 @@ def hs1(X: DesignLike, s: int, kappa: Number | str, time_limit: float | None = N
 
 class Udp(DualConstant):
     name = "udp"
+    covers_lost_rows = True
     parameter = "kappa"
 
     def divisor(self, sizes: Any) -> Any:

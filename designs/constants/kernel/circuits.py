@@ -140,12 +140,13 @@ def prove(
         entries = sorted(
             filter(lambda e: e[1], zip(block.columns[used].tolist(), weights, strict=True))
         )
-        return known.add(*zip(*entries, strict=True))
+        columns, values = zip(*entries, strict=True)
+        return known.add(columns, values, block.lost_rows)
 
     def in_floats(places: Ints) -> KernelVector | None:
         places = places[np.argsort(block.columns[places])]
         values = gamma[places] / abs(gamma).max()
-        return known.add(block.columns[places].tolist(), tuple(values.tolist()))
+        return known.add(block.columns[places].tolist(), tuple(values.tolist()), block.lost_rows)
 
     attempts: list[Callable[[], KernelVector | None]]
     attempts = [partial(in_floats, used), in_integers, partial(in_floats, np.arange(gamma.size))]

@@ -21,6 +21,7 @@ from designs.constants.kernel.circuits import (
 )
 from designs.constants.kernel.vectors import KernelVectors
 from designs.constants.study.block import Block, compact_columns
+from designs.constants.study.lost_rows import harmful_rows
 from designs.design import Design
 from expanders._support.budget import DEFAULT_WORK, Budget
 from expanders.graph import Floats, Ints
@@ -71,10 +72,14 @@ def _affordable_columns(shape: PoolShape, most: int, work: float) -> int:
 
 
 class KernelSearch:
-    """Adds vectors to `known`. `suspects` are small sets of columns that may be dependent."""
+    """Adds vectors to `known`. `suspects` are small sets of columns that may be dependent.
+
+    Where rows may be lost, the pools lack those that do the most harm to the first suspect.
+    """
 
     def __init__(self, known: KernelVectors, suspects: Sequence[Sequence[int]]) -> None:
         self._known, self._design, self._suspects = known, known.design, suspects
+        self._lost_rows = self._harmful_rows(suspects[0])
         self._pool: Pool | None = None
         """The pool that has shown the smallest failure."""
         self._pool_failure = np.inf
@@ -155,9 +160,13 @@ class KernelSearch:
             gamma[used] = on_used
         prove(self._known, block, gamma, size, budget)
 
+    def _harmful_rows(self, columns: Sequence[int]) -> tuple[int, ...]:
+        count = self._known.most_lost
+        return harmful_rows(self._design, columns, count) if count else ()
+
     def _try_small_sets(self, budget: Budget) -> None:
         for columns in self._suspects:
-            block = Block.of(self._design, columns)
+            block = Block.of(self._design, columns, self._harmful_rows(columns))
             if (kernel := LocalKernel(block.matrix)).dimension:
                 prove(self._known, block, kernel.circuit(np.eye(len(columns))[0], 1), 1, budget)
         if self._design.graph and (halves := cancelling_sets(self._design.graph, budget)):
@@ -215,7 +224,7 @@ class KernelSearch:
             return None
         if not (columns := first_columns(size)).size:
             return None
-        matrix = compact_columns(self._design, columns)
+        matrix = compact_columns(self._design, columns, self._lost_rows)
         return _Choice(columns, matrix, PoolShape.of(matrix))
 
     def _starts(self, pool: Pool, turn: int) -> Ints:
@@ -251,7 +260,7 @@ class KernelSearch:
 
     def _refine(self, estimate: Estimate, budget: Budget, size: int | None) -> None:
         """Prove the best vector near an estimate: for `size`, or with None for a small failure."""
-        block = Block.of(self._design, estimate.columns)
+        block = Block.of(self._design, estimate.columns, self._lost_rows)
         if not budget.take(refining_work(*block.matrix.shape)):
             return
         kernel = LocalKernel(block.matrix)

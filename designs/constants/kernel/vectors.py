@@ -8,6 +8,7 @@ from functools import cached_property
 from math import fsum, inf
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack, qr
 
 from designs.constants.kernel.exact import annihilates, with_rows_separated
@@ -16,6 +17,7 @@ from designs.constants.study.rounding import Rounding
 from designs.constants.study.witness import Witness
 from designs.design import Design
 from designs.guarantees.kappa import RECOVERY_KAPPA
+from expanders._support.arguments import integer
 from expanders.bound import Number
 from expanders.graph import Floats
 
@@ -24,7 +26,7 @@ Values = tuple[float, ...] | tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class KernelVector:
-    """A vector whose ℓ₁ distance from the kernel is at most `distance`.
+    """A vector within `distance`, in ℓ₁, of the kernel of the design without `lost_rows`.
 
     The distance is 0 for integers that cancel exactly, and infinite if nothing is proved.
     """
@@ -33,6 +35,7 @@ class KernelVector:
     values: Values
     distance: float
     rounding: Rounding
+    lost_rows: tuple[int, ...] = ()
 
     @cached_property
     def _sizes(self) -> dict[int, int | float]:
@@ -64,7 +67,8 @@ class KernelVector:
 
     def witness(self, s: int) -> Witness:
         """The vector with its s largest entries as S."""
-        return Witness(self.columns, self.values, tuple(sorted(self._largest(s))), in_kernel=True)
+        support = tuple(sorted(self._largest(s)))
+        return Witness(self.columns, self.values, support, in_kernel=True, lost_rows=self.lost_rows)
 
     def failure(self, s: int) -> Witness | None:
         """The witness of a signal with at most s non-zeros that basis pursuit does not recover.
@@ -85,32 +89,46 @@ class KernelVector:
         rest = tuple(sorted({*self.columns} - {*failure.support}))
         if not 0 < len(rest) <= len(failure.support) or self.share_on(rest) < RECOVERY_KAPPA:
             return None
-        return Witness(self.columns, tuple(-value for value in self.values), rest, in_kernel=True)
+        return replace(failure, values=tuple(-value for value in self.values), support=rest)
 
     def _largest(self, s: int) -> list[int]:
         return list(self._sizes)[:s]
 
 
 class KernelVectors:
-    """The kernel vectors that are known for one design. Each is proved only once."""
+    """The known kernel vectors of a design that may lose `most_lost` rows. Each is proved once."""
 
-    def __init__(self, design: Design, rounding: Rounding) -> None:
-        self.design, self._rounding = design, rounding
-        self._vectors: dict[tuple[tuple[int, ...], Values], KernelVector] = {}
+    def __init__(self, design: Design, rounding: Rounding, most_lost: int = 0) -> None:
+        self.design, self._rounding, self.most_lost = design, rounding, most_lost
+        self._vectors: dict[tuple[tuple[int, ...], Values, tuple[int, ...]], KernelVector] = {}
 
-    def add(self, columns: Iterable[int], values: Values) -> KernelVector:
-        """Evaluate a vector that is thought to lie in the kernel, and keep it."""
-        key = tuple(columns), values
+    def add(
+        self, columns: Iterable[int], values: Values, lost_rows: tuple[int, ...] = ()
+    ) -> KernelVector:
+        """Evaluate a vector that is thought to lie in the kernel without these rows, and keep it.
+
+        It names only those of the rows on which it is not proved to vanish.
+        """
+        key = tuple(columns), values, lost_rows
         if key not in self._vectors:
-            vector = KernelVector(*key, inf, self._rounding)
-            self._vectors[key] = replace(vector, distance=self._distance(vector))
+            integer("the number of a witness's lost rows", len(lost_rows), 0, self.most_lost)
+            for row in lost_rows:
+                integer("a lost row", row, 0, self.design.shape[0] - 1)
+            vector = KernelVector(key[0], values, inf, self._rounding, lost_rows)
+            for rows in dict.fromkeys([self._rows_with_residual(vector), lost_rows]):
+                if vector.distance == inf:
+                    vector = replace(vector, lost_rows=rows)
+                    vector = replace(vector, distance=self._distance(vector))
+            self._vectors[key] = vector
         return self._vectors[key]
 
     def share_of(self, witness: Witness) -> Number:
         """What a witness proves of the share that a kernel vector has on its support."""
         if not witness.in_kernel:
             return Fraction(0)
-        return self.add(witness.columns, witness.values).share_on(witness.support)
+        return self.add(witness.columns, witness.values, witness.lost_rows).share_on(
+            witness.support
+        )
 
     def best(self, s: int) -> KernelVector | None:
         """The vector whose s largest entries have the largest share. Ties go to the sparsest."""
@@ -118,9 +136,16 @@ class KernelVectors:
         return max(proved, key=lambda vector: (vector.share(s), -len(vector.columns)), default=None)
 
     def by_failing_size(self) -> list[KernelVector]:
-        """The vectors that show a failure, with the smallest and clearest failure first."""
+        """The vectors that show a failure, by its size, then its lost rows, then its clarity."""
         failing = [(size, v) for v in self._vectors.values() if (size := v.failing_size)]
-        failing.sort(key=lambda item: (item[0], -item[1].share(item[0]), len(item[1].columns)))
+        failing.sort(
+            key=lambda item: (
+                item[0],
+                len(item[1].lost_rows),
+                -item[1].share(item[0]),
+                len(item[1].columns),
+            )
+        )
         return [vector for _, vector in failing]
 
     @property
@@ -128,11 +153,23 @@ class KernelVectors:
         """The fewest non-zeros of a signal that is proved to fail."""
         return min(filter(None, (v.failing_size for v in self._vectors.values())), default=None)
 
+    def _rows_with_residual(self, vector: KernelVector) -> tuple[int, ...]:
+        if not vector.lost_rows:
+            return ()
+        largest = max(map(abs, vector.values)) or 1
+        gamma = np.array([value / largest for value in vector.values])
+        entries = sparse.coo_array(self.design.columns(vector.columns))
+        terms = entries.data * gamma[entries.coords[1]]
+        on_rows = {row: terms[entries.coords[0] == row] for row in vector.lost_rows}
+        return tuple(row for row, on in on_rows.items() if abs(on.sum()) > 1e-9 * abs(on).sum())
+
     def _distance(self, vector: KernelVector) -> float:
+        columns, lost_rows = vector.columns, vector.lost_rows
         whole = tuple(value for value in vector.values if isinstance(value, int))
         if len(whole) == len(vector.values):
-            return 0 if annihilates(compact_columns(self.design, vector.columns), whole) else inf
-        matrix = Block.of(self.design, vector.columns).matrix
+            entries = compact_columns(self.design, columns, lost_rows)
+            return 0 if annihilates(entries, whole) else inf
+        matrix = Block.of(self.design, columns, lost_rows).matrix
         gamma, separated = np.array(vector.values, float), with_rows_separated(matrix)
         forms = [matrix] if separated is matrix else [matrix, separated]
         with np.errstate(all="ignore"):

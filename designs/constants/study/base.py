@@ -1,10 +1,11 @@
 """The facts about one design that several constants draw on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from designs.constants.study import column_duals
 from designs.constants.study.block import Block
 from designs.constants.study.column_duals import ColumnDuals
 from designs.constants.study.cosines import unit_columns
+from designs.constants.study.flattening import flattened_vectors
 from designs.constants.study.programs import Programs
 from designs.constants.study.proof import Proof
 from designs.constants.study.rounding import Rounding
@@ -30,7 +32,7 @@ MAX_WHOLE_COLUMNS = 4096
 MAX_WHOLE_ENTRIES = 2**23
 _SAMPLE_ENTRIES = 2**18
 # The LP for each column seldom improves on the flattened dual vectors by more than this factor.
-_GAIN_OF_COLUMN_PROGRAMS = 1.5
+_GAIN_OF_COLUMN_PROGRAMS = 1.25
 
 
 class ProvedPair(NamedTuple):
@@ -39,17 +41,43 @@ class ProvedPair(NamedTuple):
     """The dual vectors of the columns, if the pair comes from them."""
 
 
+class Setting(NamedTuple):
+    design: Design
+    s: int
+    rounding: Rounding
+    lost_rows: int
+    """Every proof must hold whichever rows, up to this many, are lost."""
+
+
+COMPARISONS = ("pairs", "overlaps", "products")
+"""What a study may compute of all pairs of columns: their cosines, the rows that they share, and
+the products of one's pattern with the other's values."""
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """The budget for comparing all pairs of columns, or the `COMPARISONS` to repeat at any cost."""
+
+    source: Budget | Collection[str]
+
+    def budget(self, name: str, share: float) -> Budget:
+        if isinstance(self.source, Budget):
+            return self.source.share(share)
+        return Budget(work=inf if name in self.source else 0)
+
+
 class Study(ABC):
     """A design at the sparsity s, with what has been proved of it so far.
 
     Facts are only ever added. The closed forms are those of a subclass: `GraphStudy` for a
-    left-regular graph, and `MatrixStudy` for any other matrix.
+    left-regular graph, `SignedStudy` for one with signs, `SparseStudy` for another matrix with
+    zeros, and `MatrixStudy` for the rest.
     """
 
-    def __init__(self, design: Design, s: int, rounding: Rounding) -> None:
-        self.design, self.s, self.rounding = design, s, rounding
+    def __init__(self, setting: Setting) -> None:
+        self.design, self.s, self.rounding, self.lost_rows = setting
         self.duals: list[ColumnDuals] = []
-        self.kernel = KernelVectors(design, rounding)
+        self.kernel = KernelVectors(self.design, self.rounding, self.lost_rows)
         self.programs = Programs()
         self._solved_column_programs = False
         self._tried_duals_with = 0.0
@@ -65,8 +93,8 @@ class Study(ABC):
 
     @property
     @abstractmethod
-    def compared_all_pairs(self) -> bool:
-        """Whether the upper end of the coherence rests on a comparison of all pairs of columns."""
+    def comparisons(self) -> dict[str, bool]:
+        """For some of the `COMPARISONS`, whether a bound rests on it."""
 
     @abstractmethod
     def adopt_pair(self, pair: ArrayLike | None) -> None:
@@ -84,12 +112,21 @@ class Study(ABC):
     def closed_forms_may_improve(self, s: int, kappa: Number) -> bool:
         """Whether more time might let the closed forms prove UDP at s with this κ."""
 
+    @property
+    def overlap(self) -> Bound[int]:
+        """The most rows that two columns share."""
+        n = self.design.shape[0]
+        return Bound.between(0, "always", n, "always")
+
+    def adopt_overlap(self, pair: ArrayLike | None) -> None:  # noqa: B027
+        """Let these two columns, measured here, be the lower end of the overlap."""
+
     def recovery_proofs(self) -> Iterator[Proof]:
         """Sparsities up to which basis pursuit recovers every signal, besides those from pairs."""
         yield from ()
 
     def is_expander(self) -> Verdict | None:
-        """The verdict on de Castro's hypothesis, or None if the design is no graph."""
+        """The verdict on de Castro's hypothesis, or None if there is no graph or rows are lost."""
         return None
 
     def narrow_expansion(self, size: int, budget: Budget, below: Number = 2) -> None:  # noqa: B027
@@ -131,7 +168,8 @@ class Study(ABC):
     @property
     def suspects(self) -> list[tuple[int, ...]]:
         """Sets of one or two columns that are the likeliest to be dependent."""
-        return [self.coherence.witness] if self.coherence.witness else []
+        pair = self.coherence.witness
+        return [pair, pair[:1]] if pair else [(0,)]
 
     @cached_property
     def kernel_search(self) -> KernelSearch:
@@ -177,10 +215,10 @@ class Study(ABC):
             return
         self._tried_duals_with = budget.remaining
         if self.whole and self.design.nnz:
-            for vectors in column_duals.flattened_vectors(self.whole.matrix, budget.share(0.9)):
-                self._add_duals(self.whole.matrix, vectors, budget)
+            for vectors in flattened_vectors(self.whole.matrix, budget.share(0.9)):
+                self._add_duals(vectors, budget)
             if (optimal := column_duals.optimal_vectors(self.whole.matrix, budget)) is not None:
-                self._add_duals(self.whole.matrix, optimal, budget)
+                self._add_duals(optimal, budget)
                 self._solved_column_programs = True
 
     @property
@@ -200,6 +238,13 @@ class Study(ABC):
         least = min((duals.kappas[s - 1] for duals in self.duals), default=0)
         return bool(least < _GAIN_OF_COLUMN_PROGRAMS * kappa)
 
-    def _add_duals(self, matrix: Floats, vectors: Floats, budget: Budget) -> None:
-        budget.spend(column_duals.evaluation_work(*matrix.shape))
-        self.duals.append(ColumnDuals(matrix, vectors, self.s, self.rounding))
+    def adopt_duals(self, vectors: Floats) -> None:
+        """Evaluate a dual vector for each column, and keep them."""
+        if not self.whole:
+            raise ValueError("the matrix is too large to have a dual vector for each column")
+        matrix = self.whole.matrix
+        self.duals.append(ColumnDuals(matrix, vectors, self.s, self.lost_rows, self.rounding))
+
+    def _add_duals(self, vectors: Floats, budget: Budget) -> None:
+        budget.spend(column_duals.evaluation_work(*vectors.T.shape))
+        self.adopt_duals(vectors)

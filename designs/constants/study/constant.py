@@ -27,6 +27,8 @@ class Constant(ABC):
     """The name of the number, besides s, that the definition depends on."""
     needs: ClassVar[str] = ""
     """The kind of matrix that `applies` asks for."""
+    covers_lost_rows: ClassVar[bool] = False
+    """Whether the bound holds the worst value over all sets of rows that the study may lose."""
 
     def __init__(self, study: Study, value: Fraction = Fraction(0)) -> None:
         self.study, self.s, self.rounding, self.value = study, study.s, study.rounding, value
@@ -34,11 +36,6 @@ class Constant(ABC):
     @classmethod
     def applies(cls, design: Design) -> bool:
         return True
-
-    @classmethod
-    def of(cls, study: Study, value: Fraction) -> "Constant":
-        """The constant with this value of its parameter, for a design to which it applies."""
-        return cls(study, value)
 
     @property
     def order(self) -> int:

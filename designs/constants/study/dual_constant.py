@@ -93,7 +93,8 @@ class DualConstant(VectorConstant):
     @property
     def pattern_count(self) -> int:
         """How many patterns an enumeration has, or a number above MAX_PATTERNS if it cannot run."""
-        if not self.study.is_small:
+        # A pattern's dual vector would prove nothing of the design without some of its rows.
+        if self.study.lost_rows or not self.study.is_small:
             return MAX_PATTERNS + 1
         return pattern_count(self.study.design.shape[1], self.sizes, self.study.is_transitive)
 
@@ -109,6 +110,8 @@ class DualConstant(VectorConstant):
             return ""
         if self.closed_forms_may_reach(limit):
             return ""
+        if self.study.lost_rows:
+            return "no bound that covers every set of lost rows is strong enough"
         n, p = self.study.design.shape
         return (
             f"at s = {self.s:,} a {n:,} × {p:,} design has too many sign patterns to go through, "

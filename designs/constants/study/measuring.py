@@ -1,14 +1,16 @@
 """Begin a study, and narrow one constant by itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
-from designs.constants.study.base import Study
+from designs.constants.study.base import Comparisons, Setting, Study
 from designs.constants.study.constant import Constant
 from designs.constants.study.cosines import measure_cosines
 from designs.constants.study.graph_study import GraphStudy
 from designs.constants.study.matrix_study import MatrixStudy
 from designs.constants.study.rounding import CLAIMING, Rounding
+from designs.constants.study.signed_study import SignedStudy
+from designs.constants.study.sparse_study import SparseStudy, has_usable_pattern
 from designs.design import DesignLike, moderately_scaled, with_exact_entries
 from expanders._support.arguments import integer
 from expanders._support.budget import Budget
@@ -20,17 +22,32 @@ Kind = TypeVar("Kind", bound=Constant)
 
 
 def begin_study(
-    X: DesignLike, s: int, budget: Budget, set_size: int = 1, rounding: Rounding = CLAIMING
+    X: DesignLike,
+    s: int,
+    budget: Budget | Collection[str],
+    set_size: int = 1,
+    rounding: Rounding = CLAIMING,
+    lost_rows: int = 0,
 ) -> Study:
-    """Measure how close two columns come, which every closed form needs."""
-    design = moderately_scaled(with_exact_entries(X))
-    p = design.shape[1]
+    """Measure how close two columns come, which every closed form needs.
+
+    In place of a budget, a check names the comparisons of all pairs that it must repeat.
+    """
+    design, comparisons = moderately_scaled(with_exact_entries(X)), Comparisons(budget)
+    n, p = design.shape
     s = integer(f"s, with p = {p},", s, 1, min(p, MAX_SET_SIZE // 2))
-    if design.graph is None:
-        return MatrixStudy(design, s, rounding, measure_cosines(design, budget, rounding))
-    size = min(p, max(2 * s, set_size))
-    collisions = Collisions(design.graph, size, bound_overlap(design.graph, budget))
-    return GraphStudy(design, s, rounding, collisions)
+    setting = Setting(design, s, rounding, integer(f"lost_rows, with n = {n},", lost_rows, 0, n))
+    if design.pattern is None:
+        if has_usable_pattern(design):
+            return SparseStudy(setting, comparisons)
+        cosines = measure_cosines(design, comparisons.budget("pairs", 1.0), rounding)
+        return MatrixStudy(setting, cosines)
+    overlap = bound_overlap(design.pattern, comparisons.budget("overlaps", 1.0))
+    collisions = Collisions(design.pattern, min(p, max(2 * s, set_size)), overlap)
+    if design.graph:
+        return GraphStudy(setting, collisions)
+    cosines = measure_cosines(design, comparisons.budget("pairs", 1.0), rounding)
+    return SignedStudy(setting, collisions, cosines)
 
 
 def measure(make: Callable[[Study], Kind], X: DesignLike, s: int, time_limit: float | None) -> Kind:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_CEILING
 from fractions import Fraction
+from functools import lru_cache
 from math import inf, sqrt
+from typing import NamedTuple
 
 from designs.constants.study.rounding import Rounding
-from designs.guarantees.kappa import RECOVERY_KAPPA, kappa_by_expansion
+from designs.guarantees.kappa import RECOVERY_KAPPA, epsilon_after_loss, kappa_by_expansion
 from expanders.bound import rounded
-from expanders.graph import Graph
 
 _SHIFT_STEPS = 32
 
@@ -42,29 +43,50 @@ class UdpPair:
         return float(rounding.up(float((1 - kappa) / (1 - Fraction(self.kappa))) * self.delta))
 
 
+class OverlapRoute(NamedTuple):
+    """A left-regular matrix with entries of size `scale`, of which some rows may be lost."""
+
+    rows: int
+    degree: int
+    kept: int
+    """The fewest rows that a column keeps."""
+    overlap: int
+    scale: float
+    may_shift: bool = True
+    """Whether all entries have one sign."""
+
+
+# A search asks for the same pairs whenever it looks at a bound, and fractions are slow.
+@lru_cache(maxsize=256)
 def overlap_pairs(
-    graph: Graph, scale: float, overlap: int, s: int, kappa: Fraction | None, rounding: Rounding
-) -> Iterator[UdpPair]:
-    """From hᵢ = Φᵢ − (t/d)·1, for shifts t up to ω/2 and for the one that gives just `kappa`."""
-    d, most = graph.degree, Fraction(overlap, 2)
+    route: OverlapRoute, s: int, kappa: Fraction | None, rounding: Rounding
+) -> tuple[UdpPair, ...]:
+    """From hᵢ = Φᵢ − (t/kept)·1, for shifts t up to the best and for the one that gives `kappa`."""
+    n, d, kept, overlap, scale, may_shift = route
+    most = Fraction(overlap * kept * may_shift, kept + d)
     shifts = {most * step / _SHIFT_STEPS for step in range(_SHIFT_STEPS + 1)}
     if kappa is not None and s != 2 * kappa:
-        shifts.add(
-            min(most, max(Fraction(0), (s * overlap - kappa * (d + overlap)) / (s - 2 * kappa)))
-        )
-    for t in sorted(shifts, reverse=True):
-        diagonal = d + overlap - 2 * t
-        gram = d + (s - 1) * overlap + s * max(Fraction(0), graph.n * t * t / (d * d) - 2 * t)
-        delta = rounding.up(sqrt(gram / diagonal**2) / abs(scale))
-        yield UdpPair(s, s * (overlap - t) / diagonal, delta, "the overlap")
+        aimed = (s * overlap - kappa * (kept + overlap)) / (s - 2 * kappa)
+        shifts.add(min(most, max(Fraction(0), aimed)))
+
+    def pair(t: Fraction) -> UdpPair:
+        diagonal, c = kept + overlap - 2 * t, t / kept
+        # Lost rows only shorten a sum of the hᵢ, so this is their Gram matrix over all rows.
+        gram = d + (s - 1) * overlap + s * max(Fraction(0), n * c * c - 2 * c * d)
+        delta = rounding.up(sqrt(gram / diagonal**2) / scale)
+        return UdpPair(s, s * (overlap - t) / diagonal, delta, "the overlap")
+
+    return tuple(map(pair, sorted(shifts, reverse=True)))
 
 
 def expansion_pairs(
-    graph: Graph, scale: float, epsilon: Fraction, s: int, rounding: Rounding
+    degree: int, scale: float, epsilon: Fraction, s: int, lost_rows: int, rounding: Rounding
 ) -> Iterator[UdpPair]:
     """de Castro's Lemma 3.2 with its factor √d restored, for `epsilon` ≥ ε(min(2s, p))."""
-    if epsilon < Fraction(1, 2):
-        delta = rounding.up(1 / (sqrt(graph.degree) * float(1 - 2 * epsilon) * abs(scale)))
+    if (epsilon := epsilon_after_loss(epsilon, degree, lost_rows)) < Fraction(1, 2):
+        delta = rounding.up(
+            sqrt(degree) / (float((degree - lost_rows) * (1 - 2 * epsilon)) * scale)
+        )
         yield UdpPair(s, kappa_by_expansion(epsilon), delta, "expansion")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from expanders._support.arguments import integer
-from expanders.graph import Floats, Ints, column_indices
+from expanders.graph import Floats, Ints, Mask, column_indices
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Witness:
     in_kernel : bool
         Whether the claim is that Xγ = 0. It holds exactly if the values are integers. Otherwise it
         holds for a vector close by, whose distance is bounded and allowed for.
+    lost_rows : tuple of int
+        The rows of X that must be lost for that claim to hold. It is empty if none need be.
 
     Examples
     --------
@@ -40,9 +42,10 @@ class Witness:
     values: tuple[float, ...] | tuple[int, ...]
     support: tuple[int, ...]
     in_kernel: bool = False
+    lost_rows: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, columns: Ints, gamma: Floats, support: Ints) -> "Witness":
+    def of(cls, columns: Ints, gamma: Floats, support: Mask) -> "Witness":
         """The witness whose S is marked by the mask `support`. Zeros outside S are left out."""
         kept = (gamma != 0) | support
         values = gamma[kept] / (abs(gamma).max() or 1.0)
@@ -53,7 +56,9 @@ class Witness:
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> "Witness":
         columns, values, support = (tuple(entry[key]) for key in ("columns", "values", "support"))
-        return cls(columns, values, support, bool(entry["in_kernel"]))
+        return cls(
+            columns, values, support, bool(entry["in_kernel"]), tuple(entry.get("lost_rows", ()))
+        )
 
     def check_form(self, p: int, s: int) -> None:
         """Raise ValueError unless this is a vector of length p with at most s columns in S."""
@@ -72,7 +77,7 @@ class Witness:
         return np.array(self.values, np.float64)
 
     @property
-    def on_support(self) -> Ints:
+    def on_support(self) -> Mask:
         return np.isin(self.columns, self.support)
 
     @property
