@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from designs.design.arrays import Matrix, Selection, SparseLike, dense, real_array, selected_indices
+from designs.design.stacks import StackingOperator, for_each_matrix
 from expanders._support.memory import require_memory
 from expanders._support.read_only import ReadOnly
 from expanders.constructions.shuffled import Shuffle
@@ -37,7 +38,7 @@ class ScannedBlock(NamedTuple):
     """The columns that stand at the given positions of `correlations`."""
 
 
-class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
+class Design(ReadOnly, StackingOperator, ABC):
     """An n × p matrix that cannot be changed, and that may be too large to store.
 
     It is a SciPy `LinearOperator`, so ``X @ beta`` and ``X.T @ r`` work as for an array. `beta` may
@@ -322,7 +323,7 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
         return sha256(shape + counts.digest() + rows.digest() + values.digest()).hexdigest()
 
     def dot(self, x: Any) -> Any:
-        """The product with a vector, a matrix or another operator, as ``X @ x``."""
+        """``X @ x``, for a vector, a matrix, a stack of matrices or another operator."""
         if isinstance(x, SparseLike):
             return self._times_sparse(x)
         # PyLops operators are not SciPy's, though they have the same methods.
@@ -355,7 +356,14 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
         what = f"the whole {self.shape[0]:,} × {self.shape[1]:,} matrix"
         require_memory(nbytes, what, "use `columns` and `correlate`")
 
+    def _matvec(self, beta: Any) -> Floats:
+        """SciPy may pass a stack of vectors here and to `_rmatvec`, and it shapes the result."""
+        return self._times_matrix(np.asarray(beta).reshape(-1, self.shape[1]).T).T
+
     def _matmat(self, beta: Any) -> Floats:
+        return for_each_matrix(self._times_matrix, beta)
+
+    def _times_matrix(self, beta: Any) -> Floats:
         if isinstance(beta, SparseLike):
             return self._times_sparse(beta)
         beta = real_array("beta", beta)
@@ -373,13 +381,14 @@ class Design(ReadOnly, LinearOperator, ABC):  # type: ignore[misc]
     _adjoint = _transpose
 
     def _rmatvec(self, r: Any) -> Floats:
-        return self.correlate(np.ravel(r))
+        vectors = np.asarray(r).reshape(-1, self.shape[0])
+        return self.correlate(vectors[0] if len(vectors) == 1 else vectors.T).T
 
     def _rmatmat(self, r: Any) -> Floats:
-        return self.correlate(dense(r))
+        return for_each_matrix(self.correlate, dense(r))
 
 
-class _Transposed(LinearOperator):  # type: ignore[misc]
+class _Transposed(StackingOperator):
     """Unlike SciPy's own, it gives numpy its matrix."""
 
     def __init__(self, design: Design) -> None:
@@ -391,6 +400,9 @@ class _Transposed(LinearOperator):  # type: ignore[misc]
 
     def _matmat(self, r: Any) -> Floats:
         return self._design._rmatmat(r)
+
+    def _rmatvec(self, beta: Any) -> Floats:
+        return self._design._matvec(beta)
 
     def _transpose(self) -> Design:
         return self._design

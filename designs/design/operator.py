@@ -66,7 +66,7 @@ class OperatorDesign(Design):
             part = new[first : first + width]
             units = np.zeros((p, len(part)))
             units[part, range(len(part))] = 1
-            found.update(zip(part, self._matmat(units).T.copy(), strict=True))
+            found.update(zip(part, self._times_matrix(units).T.copy(), strict=True))
         if n * (len(self._kept) + len(new)) > _MAX_KEPT_ENTRIES:
             self._kept.clear()
         self._kept.update(found)
@@ -77,7 +77,7 @@ class OperatorDesign(Design):
         scaling = aslinearoperator(sparse.diags_array(1 / np.where(norms > 0, norms, 1)))
         return OperatorDesign(self._operator @ scaling, normalize)._labelled_like(self)
 
-    def _matmat(self, beta: Any) -> Floats:
+    def _times_matrix(self, beta: Any) -> Floats:
         return _checked(self._operator.matmat(beta))
 
     def _correlate(self, r: Floats, start: int, stop: int) -> Floats:

@@ -139,3 +139,30 @@ def test_whole_seeds_of_a_graph_are_still_a_graph():
 def test_a_very_short_column_is_no_evidence_against_a_solution(nonnegative):
     fit = designs.basis_pursuit(np.diag([1, 1e-13]), [0, 1], nonnegative=nonnegative)
     assert not fit.converged or fit.coef == pytest.approx([0, 1e13])
+
+
+@pytest.mark.parametrize("kind", ["graph", "signed", "dense", "operator"])
+@pytest.mark.parametrize("stack", [(1,), (2,), (3, 2), (0,)])
+def test_stacks_of_operands_are_multiplied_as_numpy_does(kind, stack):
+    graph = designs.from_graph(expanders.reed_solomon(3, 3))
+    design = {
+        "graph": graph,
+        "signed": graph.signed(),
+        "dense": designs.gaussian(9, 27),
+        "operator": as_design(2 * graph),
+    }[kind]
+    rng = np.random.default_rng(0)
+    for operator, matrix in [(design, design.toarray()), (design.T, design.toarray().T)]:
+        n, p = matrix.shape
+        right, left = rng.standard_normal((*stack, p, 4)), rng.standard_normal((*stack, 4, n))
+        # SciPy 1.18 hands stacks of vectors to these hooks, and earlier versions refuse them.
+        for ours, expected in [
+            (operator @ right, matrix @ right),
+            (left @ operator, left @ matrix),
+            (operator._matvec(right[..., 0]).reshape(*stack, n), right[..., 0] @ matrix.T),
+            (operator._rmatvec(left[..., 0, :]).reshape(*stack, p), left[..., 0, :] @ matrix),
+        ]:
+            assert ours.shape == expected.shape
+            np.testing.assert_allclose(ours, expected, atol=1e-12)
+        with pytest.raises(ValueError, match=f"must have {p} rows"):
+            operator @ left.mT
