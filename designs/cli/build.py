@@ -76,7 +76,7 @@ def command(output: Path, signed: bool, as_json: bool, **options: Any) -> None:
     A plan proves the oracle guarantee, unless --guarantee names another.
 
     The formats are .npz, .mtx, .mtx.gz, .mat, .npy, .csv, .tsv, .alist and .graphml. A .json file
-    holds the recipe alone, for a design of any size.
+    holds the recipe alone, for a design of any size, and a .h file is a C header for firmware.
     """
     from designs.planning import TypicalPlan
     from designs.planning.strength import entry_size

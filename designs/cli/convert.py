@@ -29,7 +29,8 @@ def command(source: Path, output: Path, reading: Reading, as_json: bool) -> None
     """Write a design in another format.
 
     The extension of OUT chooses it: .npz, .mtx, .mtx.gz, .mat, .npy, .csv, .tsv, .alist, .graphml,
-    or .json for the recipe alone. OUT may be IN only if nothing in the file would be lost.
+    .h for a C header, or .json for the recipe alone. OUT may be IN only if nothing in the file
+    would be lost.
     """
     files.check_output(output)
     design = read_design(source, reading)

@@ -10,8 +10,10 @@ from designs.files.atomic import replacing, writable_target
 from designs.files.checks import require_storable
 from designs.files.contents import Progress
 from designs.files.formats.alist import non_zero_value
+from designs.files.formats.c_header import identifier
 from designs.files.formats.registry import FORMATS, Format, extension
 from designs.files.losses import refuse_shared_file
+from designs.offers import offer
 from expanders._support.arguments import choice
 from expanders._support.memory import format_bytes, require_memory
 from expanders.graph import Graph, Ints
@@ -52,17 +54,17 @@ class _Unbuilt(Graph):
 
 
 def save(
-    design: DesignLike, path: str | PathLike[str], progress: Progress | None = None
+    X: DesignLike, path: str | PathLike[str], progress: Progress | None = None
 ) -> tuple[str, ...]:
     """Write a design in the format that the extension names.
 
     Parameters
     ----------
-    design : Design, graph or matrix
+    X : Design, graph or matrix
         What to write. Its recipe and labels go with it where the format has room for them.
     path : str or path
-        Ends in .npz, .mtx, .mtx.gz, .mat, .npy, .csv, .tsv, .alist or .graphml, or in .json for
-        the recipe alone. An existing file is replaced whole or not at all.
+        Ends in .npz, .mtx, .mtx.gz, .mat, .npy, .csv, .tsv, .alist or .graphml, in .h for a C
+        header, or in .json for the recipe alone. An existing file is replaced whole or not at all.
     progress : callable, optional
         Called as ``progress(done, total)`` while the file is written.
 
@@ -86,12 +88,14 @@ def save(
     >>> designs.load("x.npz").shape
     (25, 125)
     """
-    held, chosen = as_design(design), _format(path)
+    held, chosen = as_design(X), _format(path)
     check_output(path, held)
     assert chosen.write
+    stem = Path(path).stem
+    named = {"stem": stem} if chosen.needs_stem else {}
     with replacing(path) as file:
-        chosen.write(held, file, progress or (lambda done, total: None))
-    return tuple(f"{path}: {note}" for note in _notes(held, chosen))
+        chosen.write(held, file, progress or (lambda done, total: None), **named)
+    return tuple(f"{path}: {note}" for note in _notes(held, chosen, stem))
 
 
 def _format(path: str | PathLike[str]) -> Format:
@@ -99,7 +103,7 @@ def _format(path: str | PathLike[str]) -> Format:
     return FORMATS[choice(f"{path}: the extension", extension(Path(path)), written)]
 
 
-def _notes(design: Design, chosen: Format) -> Iterator[str]:
+def _notes(design: Design, chosen: Format, stem: str) -> Iterator[str]:
     if "scale" in chosen.leaves_out and (scale := non_zero_value(design)) != 1:
         yield f"the scale was left out: the format holds only 0 and 1, and each 1 was {scale!r}"
     if "recipe" in chosen.leaves_out and design.recipe:
@@ -107,4 +111,6 @@ def _notes(design: Design, chosen: Format) -> Iterator[str]:
     if "labels" in chosen.leaves_out and (design.row_labels or design.column_labels):
         yield "the labels were left out: the format has no room for them"
     if chosen.is_table and design.shape[0] > design.shape[1]:
-        yield "has more rows than columns, so reading it will need --no-transpose"
+        yield f"has more rows than columns, so reading it will need {offer(transpose=False)}"
+    if chosen.needs_stem and (name := identifier(stem)) != stem:
+        yield f"C does not allow that name, so its functions are {name}_column and {name}_add"

@@ -22,7 +22,7 @@ class Shuffle:
     def __init__(self, p: int, seed: int) -> None:
         self.p, self.seed = p, integer("the seed of a shuffle", seed, 0)
         digests = (sha256(f"shuffle,{self.seed},{turn}".encode()) for turn in range(_ROUNDS))
-        self._keys = np.array([int.from_bytes(d.digest()[:8]) for d in digests], np.uint64)
+        self.keys = np.array([int.from_bytes(d.digest()[:8]) for d in digests], np.uint64)
 
     def old_places(self, columns: Ints) -> Ints:
         """Where these columns stood before the shuffle."""
@@ -41,7 +41,7 @@ class Shuffle:
 
         indices, bits = np.array(columns, np.int64), (self.p - 1).bit_length()
         split_range(
-            lambda start, stop: permute(self._keys, bits, self.p, inverse, indices[start:stop]),
+            lambda start, stop: permute(self.keys, bits, self.p, inverse, indices[start:stop]),
             indices.size,
             _WORK_AN_INDEX,
         )

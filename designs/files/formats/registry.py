@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from designs.design import Design
-from designs.files.contents import Contents, InputFile, Progress
+from designs.files.contents import Contents, InputFile
 from designs.files.formats import (
     alist,
     any_text,
+    c_header,
     delimited,
     excel,
     graphml,
@@ -26,7 +26,8 @@ from designs.files.text import open_text
 @dataclass(frozen=True)
 class Format:
     read: Callable[[InputFile], Contents]
-    write: Callable[[Design, BinaryIO, Progress], None] | None = None
+    write: Callable[..., None] | None = None
+    """Takes the design, a binary file and a `Progress`, and with `needs_stem` also `stem`."""
     size: Callable[[Design], int] | None = None
     """About how many bytes the matrix takes, if it is stored."""
     memory: int = 0
@@ -34,6 +35,7 @@ class Format:
     leaves_out: tuple[str, ...] = ()
     refuse_unfit: Callable[[Design], object] = lambda design: None
     is_table: bool = False
+    needs_stem: bool = False
 
 
 def _table(delimiter: str) -> Format:
@@ -59,6 +61,13 @@ FORMATS = {
     ),
     ".json": Format(recipe_json.read, recipe_json.write, refuse_unfit=recipe_json.refuse_unfit),
     ".graphml": Format(graphml.read, graphml.write, graphml.size, 1200),
+    ".h": Format(
+        c_header.read,
+        c_header.write,
+        leaves_out=("labels",),
+        refuse_unfit=c_header.refuse_unfit,
+        needs_stem=True,
+    ),
     ".xlsx": Format(any_text.read_workbook),
     ".xlsm": Format(any_text.read_workbook),
 }

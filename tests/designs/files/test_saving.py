@@ -173,7 +173,7 @@ def test_notes_say_what_was_left_out(code):
     notes = " ".join(designs.save(code.annotated(row_labels=list("abcdefghi")), "x.npy"))
     assert "recipe was left out" in notes
     assert "labels were left out" in notes
-    assert "--no-transpose" in designs.save(np.ones((3, 2)), "x.csv")[0]
+    assert "transpose=False" in designs.save(np.ones((3, 2)), "x.csv")[0]
 
 
 def test_networkx_reads_graphml_back_to_the_graph(code):
