@@ -18,8 +18,11 @@ from designs.guarantees.transition import gaussian_sparsity
 from designs.simulation.intervals import paired_ratio
 
 SIGMA = 0.1
-TRIALS = 300
-SHAPES = [(230, 2000, 15), (512, 4096, 12), (1000, 10_000, 24)]
+TRIALS = 400
+# As a share of the s at which basis pursuit fails without noise. With noise, the Lasso starts to
+# lose the support here.
+SHARE_OF_TRANSITION = 0.6
+SHAPES = [(230, 2000, 15), (512, 4096, 12), (1000, 5000, 24), (200, 10_000, 12)]
 TIMED_SHAPES = [*SHAPES, (5000, 100_000, 12), (5000, 100_000, 24)]
 
 
@@ -62,17 +65,17 @@ def greedy(n, p, degree):
 
 
 def errors():
-    yield "graph", "s", "s ÷ transition", "0/1 ÷ Gaussian", "signed ÷ Gaussian"
-    for n, p, degree in SHAPES:
-        plain = greedy(n, p, degree)
-        for share in (0.3, 0.6):
-            s = round(share * gaussian_sparsity(n, p))
-            *ours, theirs = lasso_errors([plain, plain.signed()], s)
-            yield f"{n} × {p:,}, d = {degree}", s, share, *(ratio_text(e, theirs) for e in ours)
+    yield "graph", "s", "0/1 ÷ Gaussian", "signed ÷ Gaussian"
+    graphs = {f"{n:,} × {p:,}, d = {degree}": greedy(n, p, degree) for n, p, degree in SHAPES}
+    graphs["GUV(8,4,2,2)"] = designs.from_graph(expanders.guv(8, 4, 2, 2), "l2")
+    for name, plain in graphs.items():
+        s = round(SHARE_OF_TRANSITION * gaussian_sparsity(*plain.shape))
+        *ours, theirs = lasso_errors([plain, plain.signed()], s)
+        yield name, s, *(ratio_text(own, theirs) for own in ours)
 
 
 def degrees(n=512, p=4096, tried=(4, 6, 8, 12, 16, 24, 32, 48)):
-    s = round(0.6 * gaussian_sparsity(n, p))
+    s = round(SHARE_OF_TRANSITION * gaussian_sparsity(n, p))
     yield f"d, at {n} × {p:,} and s = {s}", "signed ÷ Gaussian", "÷ Welch's bound"
     signed = [greedy(n, p, degree).signed() for degree in tried]
     *ours, theirs = lasso_errors(signed, s)
