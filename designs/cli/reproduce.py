@@ -22,7 +22,7 @@ def command(as_json: bool, **options: Any) -> None:
     """Reproduce a paper's experiments, with deterministic designs beside them.
 
     \b
-    de-castro         the oracle inequalities, as printed and corrected
+    de-castro         the oracle inequalities, as printed, corrected and for one signal
     dossal            support recovery by the Lasso: Figures 1 to 3
     phase-transition  basis pursuit against the Donoho–Tanner curve
 

@@ -71,7 +71,7 @@ def _root(covariance: ArrayLike, n: int) -> tuple[Floats, float]:
             f"covariance must be {n} × {n}, with a line for each row of the design, got {shape}"
         )
     require_memory(80 * n * n, f"a covariance of {n:,} rows")
-    matrix = real_array("covariance", dense(covariance))  # type: ignore[arg-type]
+    matrix = real_array("covariance", dense(covariance))
     if not 1e-50 < (largest := abs(matrix).max()) < 1e50:
         raise ValueError(f"covariance must be of size 1e-50 to 1e50, got {largest:g}")
     if abs(matrix - matrix.T).max() > _WRITTEN_PRECISION * largest:

@@ -143,3 +143,8 @@ def correlated_level(X: "DesignLike", sigma: float, t: float = 1.0) -> NoiseLeve
     lam0 = (1 + t) * real("sigma", sigma) * sqrt(log(n)) * design.max_column_sum
     failure = sqrt(2 / (pi * log(n))) / (1 + t) * n ** (1 - (1 + t) ** 2 / 2)
     return NoiseLevel(lam0, min(1.0, failure))
+
+
+def level_for(lam: float, lam0: float) -> float:
+    """λ₀, or λ where they differ only by rounding: the usual λ is that very level."""
+    return lam if (1 - 1e-12) * lam0 <= lam < lam0 else lam0

@@ -49,11 +49,19 @@ class _Terms(NamedTuple):
     lam0: float
 
 
+def _slack(b: float, lam: float, lam0: float) -> float:
+    """Below b − λ₀/λ. The subtraction may cancel, so it is rounded down by itself."""
+    return b / _OUTWARD - lam0 / lam if lam else -inf
+
+
+def has_bounds(estimator: str, udp: UdpPair, lam: float, lam0: float) -> bool:
+    """Whether λ is large enough for `error_bounds` of the Lasso or the Dantzig selector."""
+    return _slack(_margin(udp), lam, lam0) > 0 if estimator == "lasso" else lam >= lam0
+
+
 def _lasso(terms: _Terms) -> tuple[Floats, Floats]:
     b, D, T, lam, lam0 = terms
-    # The subtraction may cancel, so it is rounded down by itself.
-    slack = b / _OUTWARD - lam0 / lam if lam else -inf
-    if slack <= 0:
+    if (slack := _slack(b, lam, lam0)) <= 0:
         raise ValueError(f"the Lasso's bound needs lam > {lam0 / b:g}, got {lam:g}")
     return (lam * D**2 + 2 * T) / slack, lam * D + np.sqrt((lam * D) ** 2 + 2 * lam * T)
 
@@ -175,8 +183,7 @@ def error_bounds(
     """
     bound = _BOUNDS[choice("estimator", estimator, _BOUNDS)]
     lam, lam0, b = real("lam", lam), real("lam0", lam0), _margin(udp)
-    sizes, tails = _tails(beta, udp.s)
-    tails = tails + real("more_tail", more_tail)
+    sizes, tails = _tails(beta, udp.s, more_tail)
     l1, prediction = bound(_Terms(b, udp.delta * np.sqrt(sizes), tails, lam, lam0))
     return ErrorBounds(_least(l1), _least(prediction))
 
@@ -242,7 +249,9 @@ def printed_lam(estimator: str, sigma: float, n: int) -> float:
     return factor * real("sigma", sigma) * sqrt(log(integer("n", n)))
 
 
-def printed_bounds(estimator: str, s: int, beta: ArrayLike, sigma: float, n: int) -> ErrorBounds:
+def printed_bounds(
+    estimator: str, s: int, beta: ArrayLike, sigma: float, n: int, *, more_tail: float = 0.0
+) -> ErrorBounds:
     """De Castro's Theorems 1.1 and 1.2 as printed. They are false, and serve only to show that.
 
     Parameters
@@ -256,6 +265,8 @@ def printed_bounds(estimator: str, s: int, beta: ArrayLike, sigma: float, n: int
         The noise's standard deviation.
     n : int
         The rows.
+    more_tail : float, default 0
+        As in `error_bounds`.
 
     Returns
     -------
@@ -277,7 +288,7 @@ def printed_bounds(estimator: str, s: int, beta: ArrayLike, sigma: float, n: int
     57
     """
     our_lam, theorem = printed_lam(estimator, sigma, n), _PRINTED[estimator]
-    his_lam, (sizes, tails) = our_lam / theorem.lam_scale, _tails(beta, s)
+    his_lam, (sizes, tails) = our_lam / theorem.lam_scale, _tails(beta, s, more_tail)
     l1 = theorem.l1_factor * (0.7 * his_lam * sizes + tails)
     prediction = 3.4 * his_lam * np.sqrt(sizes) + 1.2 * tails / np.sqrt(sizes)
     return ErrorBounds(_least(l1), _least(prediction))
@@ -289,11 +300,11 @@ def _margin(udp: UdpPair) -> float:
     return float(1 - 2 * udp.kappa)
 
 
-def _tails(beta: ArrayLike, s: int) -> tuple[Floats, Floats]:
+def _tails(beta: ArrayLike, s: int, more_tail: float) -> tuple[Floats, Floats]:
     """j = 1, 2, … and the ℓ₁ norm outside the j largest entries, until s or until that is 0."""
     ascending = np.sort(abs(real_array("beta", beta)).ravel())
     tails = np.cumsum(np.concatenate([[0.0], ascending[:-1]]))[::-1][: integer("s", s)]
-    return np.arange(1.0, tails.size + 1), tails
+    return np.arange(1.0, tails.size + 1), tails + real("more_tail", more_tail)
 
 
 def _least(bounds: Floats) -> float:

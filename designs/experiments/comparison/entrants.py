@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from designs.experiments import oracle_checks
 from designs.experiments.comparison.lineup import Lineup
 from designs.experiments.comparison.request import Request
 from designs.experiments.comparison.results import Entrant
-from designs.experiments.oracle_trials import Inequalities
+from designs.experiments.inequalities.run import check_designs
 from designs.experiments.trials import numerical_rank
 from designs.simulation.folder import Folder
 from designs.simulation.runner import Runner
@@ -28,20 +27,11 @@ def entrants(
         request.scenario.sigma or 1.0,
         dict(zip(lineup.designs, proofs, strict=True)),
     )
-    tests = {
-        name: Inequalities(lineup.portable(name), found.udp, sigma, "corrected", request.seed)
-        for name, found in conclusions.items()
-        if found.udp
-    }
-    records = oracle_checks.measure(tests, _ORACLE_TRIALS, runner, folder)
+    sources = {name: (lineup.portable(name), found) for name, found in conclusions.items()}
+    oracles = check_designs(sources, sigma, request.seed, _ORACLE_TRIALS, runner, folder)
     entered = []
     for name, design in lineup.designs.items():
         found = conclusions[name]
-        if name in tests:
-            oracle = oracle_checks.judge(design, tests[name], records[name])
-        else:
-            reason = oracle_checks.unmet_hypothesis(design, found.s, found, "corrected")
-            oracle = oracle_checks.unchecked(design, found.s, sigma, "corrected", reason)
         entered.append(
             Entrant(
                 name=name,
@@ -55,7 +45,7 @@ def entrants(
                 recovery_s=found.recovery_s,
                 recovery_route=found.recovery_route,
                 expander=found.expander,
-                oracle=oracle,
+                oracle=oracles[name],
             )
         )
     return tuple(entered)

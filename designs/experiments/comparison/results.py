@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from designs.experiments.oracle_checks import OracleResult
+from designs.experiments.inequalities.results import OracleResult
 from designs.experiments.trials import LOSSES
 from designs.simulation.folder import Record
 from designs.simulation.intervals import Estimate

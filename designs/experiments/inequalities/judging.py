@@ -1,7 +1,7 @@
 """The one way to hold a fit against its bounds, whichever kind they are."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import sqrt
 from typing import NamedTuple
 
@@ -62,7 +62,7 @@ def signal_claim(
 
     def bounds(values: Floats, lam: float, more_tail: float) -> ByLoss | None:
         found = inequalities(certificate, estimator, values, lam, levels, more_tail)
-        return found and {loss: asdict(found)[loss] for loss in LOSSES}
+        return {loss: getattr(found, loss) for loss in LOSSES} if found else None
 
     return Claim(bounds, observed_sizes(certificate, estimator, z).within(levels))
 

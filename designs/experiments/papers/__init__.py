@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from designs.experiments.papers import de_castro, dossal, phase_transition
+from designs.experiments.papers import de_castro, dossal, phase_transition, two_bounds
 from designs.experiments.report.page import write_page
 from designs.simulation.folder import REPORT, SUMMARY, Folder, Record
 from designs.simulation.runner import Progress, Runner
@@ -63,8 +63,8 @@ def reproduce(
     Parameters
     ----------
     paper : {"de-castro", "dossal", "phase-transition"}
-        The oracle inequalities of [1]_, as printed and corrected; Figures 1 to 3 of [2]_; or
-        basis pursuit on every family, against the Donoho–Tanner curve.
+        The oracle inequalities of [1]_, as printed, corrected, and for the signal at hand; Figures
+        1 to 3 of [2]_; or basis pursuit on every family, against the Donoho–Tanner curve.
     out : path
         The folder for the report and the results. An interrupted run resumes there.
     quick : bool, default False
@@ -103,7 +103,8 @@ def reproduce(
     """
     paper, seed = choice("paper", paper, PAPERS), integer("seed", seed, 0)
     runner = Runner(jobs, cluster, progress)
-    folder = Folder(out, {"experiment": paper, "quick": quick, "seed": seed}, [CURVES])
+    outputs = [CURVES, *[two_bounds.CURVES] * (paper == "de-castro")]
+    folder = Folder(out, {"experiment": paper, "quick": quick, "seed": seed}, outputs)
     found = PAPERS[paper](runner, folder, quick, seed)
     folder.write_csv(CURVES, found.curves)
     result = Reproduction(

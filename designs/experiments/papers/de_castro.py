@@ -6,19 +6,18 @@ from decimal import ROUND_CEILING
 from itertools import product
 
 import expanders
+from designs.constants.study.udp_pairs import UdpPair
 from designs.design import Design, from_graph
-from designs.experiments import oracle_checks
-from designs.experiments.oracle_trials import (
-    AMPLITUDES,
-    BOUNDED_ESTIMATORS,
-    BOUNDED_LOSSES,
-    BOUNDS,
-    Inequalities,
-)
-from designs.experiments.papers.findings import Findings, where
+from designs.experiments.inequalities.results import BOUND_NAMES, ESTIMATOR_NAMES, LOSS_NAMES, judge
+from designs.experiments.inequalities.run import unmet_hypothesis
+from designs.experiments.inequalities.trials import AMPLITUDES, SOLVERS, OracleTest, measure
+from designs.experiments.papers import two_bounds
+from designs.experiments.papers.findings import Findings
+from designs.experiments.records import where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
-from designs.recovery.decoders import DECODERS
+from designs.guarantees.covariance import GaussianNoise
+from designs.guarantees.oracle_bounds import error_bounds
 from designs.simulation import intervals
 from designs.simulation.folder import Folder, Record
 from designs.simulation.portable import portable
@@ -27,12 +26,13 @@ from designs.verification import conclude
 from expanders._support.primes import prime_powers
 from expanders.bound import rounded
 
-_LOSS_NAMES = {"l1": "ℓ₁ error", "prediction": "prediction error"}
+_BOUNDS = ("corrected", "printed")
 # The degrees of the Reed–Solomon graphs with k = 3, for each s.
 DEGREES = {1: (12, 16, 24, 32, 48, 64, 96), 2: (36, 48, 64, 96)}
 QUICK_DEGREES = {1: (12, 24, 64)}
-_SIGMA = 1.0
+_NOISE = GaussianNoise(sigma=1.0)
 _MOST_COLUMNS = 30_000
+_NOT_IN_CURVES = ("worst_trial", "unbounded")
 
 
 def _expanders(quick: bool) -> Iterator[tuple[Design, int]]:
@@ -46,61 +46,67 @@ def _expanders(quick: bool) -> Iterator[tuple[Design, int]]:
 
 
 def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
-    tests: dict[str, Inequalities] = {}
+    tests: dict[str, OracleTest] = {}
     designs, cases = {}, list(_expanders(quick))
     with runner.in_background(conclude, cases) as proofs:
         pass  # The proofs share the cores. The trials need them, and so cannot start meanwhile.
     for (design, s), conclusions in zip(cases, proofs, strict=True):
-        unmet = oracle_checks.unmet_hypothesis(design, s, conclusions, "printed")
+        unmet = unmet_hypothesis(design, s, conclusions, "printed")
         if unmet or conclusions.udp is None:
             raise RuntimeError(f"{design.recipe} should be an expander, but {unmet}")
-        for bounds in BOUNDS:
+        for bounds in _BOUNDS:
             name = f"{bounds} {s} {design.recipe}"
-            tests[name] = Inequalities(portable(design), conclusions.udp, _SIGMA, bounds, seed)
-            designs[name] = design
+            tests[name] = OracleTest.of(portable(design), s, _NOISE, bounds, seed, conclusions.udp)
+            designs[name] = design, conclusions.udp
     trials = 40 if quick else 400
-    records = oracle_checks.measure(tests, trials, runner, folder)
-    curves = [row for name in tests for row in _rows(designs[name], tests[name], records[name])]
+    records = measure(tests, trials, runner, folder)
+    curves = [row for name in tests for row in _rows(*designs[name], tests[name], records[name])]
+    both = two_bounds.run(runner, folder, quick, seed)
     return Findings(
         curves,
-        _page(curves, trials),
-        sum(row["violations"] for row in where(curves, bounds="corrected")),
-        sum(row["unconverged"] for row in where(curves, loss="l1")),
+        _page(curves, trials, both),
+        sum(row["violations"] for row in where(curves, bounds="corrected")) + both.violations,
+        sum(row["unconverged"] for row in where(curves, loss="l1")) + both.unconverged,
     )
 
 
-def _rows(design: Design, test: Inequalities, records: list[Record]) -> Iterator[Record]:
+def _rows(
+    design: Design, udp: UdpPair, test: OracleTest, records: list[Record]
+) -> Iterator[Record]:
     recipe, (n, p) = design.recipe or {}, design.shape
-    for check in oracle_checks.judge(design, test, records).checks:
-        own = where(records, estimator=check.estimator, loss=check.loss, signal="sparse")
+    for check in judge(test, records).checks:
+        own = where(records, estimator=check.estimator, signal="sparse")
         strong = [record for record in own if record["trial"] % AMPLITUDES == 0]
-        error = intervals.mean([record["error"] for record in strong], least=0)
+        error = intervals.mean([record[f"{check.loss}_error"] for record in strong], least=0)
+        trial = test.trial(strong[0])
+        corrected = error_bounds(check.estimator, udp, trial.values, trial.lam, trial.lam0)
         yield {
             "family": recipe["family"],
             "n": n,
             "p": p,
             "degree": recipe["degree"],
-            "s": test.udp.s,
-            "kappa": float(test.udp.kappa),
-            "delta": test.udp.delta,
+            "s": udp.s,
+            "kappa": float(udp.kappa),
+            "delta": udp.delta,
             "bounds": test.bounds,
-            **{key: value for key, value in asdict(check).items() if key != "worst_trial"},
+            **{key: value for key, value in asdict(check).items() if key not in _NOT_IN_CURVES},
             "strong_error": error.value,
             "strong_low": error.low,
             "strong_high": error.high,
             # At the printed λ, neither bound depends on a strong sparse signal's entries.
-            "strong_bound": strong[0]["bound"] if test.bounds == "printed" else None,
-            "strong_corrected_bound": strong[0]["corrected_bound"],
+            "strong_bound": strong[0][f"{check.loss}_bound"] if test.bounds == "printed" else None,
+            "strong_corrected_bound": getattr(corrected, check.loss),
         }
 
 
-def _page(curves: list[Record], trials: int) -> Page:
-    pairs = list(product(BOUNDED_ESTIMATORS, BOUNDED_LOSSES))
+def _page(curves: list[Record], trials: int, both: two_bounds.TwoBounds) -> Page:
+    pairs = list(product(SOLVERS, ("l1", "prediction")))
     groups = [where(curves, estimator=estimator, loss=loss) for estimator, loss in pairs]
     corrected = where(curves, bounds="corrected")
     answer = [
         " ".join(_where_printed_fails(where(rows, bounds="printed")) for rows in groups),
-        f"The corrected bounds were violated in {sum(row['violations'] for row in corrected):,} "
+        f"The corrected bounds, which hold for every signal, were violated in "
+        f"{sum(row['violations'] for row in corrected):,} "
         f"of {sum(row['trials'] for row in corrected):,} checks. At their own λ, the worst error "
         "reached "
         + listed(
@@ -111,6 +117,7 @@ def _page(curves: list[Record], trials: int) -> Page:
             ]
         )
         + ".",
+        both.answer,
     ]
     certified = [
         [row["family"], *(f"{row[key]:,}" for key in ("n", "p", "degree", "s"))]
@@ -122,7 +129,13 @@ def _page(curves: list[Record], trials: int) -> Page:
             "The expanders",
             "Each is proved to be a (2s, 1/12)-expander, has n < p and is normalised l1, so it "
             "meets every hypothesis of the theorems. κ and Δ give the corrected bounds.",
-            [Table(["family", "rows", "columns", "degree d", "s", "κ", "Δ"], certified)],
+            [
+                Table(
+                    ["family", "rows", "columns", "degree d", "s", "κ", "Δ"],
+                    certified,
+                    name="expanders",
+                )
+            ],
         ),
         Section(
             "Errors and bounds at the paper's λ",
@@ -138,13 +151,14 @@ def _page(curves: list[Record], trials: int) -> Page:
             [_ratio_table(curves)],
             [_ratio_plot(rows) for rows in groups],
         ),
+        both.section,
     ]
     method = [
         f"Each design has {trials} trials for each set of bounds. Signals are sparse or "
         "compressible, from below the noise to far above the shrinkage, and the Gaussian noise is "
         "independent or correlated.",
         "A trial is judged only if ‖Xᵀz‖∞ ≤ λ₀ and its fit converged. A violation is an error "
-        "above the bound by more than the fit's duality gap allows. Bands are 95% intervals.",
+        "above the bound by more than the fit's duality gap allows. Bars are 95% intervals.",
     ]
     return Page(
         "de Castro's oracle inequalities, as printed and corrected", answer, sections, method
@@ -152,7 +166,7 @@ def _page(curves: list[Record], trials: int) -> Page:
 
 
 def _title(row: Record) -> str:
-    return f"{DECODERS[row['estimator']].title}'s {_LOSS_NAMES[row['loss']]}"
+    return f"{ESTIMATOR_NAMES[row['estimator']]}'s {LOSS_NAMES[row['loss']]}"
 
 
 def _where_printed_fails(rows: list[Record]) -> str:
@@ -175,8 +189,10 @@ def _errors_plot(rows: list[Record]) -> Plot:
     ]
     series = [
         Series("error", degrees, errors, 0),
-        Series("bound as printed", degrees, [row["strong_bound"] for row in main], 4),
-        Series("corrected bound", degrees, [row["strong_corrected_bound"] for row in main], 2),
+        Series(BOUND_NAMES["printed"], degrees, [row["strong_bound"] for row in main], 4),
+        Series(
+            BOUND_NAMES["corrected"], degrees, [row["strong_corrected_bound"] for row in main], 2
+        ),
     ]
     series += [
         Series("", [row["degree"]], [row[key]], colour, "", "x")
@@ -184,7 +200,7 @@ def _errors_plot(rows: list[Record]) -> Plot:
         for key, colour in (("strong_error", 0), ("strong_bound", 4), ("strong_corrected_bound", 2))
     ]
     row = rows[0]
-    name, ylabel = f"errors-{row['estimator']}-{row['loss']}", _LOSS_NAMES[row["loss"]]
+    name, ylabel = f"errors-{row['estimator']}-{row['loss']}", LOSS_NAMES[row["loss"]]
     return Plot(name, _title(row), "degree d", ylabel, series, log="xy")
 
 
@@ -207,4 +223,4 @@ def _ratio_plot(rows: list[Record]) -> Plot:
 def _ratio_table(curves: list[Record]) -> Table:
     keys = ("family", "degree", "s", "bounds", "estimator", "loss", "trials", "violations")
     rows = [[*(str(row[key]) for key in keys), f"{row['worst_ratio'] or 0:.3g}"] for row in curves]
-    return Table([*keys, "worst error / bound"], rows, "Every check")
+    return Table([*keys, "worst error / bound"], rows, "Every check", name="checks")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from math import isclose
 
-from designs.experiments.papers.findings import where
+from designs.experiments.records import where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series
 from designs.guarantees.support_recovery import Thresholds, thresholds
@@ -24,7 +24,7 @@ def page(curves: list[Record], sizes: Sequence[tuple[int, int]], alpha: float, b
                 f"Theorem 1 with α = {alpha} and β = {beta} gives k = {limits.k:.1f}, "
                 f"γ₀ = {limits.gamma:.4f} and T = {limits.T:.4f}. The deterministic design is a "
                 f"Reed–Solomon graph with {graph['n']:,} rows and degree {graph['degree']}, and "
-                "the random left-regular one has its shape. Bands are 95% intervals.",
+                "the random left-regular one has its shape. Bars are 95% intervals.",
                 [_table(at_gamma0)],
                 _plots(rows, limits, beta, n, p),
             )

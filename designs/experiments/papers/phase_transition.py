@@ -13,7 +13,8 @@ import numpy as np
 import expanders
 from designs.design import Design, from_graph
 from designs.experiments.fixed_rows import algebraic_graph, best_within
-from designs.experiments.papers.findings import Findings, where
+from designs.experiments.papers.findings import Findings
+from designs.experiments.records import where
 from designs.experiments.report.page import Page, Section, Table, listed
 from designs.experiments.report.plots import Plot, Series, Shading
 from designs.experiments.trials import errors, numerical_rank
@@ -186,7 +187,7 @@ def _page(lines: list[Record], trials: int, unconverged: int) -> Page:
     sections = [
         Section(
             "The 50% lines",
-            "Below its line, a family recovers most signals exactly. Bands are 95% intervals. The "
+            "Below its line, a family recovers most signals exactly. Bars are 95% intervals. The "
             "Donoho–Tanner curve is the limit for large Gaussian matrices, and proves nothing. "
             "Reed–Solomon graphs have fewer independent rows than n, as the table shows.",
             [Table(headers, table, "The lines in numbers")],

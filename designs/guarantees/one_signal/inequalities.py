@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designs.constants.study.rounding import CLAIMING
+from designs.guarantees.noise import level_for
 from designs.guarantees.one_signal.certificate import SignalCertificate
 from designs.guarantees.one_signal.events import NoiseSizes
 from designs.guarantees.one_signal.span import down, error, up
@@ -20,8 +21,6 @@ from expanders.graph import Floats
 
 # More than the operations behind any bound.
 _OPERATIONS = 100
-# The usual λ is λ₀ itself, computed in some other order.
-_SAME_LEVEL = 1 - 1e-12
 # Where u is tried, between the least that is allowed and 1.
 _MIXTURES = np.concatenate([[1e-9], np.linspace(0, 1, 17)[1:] ** 2])[:, None]
 
@@ -72,7 +71,7 @@ def inequalities(
             errors = _lasso(certificate, lam, levels, tail)
         elif estimator == "basis-pursuit":
             errors = _errors(certificate, 0.0, 0.0, 2 * tail)
-        elif lam >= _SAME_LEVEL * levels.lam0:
+        elif lam >= level_for(lam, levels.lam0):
             errors = _dantzig(certificate, values[certificate.places], lam, levels, tail)
         else:
             return None
@@ -117,7 +116,7 @@ def _lasso(
 def _dantzig(
     certificate: SignalCertificate, largest: Floats, lam: float, levels: NoiseSizes, tail: float
 ) -> tuple[Floats, ...]:
-    lam0, gain = min(lam, levels.lam0), certificate.span.gain
+    lam0, gain = level_for(lam, levels.lam0), certificate.span.gain
     along = min(levels.along, lam0 * gain) + lam * gain
     weight = CLAIMING.norm_up(certificate.omega, 1) + certificate.omega_rest
     saving = _saving(certificate, largest, float(down(lam - lam0)))

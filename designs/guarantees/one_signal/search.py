@@ -17,7 +17,7 @@ from designs.solvers.problem import Problem
 from expanders.graph import Floats, Ints
 
 # These were chosen for time and tightness on the designs of scripts/benchmark_signal_bounds.py.
-_LADDER = (0.99, 0.93, 0.85, 0.77, 0.68, 0.58, 0.48, 0.38, 0.28, 0.18, 0.1)
+_LADDER = (0.998, 0.94, 0.86, 0.77, 0.68, 0.58, 0.48, 0.38, 0.28, 0.18, 0.1)
 # Both are shares of 1 − θ: how far a constraint gives way under a unit weight, and how far the
 # search may stop above θ.
 _SOFTNESS, _TOLERANCE = 0.03, 0.2
@@ -68,7 +68,7 @@ class _Search:
         """Bring θ near `target`, or as near as it goes, unless that does not pay."""
         n, s, room = self.h.size, self._signs.size, 1 - target
         # The ℓ₁ bounds grow as ‖h‖²/(1 − θ), so a vector above this ceiling gains nothing.
-        ceiling = self.h @ self.h * room / (1 - self.theta) if self.theta < 1 else inf
+        ceiling = float(self.h @ self.h) * room / (1 - self.theta) if self.theta < 1 else inf
         most = min((n + s) / 2, 2 * s + _MANY_COLUMNS) if self.theta < _GOOD_THETA else inf
         for _ in range(_MOST_ROUNDS):
             if np.count_nonzero(self._scan.sizes > target) > most:

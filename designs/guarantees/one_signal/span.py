@@ -68,7 +68,7 @@ def span_of(columns: Floats) -> Span | None:
     least_squared = -largest_eigenvalue(-gram) - gram_error
     if not least_squared > 2 * gram_error:
         return None
-    least, inverse = down(sqrt(least_squared)), np.linalg.inv(gram)
+    least, inverse = down(sqrt(least_squared)), np.asarray(np.linalg.inv(gram), np.float64)
     duals = columns @ inverse
     # With R = I − X_SᵀX_S·inverse, the true duals are X_S·inverse plus themselves times R.
     residual = frobenius(np.eye(s) - gram @ inverse) + error(size**2 * frobenius(inverse), n + s)

@@ -1,3 +1,6 @@
+import shlex
+
+import numpy as np
 import pytest
 
 
@@ -21,9 +24,19 @@ def test_the_printed_bounds_are_refuted_and_labelled(cli):
     assert "normalisation l1" in output
 
 
-def test_no_certificate_is_undecided(cli):
-    output = cli("oracle", "x.npz", "-s", 20, "--sigma", 1, status=3).stdout
-    assert output == "Nothing is claimed: no certificate with κ < 1/2 was found at s = 20.\n"
+def test_no_certificate_is_undecided_and_gives_a_command_that_works(cli):
+    lines = cli("oracle", "x.npz", "-s", 12, "--sigma", 1, "--trials", 3, status=3).stdout
+    first, *_, last = lines.splitlines()
+    assert first == "Nothing is claimed: no certificate with κ < 1/2 was found at s = 12."
+    assert "for the signal at hand held in all" in cli(*shlex.split(last)[1:]).stdout
+
+
+def test_lams_and_a_covariance_from_a_file(cli, cli_json):
+    np.savetxt("noise.csv", np.eye(42) / 100, delimiter=",")
+    arguments = "oracle", "x.npz", "-s", 1, "--sigma", 1, "--trials", 2, "--lam", "0.1,0.2"
+    found = cli_json(*arguments, "--signal", "uniform", "--covariance", "noise.csv")
+    assert [row["judged"] for row in found["by_lam"]] == [0, 2, 0, 2]
+    assert "Medians for sparse signals" in cli(*arguments, "--bounds", "signal", status=3).stdout
 
 
 @pytest.mark.parametrize(
@@ -33,6 +46,12 @@ def test_no_certificate_is_undecided(cli):
         ("-s 1 --sigma 1e300", "sigma must lie between"),
         ("-s 3000 --sigma 1", "at most 49"),
         ("-s 1 --sigma 1 --trials 0", "trials must be at least 1"),
+        ("-s 1 --sigma 1 --lam 1,x", "not a valid float"),
+        ("-s 1 --sigma 1 --lam 1,-1", "each λ must be above 0"),
+        ("-s 1 --sigma 1 --lam 1 --bounds printed", "the paper's λ"),
+        ("-s 1 --sigma 1 --signal spiky", "signal must be one of"),
+        ("-s 1 --sigma 1 --amplitude 0", "amplitude must be above 0"),
+        ("-s 1 --sigma 1 --covariance x.npz", "covariance must be 42 × 42"),
         ("-s 1 --sigma 1 --jobs 0", "jobs must be at least 1"),
     ],
 )
