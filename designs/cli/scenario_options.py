@@ -16,7 +16,13 @@ def scenario_options(command: Callable[..., None]) -> Callable[..., None]:
             "--signal", help=f"One of {', '.join(SIGNALS)}; by default the first three in turn."
         ),
         click.option("--nonnegative", is_flag=True, default=None, help="All entries are positive."),
-        click.option("--amplitude", type=float, help="Entries have sizes from this to twice this."),
+        click.option(
+            "--spread",
+            type=float,
+            help="Sizes run up to this many times the amplitude. By default assess takes 2, and a "
+            "plan meets its rate for each of 1, 2 and 100.",
+        ),
+        click.option("--amplitude", type=float, help="The size of the smallest entries."),
     ):
         command = option(command)
     return command

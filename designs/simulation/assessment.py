@@ -16,7 +16,7 @@ from designs.simulation.noises import NoiseKind
 from designs.simulation.portable import portable
 from designs.simulation.runner import Progress, Runner
 from designs.simulation.scenario import Scenario
-from designs.simulation.signals import SignalKind
+from designs.simulation.signals import DEFAULT_SPREAD, SignalKind
 from expanders._support.arguments import integer
 
 _MAX_TRIALS = 10**6
@@ -114,6 +114,7 @@ def assess(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
+    spread: float = DEFAULT_SPREAD,
 ) -> Assessment:
     """Measure how often `recover` is right and reliable on a design.
 
@@ -131,7 +132,7 @@ def assess(
     sigma : float
         The standard deviation of each reading's Gaussian noise, in the readings' unit. It may be 0.
     amplitude : float, default 1
-        Entries have sizes spread evenly from this to twice this, in the signal's unit.
+        The size of the smallest entries, in the signal's unit.
     nonnegative : bool, default False
         Whether all entries are positive. Otherwise their signs are random.
     signal : str or callable, optional
@@ -154,6 +155,9 @@ def assess(
         The address of a Dask scheduler. Neither it nor `jobs` changes the result.
     progress : callable, optional
         Called as ``progress(done, total)``.
+    spread : float, default 2
+        Sizes run from `amplitude` to this many times that: evenly up to a spread of 2, and evenly
+        in their logarithm beyond it. With 1, all entries have one size.
 
     Returns
     -------
@@ -185,7 +189,7 @@ def assess(
     (9, 0.66, 1.0)
     """
     design = as_design(X)
-    scenario = Scenario(s, sigma, amplitude, nonnegative, signal, noise, eta)
+    scenario = Scenario(s, sigma, amplitude, nonnegative, signal, noise, eta, spread)
     scenario = scenario.checked(design.shape[1])
     trials, seed = integer("trials", trials, 1, _MAX_TRIALS), integer("seed", seed, 0)
     runner = Runner(jobs, cluster, progress)

@@ -30,7 +30,7 @@ _SAMPLED_SIGNALS = 200
 
 
 @dataclass(frozen=True)
-class Request:
+class TypicalRequest:
     """A checked question to the typical planner."""
 
     p: int
@@ -39,7 +39,7 @@ class Request:
     normalize: str
     limits: Limits
 
-    def with_s(self, s: int) -> "Request":
+    def with_s(self, s: int) -> "TypicalRequest":
         return replace(self, scenario=replace(self.scenario, s=s))
 
     @cached_property

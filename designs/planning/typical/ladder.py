@@ -5,7 +5,7 @@ from math import ceil
 
 from designs.planning.limits import NoPlanError
 from designs.planning.typical.families import Shaper, choose_family, identity
-from designs.planning.typical.formula import STEP, Request, sizes, trial_seconds
+from designs.planning.typical.formula import STEP, TypicalRequest, sizes, trial_seconds
 from designs.planning.typical.search import confirmation_trials
 from designs.simulation.scenario import Scenario
 from expanders.constructions.blueprint import Blueprint
@@ -33,7 +33,7 @@ def expected_trials(success: float) -> int:
     return ceil(_TRIALS_PER_CONFIRMED_TRIAL * confirmation_trials(success))
 
 
-def rising_rows(request: Request, most_seconds: float) -> Ladder:
+def rising_rows(request: TypicalRequest, most_seconds: float) -> Ladder:
     """Designs with more and more rows, for the request's s."""
     guess, degree = request.first_guess()
     _require_time(request, guess, degree, most_seconds)
@@ -44,7 +44,7 @@ def rising_rows(request: Request, most_seconds: float) -> Ladder:
     return Ladder(rungs, sum(rung.blueprint.n < guess for rung in rungs))
 
 
-def falling_sparsity(request: Request, rows: int, most_seconds: float) -> Ladder:
+def falling_sparsity(request: TypicalRequest, rows: int, most_seconds: float) -> Ladder:
     """Designs within `rows`, for fewer and fewer non-zeros."""
     guess = max(1, request.guess_s(rows))
     degree = request.with_s(guess).degree_at(rows)
@@ -63,7 +63,7 @@ def falling_sparsity(request: Request, rows: int, most_seconds: float) -> Ladder
     return Ladder(rungs, sum(rung.scenario.s > guess for rung in rungs))
 
 
-def _rung(request: Request, shaper: Shaper, n: int) -> Rung | None:
+def _rung(request: TypicalRequest, shaper: Shaper, n: int) -> Rung | None:
     p, degree = request.p, request.degree_at(n)
     if degree is None:
         return None
@@ -77,7 +77,7 @@ def _rung(request: Request, shaper: Shaper, n: int) -> Rung | None:
     return Rung(blueprint, request.scenario)
 
 
-def _usable(rungs: list[Rung | None], request: Request, most_seconds: float) -> list[Rung]:
+def _usable(rungs: list[Rung | None], request: TypicalRequest, most_seconds: float) -> list[Rung]:
     def is_quick(rung: Rung) -> bool:
         graph = rung.blueprint
         seconds = trial_seconds(graph.n, request.p, rung.scenario.s, graph.degree)
@@ -91,7 +91,7 @@ def _usable(rungs: list[Rung | None], request: Request, most_seconds: float) -> 
     )
 
 
-def _require_time(request: Request, n: int, degree: int, most_seconds: float) -> None:
+def _require_time(request: TypicalRequest, n: int, degree: int, most_seconds: float) -> None:
     each = trial_seconds(n, request.p, request.scenario.s, degree)
     trials = expected_trials(request.success)
     if each * trials <= most_seconds:

@@ -8,7 +8,7 @@ import numpy as np
 from designs.guarantees.table import RECOVERY, TYPICAL
 from designs.planning.limits import NoPlanError
 from designs.planning.plans import TypicalPlan
-from designs.planning.typical.formula import Request
+from designs.planning.typical.formula import TypicalRequest
 from designs.planning.typical.ladder import Ladder, Rung, expected_trials
 from designs.planning.typical.search import Test, climb
 from designs.simulation import portable
@@ -25,7 +25,7 @@ _LEAST_TRIALS_A_PROCESS = 4
 
 
 def measured_plan(
-    request: Request,
+    request: TypicalRequest,
     ladder: Ladder,
     shuffle: int,
     seed: int,
@@ -56,7 +56,7 @@ class _Trials:
     """Tests read outcomes in the order of the trials, so the number of workers changes nothing."""
 
     def __init__(
-        self, request: Request, shuffle: int, seed: int, runner: Runner, progress: Progress | None
+        self, request: TypicalRequest, shuffle: int, seed: int, runner: Runner, progress: Progress | None
     ) -> None:
         self._request, self._shuffle, self._seed = request, shuffle, seed
         self._runner, self._progress = runner, progress

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from designs.guarantees.noise import DEFAULT_ETA
 from designs.planning.limits import Limits
 from designs.planning.plans import TypicalPlan
-from designs.planning.typical.formula import Request
+from designs.planning.typical.formula import TypicalRequest
 from designs.planning.typical.ladder import Ladder, falling_sparsity, rising_rows
 from designs.simulation.noises import NoiseKind
 from designs.simulation.scenario import Scenario, probability
@@ -33,7 +33,7 @@ def typical_request(
     nonnegative: bool = False,
     signal: SignalKind | None = None,
     noise: NoiseKind = "gaussian",
-) -> Request:
+) -> TypicalRequest:
     if sigma is None:
         raise ValueError("a typical plan needs sigma, the noise of a reading, which may be 0")
     if amplitude is None and sigma and not callable(signal):
@@ -43,10 +43,10 @@ def typical_request(
     scenario = Scenario(
         s, sigma, 1 if amplitude is None else amplitude, nonnegative, signal, noise, eta
     )
-    return Request(p, scenario.checked(p), success, normalize, limits)
+    return TypicalRequest(p, scenario.checked(p), success, normalize, limits)
 
 
-def ladder_for(request: Request, rows: int | None, on_cluster: bool = False) -> Ladder:
+def ladder_for(request: TypicalRequest, rows: int | None, on_cluster: bool = False) -> Ladder:
     """The designs to try. Every refusal that needs no trial is raised here."""
     seconds = _MOST_CLUSTER_SECONDS if on_cluster else _MOST_SECONDS
     if rows is None:
@@ -55,7 +55,7 @@ def ladder_for(request: Request, rows: int | None, on_cluster: bool = False) -> 
 
 
 def typical_plan(
-    request: Request,
+    request: TypicalRequest,
     rows: int | None,
     shuffle: int,
     seed: int = 0,
