@@ -22,6 +22,7 @@ Floats = NDArray[np.float64]
 Recipe = dict[str, Any]
 
 BLOCK_EDGES = 2**21
+MAX_SCANNED_COLUMNS = 10**11
 _NETWORKX_BYTES_PER_EDGE = 300
 
 

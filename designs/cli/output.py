@@ -8,15 +8,19 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from enum import IntEnum
 from io import StringIO
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from threading import Event, Thread
 from time import monotonic
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
+from rich.cells import cell_len
 
 from designs.cli.streams import printable
 from designs.strict_json import dumps
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 WIDTH = 100
 _LEAST_WIDTH = 60
@@ -58,24 +62,37 @@ def print_note(text: str) -> None:
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], keys: int = 1) -> None:
     """Print a table whose cells wrap between words. It grows wider before it breaks a number."""
     from rich import box
-    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    heading, *body = ([printable(str(c), sys.stdout) for c in row] for row in (headers, *rows))
-    columns = (Column(Text(name), overflow="fold") for name in heading)
+    cells = [[Text(printable(str(cell), sys.stdout)) for cell in row] for row in (headers, *rows)]
+    widths = _column_widths(zip_longest(*cells, fillvalue=Text()), _width(sys.stdout))
+    headings = zip(cells[0], widths, strict=True)
+    columns = (Column(name, width=width, overflow="fold") for name, width in headings)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in body:
-        table.add_row(*map(Text, row))
-    # rich narrows the widest columns first, so all words stay whole if the longest one does.
-    cells = list(zip_longest(heading, *body, fillvalue=""))
-    words = " ".join(chain(*cells)).split()
-    longest = min(max(map(cell_len, words), default=1), _LONGEST_WHOLE_WORD) + 1
-    needed = sum(min(longest, max(1, *map(cell_len, column))) + _COLUMN_GAP for column in cells)
-    console = Console(file=StringIO(), width=max(_width(sys.stdout), needed), legacy_windows=False)
+    for row in cells[1:]:
+        table.add_row(*row)
+    console = Console(file=StringIO(), width=_total_width(widths), legacy_windows=False)
     for line in console.render_lines(table):
         click.echo(printable("".join(part.text for part in line).rstrip(), sys.stdout))
+
+
+def _column_widths(columns: Iterable[Sequence["Text"]], limit: int) -> list[int]:
+    """Narrow the widest columns, but none below its longest word, which rich alone would break."""
+    spans = []
+    for column in columns:
+        word = max((cell_len(word) for cell in column for word in cell.plain.split()), default=2)
+        spans.append((min(word, _LONGEST_WHOLE_WORD), max(cell.cell_len for cell in column)))
+    for most in range(limit, 0, -1):
+        widths = [max(word, min(most, whole)) for word, whole in spans]
+        if _total_width(widths) <= limit:
+            break
+    return widths
+
+
+def _total_width(widths: Sequence[int]) -> int:
+    return sum(widths) + _COLUMN_GAP * (len(widths) - 1)
 
 
 def _width(stream: TextIO) -> int:

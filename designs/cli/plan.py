@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from designs.planning.typical.estimate import TypicalEstimate
 
 _DERIVED = ("compresses", "mean_row_weight", "sparse_nbytes", "statement")
-_SCENARIO = ("amplitude", "success", "nonnegative", "signal", "noise")
+_SCENARIO = ("amplitude", "success", "nonnegative", "signal", "noise", "spread")
+_OF_TYPICAL = (*_SCENARIO, "measure")
+# A design with this many columns is best kept as its recipe.
+_TOO_MANY_TO_SAVE = 10**6
 
 
 @click.command()
@@ -45,7 +48,9 @@ def command(guarantee: str | None, verbose: bool, as_json: bool, **options: Any)
         raise ValueError("give either -s, the number of non-zeros, or --rows, the most rows to use")
     estimate = None
     if guarantee is None:
-        found = survey(**{name: value for name, value in request.items() if name not in _SCENARIO})
+        found = survey(
+            **{name: value for name, value in request.items() if name not in _OF_TYPICAL}
+        )
         estimate = None if request.get("lost_rows") else _estimate(request)
     elif guarantee == TYPICAL.name:
         with progress_bar("decoding trials") as progress:
@@ -61,9 +66,9 @@ def command(guarantee: str | None, verbose: bool, as_json: bool, **options: Any)
         _print_choice(found, estimate, request)
     _print_plans(found, request.get("sigma"))
     if option := found.options.get(TYPICAL.name):
-        print_paragraph("\nThis writes the design without repeating the trials:")
+        print_paragraph("\nThis writes the design without planning it again:")
         recipe = {**option.plan.recipe, "shuffle": option.plan.recipe["shuffle"][0]}
-        print_command("build", {**recipe, "o": _file_name(option.plan)})
+        print_command("build", {**recipe, "o": _file_name(option.plan.p)})
     if verbose:
         print_paragraph(f"\nFor context, at s = {found.context.s:,}:")
         print_table(["", "rows", "what this figure is"], _context_rows(found))
@@ -83,43 +88,73 @@ def _estimate(request: dict[str, Any]) -> "TypicalEstimate":
 def _print_choice(
     found: "Survey", estimate: "TypicalEstimate | None", request: dict[str, Any]
 ) -> None:
-    """The two roads, each with its size and its command."""
-    shared = {"p": request["p"], **{k: v for k, v in request.items() if k not in _SCENARIO}}
-    if option := found.options.get(RECOVERY.name):
-        plan = option.plan
+    """The two roads, each with its size and its commands. One that compresses comes first."""
+    shared = {"p": request["p"], **{k: v for k, v in request.items() if k not in _OF_TYPICAL}}
+    option = found.options.get(RECOVERY.name)
+    if option and option.plan.compresses:
+        _print_proved_road(option, shared)
+        _print_typical_road(estimate, option, shared, request)
+    else:
+        _print_typical_road(estimate, option, shared, request)
+        _print_proved_road(option, shared)
+    print_paragraph()
+
+
+def _print_proved_road(option: "Option | None", shared: dict[str, Any]) -> None:
+    if option is None:
+        print_paragraph("Proved, for every signal: nothing is within these limits.")
+        return
+    plan, largest = option.plan, option.largest_compressing_s
+    if plan.compresses:
         print_paragraph(
             f"Proved, for every signal: {plan.n:,} rows recover up to {_non_zeros(plan.s)} among "
             f"{plan.p:,} without noise."
         )
-        print_command("build", {**shared, "guarantee": RECOVERY.name, "o": _file_name(plan)})
+        print_command("build", {**shared, "guarantee": RECOVERY.name, "o": _file_name(plan.p)})
     else:
-        print_paragraph("Proved, for every signal: nothing is within these limits.")
+        reach = f" for more than {_non_zeros(largest)}" if largest else ""
+        print_paragraph(f"Proved, for every signal: no design compresses{reach}.")
+
+
+def _print_typical_road(
+    estimate: "TypicalEstimate | None",
+    proved: "Option | None",
+    shared: dict[str, Any],
+    request: dict[str, Any],
+) -> None:
     if estimate is None:
-        print_paragraph("For typical signals: a measured plan does not cover lost rows.\n")
+        print_paragraph("For typical signals: no plan covers lost rows.")
         return
-    if option and estimate.rows and estimate.s == option.plan.s and estimate.rows >= option.plan.n:
-        print_paragraph("For typical signals: no fewer rows are expected to do.\n")
+    if estimate.rows is None or estimate.s is None:
+        print_paragraph(f"For typical signals: {estimate.obstacle}.")
         return
-    sentences = []
-    if estimate.rows and estimate.s:
-        ratio = estimate.amplitude / estimate.sigma if estimate.sigma else None
-        noise = f"of {ratio:.3g} times the noise" if ratio else "without noise"
-        sentences.append(f"about {estimate.rows:,} rows for {_non_zeros(estimate.s)} {noise}.")
-    if estimate.obstacle:
-        sentences.append(f"{'But ' * len(sentences)}{estimate.obstacle}.\n")
-        print_paragraph(f"For typical signals: {' '.join(sentences)}")
+    if estimate.rows >= request["p"]:
+        print_paragraph("For typical signals: no design is expected to compress.")
         return
-    print_paragraph(f"For typical signals: {' '.join([*sentences, 'To measure it:'])}")
-    shared.pop("family", None)
-    scenario = {name: request[name] for name in _SCENARIO if name in request}
-    sizes = {"sigma": estimate.sigma, "amplitude": estimate.amplitude}
-    print_command("plan", {**shared, "guarantee": TYPICAL.name, **sizes, **scenario})
-    print_paragraph()
+    if proved and estimate.s <= proved.plan.s and estimate.rows >= proved.plan.n:
+        print_paragraph("For typical signals: no fewer rows are expected to do.")
+        return
+    ratio = estimate.amplitude / estimate.sigma if estimate.sigma else None
+    noise = f"of at least {ratio:.3g} times the noise" if ratio else "without noise"
+    print_paragraph(
+        f"For typical signals: about {estimate.rows:,} rows for {_non_zeros(estimate.s)} {noise}, "
+        "estimated."
+    )
+    options = {
+        **{name: value for name, value in shared.items() if name != "family"},
+        "guarantee": TYPICAL.name,
+        "sigma": estimate.sigma,
+        "amplitude": estimate.amplitude,
+        **{name: request[name] for name in _SCENARIO if name in request},
+    }
+    print_command("build", {**options, "measure": False, "o": _file_name(request["p"])})
+    if not estimate.obstacle:
+        print_paragraph("  To measure the rate, which usually saves some rows:")
+        print_command("plan", options)
 
 
-def _file_name(plan: "Plan") -> str:
-    """A large design is best kept as its recipe."""
-    return "design.json" if plan.sparse_nbytes > 10**9 else "design.npz"
+def _file_name(p: int) -> str:
+    return "design.json" if p >= _TOO_MANY_TO_SAVE else "design.npz"
 
 
 def _non_zeros(s: int) -> str:

@@ -8,6 +8,7 @@ import click
 from designs.cli.output import WIDTH
 from designs.cli.scenario_options import scenario_options
 from designs.guarantees.table import GUARANTEES
+from designs.offers import offer
 
 _GUARANTEES = "; ".join(f"{name}: {each.summary}" for name, each in GUARANTEES.items())
 
@@ -17,6 +18,13 @@ def plan_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--cluster", metavar="ADDRESS", help="Run trials on this Dask scheduler."),
         click.option("--jobs", type=int, help="Run trials in this many local processes."),
+        click.option(
+            "--no-measure",
+            "measure",
+            flag_value=False,
+            default=None,
+            help="Estimate a typical plan by a formula, at once and without trials.",
+        ),
         click.option("--success", type=float, help="The rate that a typical plan reaches (0.95)."),
         scenario_options,
         click.option("--sigma", type=float, help="The standard deviation of a reading's noise."),
@@ -42,7 +50,7 @@ def print_command(name: str, options: Mapping[str, Any]) -> None:
     lines = [f"  expander-designs {name}"]
     for option, value in options.items():
         text = str(value).removesuffix(".0")
-        words = flag(option) if value is True else f"{flag(option)} {text}"
+        words = offer(**{option: value}) if isinstance(value, bool) else f"{flag(option)} {text}"
         if len(f"{lines[-1]} {words} \\") > WIDTH:
             lines[-1] += " \\"
             lines.append("   ")

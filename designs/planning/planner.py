@@ -8,6 +8,7 @@ from designs.planning.limits import Limits, NoPlanError
 from designs.planning.plans import Plan
 from designs.planning.proved import proved_plan
 from designs.planning.strength import NORM_EXPONENTS, column_norm, entry_size
+from designs.planning.typical.estimate import estimated_plan
 from designs.planning.typical.planner import typical_plan, typical_request
 from designs.simulation.noises import NoiseKind
 from designs.simulation.signals import SignalKind
@@ -39,12 +40,14 @@ def plan(
     cluster: str | None = None,
     progress: "Progress | None" = None,
     lost_rows: int = 0,
+    spread: float | None = None,
+    measure: bool = True,
 ) -> Plan:
     """Find the design with the fewest rows that carries a guarantee for s non-zeros among p.
 
     A proved guarantee covers every signal, and is planned at once. Where nothing compresses, its
     plan is the identity, or with `family`, that family's smallest design. A ``typical`` plan needs
-    far fewer rows. It runs about a thousand trials as `assess` does, and its success rate is
+    far fewer rows. It runs about two thousand trials as `assess` does, and its success rate is
     measured and not proved. Either way, the same arguments give the same design.
 
     Parameters
@@ -70,7 +73,7 @@ def plan(
         The standard deviation of a reading's noise, which a typical plan needs. It may be 0. Any
         plan then states its `entry_size`.
     amplitude : float, optional
-        Entries have sizes from this to twice this. A typical plan needs it, unless `sigma` is 0 or
+        The size of the smallest entry to find. A typical plan needs it, unless `sigma` is 0 or
         `signal` is a function. This and the parameters up to `progress` are for typical plans only.
     success : float, default 0.95
         What the lower 95% confidence limit of the success rate must reach. Above 0.95, the rate is
@@ -81,6 +84,12 @@ def plan(
         Make ``recovery`` or ``oracle`` hold whichever rows, up to this many, are lost. The decoder
         must know which they are, and leave them out. Where nothing compresses, the plan repeats
         the identity. The other guarantees do not cover lost rows.
+    spread : float, optional
+        A typical plan is for sizes from `amplitude` to this many times that, as in `assess`. By
+        default it meets its rate for each of 1, 2 and 100.
+    measure : bool, default True
+        If false, a typical plan runs no trial. Its rows come at once from a formula with a margin,
+        and it is called estimated.
 
     Returns
     -------
@@ -122,9 +131,14 @@ def plan(
         "normalize", wanted.normalize if normalize is None else normalize, NORM_EXPONENTS
     )
     scenario = _given(
-        amplitude=amplitude, success=success, nonnegative=nonnegative, signal=signal, noise=noise
+        amplitude=amplitude,
+        success=success,
+        nonnegative=nonnegative,
+        signal=signal,
+        noise=noise,
+        spread=spread,
     )
-    running = _given(seed=seed, jobs=jobs, cluster=cluster)
+    running = _given(seed=seed, jobs=jobs, cluster=cluster, measure=None if measure else False)
 
     if isinstance(wanted, ProvedGuarantee):
         if scenario or running:
@@ -137,7 +151,10 @@ def plan(
             found = replace(found, recipe={**found.recipe, "shuffle": [shuffle]})
     else:
         request = typical_request(p, s or 1, limits, normalize, sigma, **scenario)
-        found = typical_plan(request, rows, shuffle or 0, progress=progress, **running)
+        if measure:
+            found = typical_plan(request, rows, shuffle or 0, progress=progress, **running)
+        else:
+            found = estimated_plan(request, rows, shuffle or 0)
     size = None if sigma is None else entry_size(p, column_norm(found.degree, normalize), sigma)
     return replace(found, normalize=normalize, entry_size=size)
 

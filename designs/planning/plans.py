@@ -12,7 +12,7 @@ from designs.guarantees.kappa import (
     kappa_by_expansion,
     set_size,
 )
-from designs.guarantees.table import PROVED_GUARANTEES
+from designs.guarantees.table import PROVED_GUARANTEES, RECOVERY, TYPICAL
 from expanders.constructions.blueprint import Blueprint
 from expanders.graph import Recipe, index_dtype
 
@@ -58,10 +58,15 @@ class Plan:
         The guarantee holds whichever rows, up to this many, are left out of the decoding.
     statement : str
         What is guaranteed, in words.
-    success : float
-        Only in a ``typical`` plan: the lower confidence limit of the measured success rate.
-    measured : Assessment
-        Only in a ``typical`` plan: the trials that confirmed it.
+    success : float or None
+        Only in a ``typical`` plan: the lower confidence limit of the measured success rate, which
+        holds for each spread. It is None if the plan is only estimated.
+    measured : Assessment or None
+        Only in a ``typical`` plan: the trials that confirmed it, at the spread that did worst.
+    by_spread : dict of float to Assessment
+        Only in a ``typical`` plan: the confirming trials at each spread.
+    conditions : str
+        Only in a ``typical`` plan: the signals and the noise that it is for, in words.
     proved_s : int
         Only in a ``typical`` plan: the s up to which exact recovery is proved, which may be 0.
 
@@ -162,24 +167,56 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class TypicalPlan(Plan):
-    """A plan whose success rate is measured. `Plan` describes its attributes."""
+    """A plan whose success rate is measured or estimated. `Plan` describes its attributes."""
 
-    success: float
-    measured: "Assessment"
+    success: float | None
+    measured: "Assessment | None"
+    by_spread: dict[float, "Assessment"] = field(hash=False)
+    conditions: str
     proved_s: int
+
+    @classmethod
+    def with_evidence(
+        cls,
+        blueprint: Blueprint,
+        p: int,
+        s: int,
+        conditions: str,
+        by_spread: dict[float, "Assessment"],
+    ) -> Self:
+        # The least of the lower limits can be too high only if that of the hardest spread is. So it
+        # holds for every spread at once, with no further division of the risk.
+        worst = min(by_spread.values(), key=lambda measured: measured.lower, default=None)
+        return cls.of(
+            blueprint,
+            p,
+            s,
+            TYPICAL.name,
+            success=worst and worst.lower,
+            measured=worst,
+            by_spread=by_spread,
+            conditions=conditions,
+            proved_s=RECOVERY.largest_s(p, blueprint.overlap, blueprint.degree),
+        )
 
     @property
     def statement(self) -> str:
-        """What was measured, and the little that is proved."""
-        measured = self.measured
+        """What was measured or estimated, and the little that is proved."""
         proof = "No recovery is proved for this design."
         if self.proved_s:
             proof = f"Without noise, exact recovery is proved up to s = {self.proved_s:,}."
+        if (measured := self.measured) is None:
+            return (
+                "Estimated by a formula, neither measured nor proved: in the "
+                f"{self.normalize} normalisation, these rows should let recover find "
+                f"{self.conditions}. `assess` measures how often it does. {proof}"
+            )
+        worst = " at the hardest spread" * (len(self.by_spread) > 1)
         return (
             f"Measured, not proved: in the {self.normalize} normalisation, {measured.decoder} is "
-            f"right and reliable at least {floor(1000 * self.success) / 10:g}% of the time (95% "
-            f"confidence; {measured.successes:,} of {measured.trials:,} fresh trials), for "
-            f"{measured.conditions}. {proof}"
+            f"right and reliable at least {floor(1000 * measured.lower) / 10:g}% of the time (95% "
+            f"confidence; {measured.successes:,} of {measured.trials:,} fresh trials{worst}), for "
+            f"{self.conditions}. {proof}"
         )
 
 

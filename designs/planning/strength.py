@@ -5,7 +5,7 @@ when its estimate passes Q(η/10p) of them, where Q is the normal upper quantile
 """
 
 from bisect import bisect_left
-from math import erfc, sqrt
+from math import erfc, log, sqrt
 from statistics import NormalDist
 
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
@@ -26,8 +26,8 @@ def entry_size(p: int, norm: float, sigma: float) -> float:
     return sigma * strength / norm
 
 
-def least_strength(p: int, s: int, eta: float, miss: float) -> float:
-    """The z at which s entries, with strengths from z to 2z, are all found but for a chance `miss`.
+def least_strength(p: int, s: int, eta: float, miss: float, spread: float) -> float:
+    """The z at which s entries, of strengths z to spread·z, are all found but for a chance `miss`.
 
     The entries are taken to share no rows, so no design does with less.
     """
@@ -35,7 +35,9 @@ def least_strength(p: int, s: int, eta: float, miss: float) -> float:
 
     def suffices(hundredths: int) -> bool:
         z = hundredths / 100
-        return s * (_tail_area(z - threshold) - _tail_area(2 * z - threshold)) / z <= miss
+        # Only the entries near z are at risk, and there their density is about 1/(z·log spread).
+        spread_out = _tail_area(z - threshold) / (z * log(spread)) if spread > 1 else 1
+        return s * min(spread_out, NormalDist().cdf(threshold - z)) <= miss
 
     return (1 + bisect_left(range(1, 4000), True, key=suffices)) / 100
 

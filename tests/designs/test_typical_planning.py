@@ -69,9 +69,37 @@ def test_the_limit_is_that_of_fresh_trials_at_the_risk_left_for_the_second_desig
     confirming = [label for label, _ in run if "confirmation 1" in label]
     assert 26 < plan.n <= 29
     assert len(set(run)) == len(run)
-    assert (plan.measured.successes, plan.measured.trials, len(confirming)) == (119, 120, 120)
+    assert (plan.measured.successes, plan.measured.trials, len(confirming)) == (119, 120, 360)
     assert plan.success == pytest.approx(stats.beta.ppf(0.0125, 119, 2))
     assert sum("confirmation 0" in label for label, _ in run) < 120
+
+
+@pytest.mark.parametrize("hardest", [1, 2, 100])
+def test_by_default_the_rate_holds_for_the_hardest_of_three_spreads(pretend, hardest):
+    def succeeds(recipe, scenario, trial):
+        return scenario.spread != hardest or (recipe["n"] >= 40 and trial != 110)
+
+    pretend(succeeds)
+    plan = designs.plan(s=3, **SMALL)
+    assert plan.n >= 40
+    assert list(plan.by_spread) == [1, 2, 100]
+    assert plan.success == plan.by_spread[hardest].lower == plan.measured.lower
+    assert plan.measured.successes == plan.measured.trials - 1
+    one = designs.plan(s=3, spread=3, **SMALL)
+    assert (one.n < 40, list(one.by_spread)) == (True, [3])
+
+
+@pytest.mark.parametrize(("p", "s"), [(300, 4), (10**5, 500), (10**6, 10**4), (10**10, 10)])
+def test_an_estimated_plan_runs_no_trial_and_claims_no_rate(pretend, p, s):
+    run = pretend(lambda *_: True)
+    plan = designs.plan(p, s, "typical", sigma=1, amplitude=5, measure=False)
+    assert (run, plan.success, plan.measured) == ([], None, None)
+    assert plan.statement.startswith("Estimated")
+    assert s < plan.n < 3 * s * np.log(p / s)
+    assert plan.nbytes < 10**9
+    within = designs.plan(p, None, "typical", rows=plan.n, sigma=1, amplitude=5, measure=False)
+    assert within.n <= plan.n
+    assert 0.9 * s <= within.s <= 1.4 * s
 
 
 def test_a_good_mean_does_not_hide_one_bad_kind_of_signal(pretend):
@@ -186,11 +214,12 @@ def test_the_search_has_designs_near_its_first_guess_and_far_above_it(p, amplitu
         assert ladder.rungs[-1].blueprint.n >= 8 * guess
 
 
-def test_the_least_strength_against_a_simulation():
-    rng, z = np.random.default_rng(0), strength.least_strength(1000, 5, 0.01, 0.02)
-    estimates = rng.normal(rng.uniform(z, 2 * z, (100_000, 5)))
+@pytest.mark.parametrize("spread", [1, 2, 100])
+def test_the_least_strength_against_a_simulation(spread):
+    rng, z = np.random.default_rng(0), strength.least_strength(1000, 5, 0.01, 0.02, spread)
+    estimates = rng.normal(z * spread ** rng.random((100_000, 5)))
     missed = (estimates < stats.norm.isf(0.01 / 10_000)).any(axis=1).mean()
-    assert missed == pytest.approx(0.02, rel=0.1)
+    assert missed == pytest.approx(0.02, rel=0.25)
 
 
 @pytest.mark.parametrize("normalize", ["l1", "binary"])
@@ -219,8 +248,9 @@ def test_entries_of_the_stated_size_are_found_and_half_that_size_is_not(normaliz
         ({"amplitude": 1, "max_degree": 4}, "no number of rows.*allow a degree of about"),
         ({"amplitude": 1e-4}, "too slow.*raise the amplitude"),
         ({"amplitude": 1e-300}, "no number of rows.*lower the noise$"),
-        ({"p": 10**12}, "too slow.*recovery"),
-        ({"p": 2**63 - 1, "s": 10**9}, "too slow"),
+        ({"p": 10**10}, "too slow.*measure=False"),
+        ({"p": 2**63 - 1, "s": 10**9, "measure": False}, "every column.*recovery"),
+        ({"spread": 0.5}, "spread must lie between"),
         ({"s": None, "rows": 2}, "even s = 1 needs about"),
         ({"family": "guv"}, "one of greedy, reed-solomon, random"),
         ({"family": "random", "max_row_weight": 30, "p": 10**4}, "no random design"),

@@ -15,6 +15,7 @@ Shaper = Callable[[int, int, int, Limits], Blueprint | None]
 # The search builds several greedy graphs. These amounts of work take about 1 and 10 seconds each.
 _QUICK_GREEDY_WORK, _SLOW_GREEDY_WORK = 2**29, 2**33
 _MOST_EXTRA_ROWS = 1.4
+_MOST_DRAWN_EDGES = 2**31
 
 
 def greedy_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | None:
@@ -65,7 +66,7 @@ def choose_family(n: int, p: int, degree: int, limits: Limits) -> Shaper:
 
     A greedy graph takes any shape and has full rank, but is slow to build with many columns. A
     Reed–Solomon graph is there at once, but needs about degree² rows. The seeded random graph is
-    for the shapes that neither serves.
+    for the shapes that neither serves, while its table takes no more than a few gigabytes.
     """
     if limits.family is not None:
         return FAMILIES[choice("family, for a typical plan,", limits.family, FAMILIES)]
@@ -79,7 +80,8 @@ def choose_family(n: int, p: int, degree: int, limits: Limits) -> Shaper:
         return reed_solomon_graph
     if work <= _SLOW_GREEDY_WORK:
         return greedy_graph
-    return reed_solomon_graph if limits.max_row_weight < p else random_graph
+    may_draw = limits.max_row_weight >= p and p * degree <= _MOST_DRAWN_EDGES
+    return random_graph if may_draw else reed_solomon_graph
 
 
 def _heaviest_greedy_row(n: int, p: int, degree: int) -> int:

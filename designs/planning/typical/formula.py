@@ -19,9 +19,13 @@ from designs.planning.strength import NORM_EXPONENTS, column_norm, least_strengt
 from designs.simulation.scenario import Scenario
 from designs.simulation.seeds import stream
 from expanders._support.arguments import MAX_INDEX
+from expanders.constructions.blueprint import Blueprint
+from expanders.graph import MAX_SCANNED_COLUMNS
 
 STEP = 1.025
 """The ratio between neighbouring sizes that the search can tell apart."""
+MARGIN = 1.12
+"""An estimated plan has this many times the rows that measuring is expected to find."""
 # As multiples of the least possible strength: what entries need, and what makes them cost no rows.
 _SCANT, _AMPLE = 1.15, 1.8
 # With more columns than this, `recover` passes messages, which needs fewer rows than ℓ₁ does.
@@ -35,9 +39,26 @@ class TypicalRequest:
 
     p: int
     scenario: Scenario
+    spreads: tuple[float, ...]
+    """The rate must be met for each. They rise, and the scenario has the first."""
     success: float
     normalize: str
     limits: Limits
+    margin: float = 1.0
+    """The formula's rows are multiplied by this."""
+
+    @property
+    def conditions(self) -> str:
+        """The signals and the noise, in words that can follow "for"."""
+        first, *others = self.spreads
+        wider = " or ".join(f"{spread * self.scenario.amplitude:g}" for spread in others)
+        also = f"; likewise for sizes from {self.scenario.amplitude:g} up to {wider}"
+        return replace(self.scenario, spread=first).description + also * bool(others)
+
+    def finished(self, blueprint: Blueprint, shuffle: int) -> Blueprint:
+        """Always shuffled, because runs of neighbouring columns defeat the plain families."""
+        recipe = {**blueprint.recipe, "shuffle": [shuffle], "normalize": self.normalize}
+        return replace(blueprint, recipe=recipe)
 
     def with_s(self, s: int) -> "TypicalRequest":
         return replace(self, scenario=replace(self.scenario, s=s))
@@ -63,7 +84,9 @@ class TypicalRequest:
     def _least_amplitude(self) -> float:
         """For columns of unit norm."""
         scenario, miss = self.scenario, (1 - self.success) / 2
-        return scenario.sigma * least_strength(self.p, scenario.s, scenario.eta, miss)
+        return scenario.sigma * least_strength(
+            self.p, scenario.s, scenario.eta, miss, scenario.spread
+        )
 
     def norm(self, degree: int) -> float:
         return column_norm(degree, self.normalize)
@@ -75,7 +98,7 @@ class TypicalRequest:
         transition = gaussian_transition(p, s) * (0.87 if self.scenario.nonnegative else 1)
         deviations = -NormalDist().inv_cdf((1 - self.success) / 3)
         share, spread = (0.65, 1.9) if p > _FEW_COLUMNS else (0.9, 1.5)
-        return max(s + 1, share * transition + spread * deviations * sqrt(transition))
+        return self.margin * max(s + 1, share * transition + spread * deviations * sqrt(transition))
 
     def _degree_for_strength(self, margin: float) -> float:
         """Where a column's norm is `margin` times the least. It is 1/√d in l1, and √d in binary."""
@@ -121,6 +144,11 @@ class TypicalRequest:
 
     def first_guess(self) -> tuple[int, int]:
         """The rows and the degree at which the search starts."""
+        if self.p > MAX_SCANNED_COLUMNS:
+            raise NoPlanError(
+                "decoding a typical design reads every column, so p must be at most 10^11: take "
+                "the proved guarantee recovery, or plan for a block of the columns"
+            )
         self._require_strong_entries()
         for n in sizes(min(self.p, ceil(self._usual_rows)), MAX_INDEX, self.p):
             degree = self.degree_at(n)

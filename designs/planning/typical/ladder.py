@@ -1,8 +1,9 @@
 """The designs that a search may try, in order from the hardest task to the easiest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
+from designs.offers import offer
 from designs.planning.limits import NoPlanError
 from designs.planning.typical.families import Shaper, choose_family, identity
 from designs.planning.typical.formula import STEP, TypicalRequest, sizes, trial_seconds
@@ -12,7 +13,7 @@ from expanders.constructions.blueprint import Blueprint
 
 # The ladder reaches this many times below and above the formula's guess.
 _REACH_DOWN, _REACH_UP = 3, 16
-_TRIALS_PER_CONFIRMED_TRIAL = 2.5
+_SEARCH_IN_CONFIRMATIONS = 1.5
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,10 @@ class Ladder:
     """The rung at which the formula expects success to begin."""
 
 
-def expected_trials(success: float) -> int:
+def expected_trials(request: TypicalRequest) -> int:
     """About how many trials the search and the confirmation take together."""
-    return ceil(_TRIALS_PER_CONFIRMED_TRIAL * confirmation_trials(success))
+    confirmations = len(request.spreads) + _SEARCH_IN_CONFIRMATIONS
+    return ceil(confirmations * confirmation_trials(request.success))
 
 
 def rising_rows(request: TypicalRequest, most_seconds: float) -> Ladder:
@@ -49,8 +51,7 @@ def falling_sparsity(request: TypicalRequest, rows: int, most_seconds: float) ->
     guess = max(1, request.guess_s(rows))
     degree = request.with_s(guess).degree_at(rows)
     if degree is None:
-        needed = request.with_s(1).first_guess()[0]
-        raise NoPlanError(f"even s = 1 needs about {needed:,} rows, got {rows:,}")
+        raise _too_few(request, rows)
     _require_time(request.with_s(guess), rows, degree, most_seconds)
     shaper = choose_family(rows, request.p, degree, request.limits)
     # Equal steps in the logarithm repeat each small s, so that a few steps never skip one.
@@ -61,6 +62,32 @@ def falling_sparsity(request: TypicalRequest, rows: int, most_seconds: float) ->
     by_s = {s: _rung(request.with_s(s), shaper, rows) for s in set(sparsities)}
     rungs = _usable([by_s[s] for s in sparsities], request, most_seconds)
     return Ladder(rungs, sum(rung.scenario.s > guess for rung in rungs))
+
+
+def estimated_rung(request: TypicalRequest, rows: int | None) -> Rung:
+    """The design that the formula alone chooses, for the request's s or within `rows`."""
+    request = request if rows is None else _at_largest_s(request, rows)
+    least, degree = request.first_guess()
+    shaper = choose_family(least, request.p, degree, request.limits)
+    # A family may fall short of the rows that it is offered.
+    if rows is None:
+        for n in sizes(least, _REACH_UP * least, request.p):
+            if (rung := _rung(request, shaper, n)) and rung.blueprint.n >= min(least, request.p):
+                return rung
+    elif rung := _rung(request, shaper, rows):
+        return Rung(rung.blueprint, _at_largest_s(request, rung.blueprint.n).scenario)
+    raise _no_shape(request)
+
+
+def _at_largest_s(request: TypicalRequest, rows: int) -> TypicalRequest:
+    if not (s := request.guess_s(rows)):
+        raise _too_few(request, rows)
+    return request.with_s(s)
+
+
+def _too_few(request: TypicalRequest, rows: int) -> NoPlanError:
+    needed = request.with_s(1).first_guess()[0]
+    return NoPlanError(f"even s = 1 needs about {needed:,} rows, got {rows:,}")
 
 
 def _rung(request: TypicalRequest, shaper: Shaper, n: int) -> Rung | None:
@@ -85,7 +112,11 @@ def _usable(rungs: list[Rung | None], request: TypicalRequest, most_seconds: flo
 
     if usable := [rung for rung in rungs if rung and is_quick(rung)]:
         return usable
-    raise NoPlanError(
+    raise _no_shape(request)
+
+
+def _no_shape(request: TypicalRequest) -> NoPlanError:
+    return NoPlanError(
         f"no {request.limits.family or 'available'} design has a suitable shape within the "
         "limits: relax them, or allow every family"
     )
@@ -93,18 +124,16 @@ def _usable(rungs: list[Rung | None], request: TypicalRequest, most_seconds: flo
 
 def _require_time(request: TypicalRequest, n: int, degree: int, most_seconds: float) -> None:
     each = trial_seconds(n, request.p, request.scenario.s, degree)
-    trials = expected_trials(request.success)
+    trials = expected_trials(request)
     if each * trials <= most_seconds:
         return
-    way_out = "Take the proved guarantee recovery, which needs no trials, or "
-    if each * expected_trials(0.95) <= most_seconds:
-        way_out += "ask for a lower success"
+    way_out = f"Give {offer(measure=False)} for an estimated design"
+    if each * expected_trials(replace(request, success=0.95)) <= most_seconds:
+        way_out += ", or ask for a lower success"
     elif degree > 100 and request.least_norm > 1:
         way_out = (
             f"Such weak entries need a degree of {degree:,}: raise the amplitude or lower the noise"
         )
-    else:
-        way_out += "plan for a block of the columns with its share of s"
     raise NoPlanError(
         f"measuring this is too slow: about {trials:,} trials of {each:.2g} s each, on about {n:,} "
         f"rows. {way_out}"

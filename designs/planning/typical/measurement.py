@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from designs.guarantees.table import RECOVERY, TYPICAL
 from designs.planning.limits import NoPlanError
 from designs.planning.plans import TypicalPlan
 from designs.planning.typical.formula import TypicalRequest
@@ -18,7 +17,6 @@ from designs.simulation.runner import Progress, Runner
 from designs.strict_json import dumps
 from expanders._support.budget import Budget
 from expanders.constructions.blueprint import Blueprint
-from expanders.graph import Recipe
 from expanders.neighborhoods.overlap import bound_overlap
 
 _LEAST_TRIALS_A_PROCESS = 4
@@ -38,44 +36,43 @@ def measured_plan(
     if found is None:
         raise NoPlanError(trials.last_failure)
     rung, test = rungs[found[0]], found[1]
-    measured = Assessment.of(trials.outcomes(rung, test), rung.scenario, test.risk)
-    graph = _with_measured_bounds(replace(rung.blueprint, recipe=trials.recipe(rung)))
-    p, s = request.p, rung.scenario.s
-    return TypicalPlan.of(
-        graph,
-        p,
-        s,
-        TYPICAL.name,
-        success=measured.lower,
-        measured=measured,
-        proved_s=RECOVERY.largest_s(p, graph.overlap, graph.degree),
-    )
+    by_spread = {
+        each.scenario.spread: Assessment.of(trials.outcomes(each, test), each.scenario, test.risk)
+        for each in trials.at_each_spread(rung)
+    }
+    graph = _with_measured_bounds(request.finished(rung.blueprint, shuffle))
+    s = rung.scenario.s
+    return TypicalPlan.with_evidence(graph, request.p, s, request.with_s(s).conditions, by_spread)
 
 
 class _Trials:
     """Tests read outcomes in the order of the trials, so the number of workers changes nothing."""
 
     def __init__(
-        self, request: TypicalRequest, shuffle: int, seed: int, runner: Runner, progress: Progress | None
+        self,
+        request: TypicalRequest,
+        shuffle: int,
+        seed: int,
+        runner: Runner,
+        progress: Progress | None,
     ) -> None:
         self._request, self._shuffle, self._seed = request, shuffle, seed
         self._runner, self._progress = runner, progress
         self._outcomes: dict[str, list[str]] = {}
         self.last_failure = ""
 
-    def recipe(self, rung: Rung) -> Recipe:
-        """Always shuffled, because runs of neighbouring columns defeat the plain families."""
-        return {
-            **rung.blueprint.recipe,
-            "shuffle": [self._shuffle],
-            "normalize": self._request.normalize,
-        }
-
     def outcomes(self, rung: Rung, test: Test) -> list[str]:
         """Those of the test's trials that have been run."""
         return self._outcomes.setdefault(self._label(rung, test), [])
 
+    def at_each_spread(self, rung: Rung) -> list[Rung]:
+        scenarios = (replace(rung.scenario, spread=spread) for spread in self._request.spreads)
+        return [Rung(rung.blueprint, scenario) for scenario in scenarios]
+
     def passes(self, rung: Rung, test: Test) -> bool:
+        return all(self._passes(each, test) for each in self.at_each_spread(rung))
+
+    def _passes(self, rung: Rung, test: Test) -> bool:
         outcomes, kinds = self.outcomes(rung, test), len(rung.scenario.signals)
         failures = [0] * kinds
         allowed_of_a_kind = test.allowed_share * test.trials / kinds
@@ -89,7 +86,8 @@ class _Trials:
         return True
 
     def _label(self, rung: Rung, test: Test) -> str:
-        return dumps(["plan", self._seed, test.name, rung.scenario.s, rung.blueprint.recipe], None)
+        sizes = [rung.scenario.s, rung.scenario.spread]
+        return dumps(["plan", self._seed, test.name, *sizes, rung.blueprint.recipe], None)
 
     def _next_wave(self, rung: Rung, test: Test, done: int) -> list[str]:
         """Waves start small, so that a doomed design wastes little, and grow as it survives."""
@@ -98,11 +96,12 @@ class _Trials:
             size = test.trials
         if self._progress:
             so_far = sum(map(len, self._outcomes.values()))
-            total = max(expected_trials(self._request.success), so_far + test.trials - done)
+            total = max(expected_trials(self._request), so_far + test.trials - done)
             self._progress(so_far, total)
         wave = range(done, min(test.trials, done + size))
         label = self._label(rung, test)
-        return run_trials(self.recipe(rung), rung.scenario, label, wave, self._runner)
+        recipe = self._request.finished(rung.blueprint, self._shuffle).recipe
+        return run_trials(recipe, rung.scenario, label, wave, self._runner)
 
 
 def _explain(rung: Rung, outcomes: list[str], success: float) -> str:

@@ -1,5 +1,6 @@
 """The way into the typical planner. Nothing heavy is loaded until the first trial."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from designs.guarantees.noise import DEFAULT_ETA
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from designs.simulation.runner import Progress
 
 DEFAULT_SUCCESS = 0.95
+# The amplitude says nothing of the other entries. Equal sizes give the least signal in all, and
+# sizes over two decades hide the small entries behind the large ones.
+_SPREADS = (1.0, 2.0, 100.0)
 # The most time of one core that a plan is expected to take, on this machine and on a cluster.
 _MOST_SECONDS, _MOST_CLUSTER_SECONDS = 2 * 3600, 200 * 3600
 # False entries may use up one in this many of the failures that the success rate allows.
@@ -33,6 +37,7 @@ def typical_request(
     nonnegative: bool = False,
     signal: SignalKind | None = None,
     noise: NoiseKind = "gaussian",
+    spread: float | None = None,
 ) -> TypicalRequest:
     if sigma is None:
         raise ValueError("a typical plan needs sigma, the noise of a reading, which may be 0")
@@ -40,10 +45,13 @@ def typical_request(
         raise ValueError("a typical plan needs amplitude, the size of the smallest entry to find")
     success = probability("success", success)
     eta = min(DEFAULT_ETA, float(f"{(1 - success) / _FAILURES_PER_FALSE_ENTRY:.2g}"))
-    scenario = Scenario(
-        s, sigma, 1 if amplitude is None else amplitude, nonnegative, signal, noise, eta
-    )
-    return TypicalRequest(p, scenario.checked(p), success, normalize, limits)
+    amplitude = 1 if amplitude is None else amplitude
+    scenario = Scenario(s, sigma, amplitude, nonnegative, signal, noise, eta)
+    scenario = replace(scenario, spread=_SPREADS[0] if spread is None else spread).checked(p)
+    # A user's function chooses its own sizes.
+    is_open = spread is None and not callable(signal)
+    spreads = _SPREADS if is_open else (scenario.spread,)
+    return TypicalRequest(p, scenario, spreads, success, normalize, limits)
 
 
 def ladder_for(request: TypicalRequest, rows: int | None, on_cluster: bool = False) -> Ladder:

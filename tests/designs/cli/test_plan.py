@@ -19,11 +19,13 @@ def test_the_table_shows_each_plan_and_labels_its_context(cli):
 
 def test_the_front_door_shows_both_roads_and_nothing_for_specialists(cli, cli_json):
     text = cli("plan", "-p", 20_000, "-s", 30, "--max-degree", 70).stdout
-    proved, build, typical, measure = text.splitlines()[:4]
+    proved, build, typical, at_once, _, measure = text.replace("\\\n", "").splitlines()[:6]
     estimate = cli_json("plan", "-p", 20_000, "-s", 30)["typical_estimate"]
     assert "3,620 rows" in proved
     assert cli_json(*build.split()[1:])["n"] == 3620
-    assert 200 < estimate["rows"] < 360
+    assert 200 < estimate["rows"] < 400
+    estimated = cli_json("plan", "-p", 20_000, "-s", 30, "--max-degree", 70)["typical_estimate"]
+    assert cli_json(*at_once.split()[1:])["n"] == estimated["rows"]
     assert f"about {estimate['rows']} rows" in typical
     assert "--max-degree 70 --guarantee typical --sigma 1 --amplitude 5" in measure
     assert "packing bound" not in text
@@ -31,12 +33,20 @@ def test_the_front_door_shows_both_roads_and_nothing_for_specialists(cli, cli_js
 
 def test_the_front_door_offers_no_command_that_would_be_refused(cli):
     for request, reason in [
-        ("-p 1000000000000 -s 10", "too slow"),
+        ("-p 1000000000000 -s 10", "reads every column"),
         ("-p 999 -s 3 --sigma 1 --amplitude 1 --normalize l2", "no number of rows"),
     ]:
         text = " ".join(cli("plan", *request.split()).stdout.split())
         assert reason in text
         assert "--guarantee typical" not in text
+
+
+def test_the_front_door_never_leads_with_a_design_that_does_not_compress(cli):
+    lead = cli("plan", "-p", 100_000, "-s", 500).stdout.partition("\n\n")[0]
+    assert lead.startswith("For typical signals: about")
+    assert "--no-measure" in lead
+    assert lead.endswith("no design compresses for more than 314 non-zeros.")
+    assert "expander-designs" not in cli("plan", "-p", 20, "-s", 19).stdout
 
 
 def test_sigma_gives_the_entry_size_in_the_chosen_normalisation(cli, cli_json):
