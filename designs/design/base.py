@@ -18,7 +18,15 @@ from designs.design.stacks import StackingOperator, for_each_matrix
 from expanders._support.memory import require_memory
 from expanders._support.read_only import ReadOnly
 from expanders.constructions.shuffled import Shuffle
-from expanders.graph import BLOCK_EDGES, Floats, Graph, Ints, Recipe, column_range
+from expanders.graph import (
+    BLOCK_EDGES,
+    MAX_SCANNED_COLUMNS,
+    Floats,
+    Graph,
+    Ints,
+    Recipe,
+    column_range,
+)
 
 AS_GIVEN = "as given"
 # A recipe states the lowest version that has all its keys, so older releases read what they can.
@@ -26,7 +34,6 @@ _VERSION_OF_KEY = {"shuffle": 2, "signed": 3}
 RECIPE_VERSION = max(_VERSION_OF_KEY.values())
 # Past this many non-zeros, a design with a recipe is identified by the recipe.
 MAX_HASHED_ENTRIES = 2**28
-_MAX_SCANNED_COLUMNS = 10**11
 _SCAN_COLUMNS = 2**20
 
 
@@ -244,7 +251,7 @@ class Design(ReadOnly, StackingOperator, ABC):
     @property
     def can_scan(self) -> bool:
         """Whether there are few enough columns to read them all."""
-        return self.shape[1] <= _MAX_SCANNED_COLUMNS
+        return self.shape[1] <= MAX_SCANNED_COLUMNS
 
     @property
     def scan_work(self) -> float:
