@@ -1,4 +1,7 @@
-"""Hypothesis strategies for signals. All of them shrink toward few entries of size 1."""
+"""Hypothesis strategies for signals. All of them shrink toward few entries of size 1.
+
+NumPy prints a long signal as [0., 0., ..., 0.], so a failing test also gets a note of its entries.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
@@ -60,6 +63,10 @@ def sparse_signals(p: int, s: int) -> "SearchStrategy[Floats]":
     >>> find(designs.testing.sparse_signals(4, 3), lambda beta: beta.any())
     array([1., 0., 0., 0.])
     """
+    return _noted(_sparse_signals(p, s))
+
+
+def _sparse_signals(p: int, s: int) -> "SearchStrategy[Floats]":
     from hypothesis import strategies as st
 
     p, s = _checked_sizes(p, s)
@@ -124,9 +131,9 @@ def hard_signals(
     branches += [
         _varied(p, st.sampled_from([*failures, *adverse]), may_shorten=True),
         _progressions(p, s, st.sampled_from(strides), design.graph),
-        sparse_signals(p, s),
+        _sparse_signals(p, s),
     ]
-    return st.one_of(branches)
+    return _noted(st.one_of(branches))
 
 
 def cone_vectors(p: int, s: int, c0: float = 1.0) -> "SearchStrategy[tuple[Floats, Ints]]":
@@ -163,10 +170,29 @@ def cone_vectors(p: int, s: int, c0: float = 1.0) -> "SearchStrategy[tuple[Float
     def vector(head: Floats, tail: Floats, fullness: float) -> tuple[Floats, Ints]:
         tail = np.where(head == 0, tail, 0)
         room = c0 * fullness * (1 - 1e-12) * abs(head).sum()
-        return head + tail * room / (abs(tail).sum() or 1), np.flatnonzero(head)
+        return _with_note(head + tail * room / (abs(tail).sum() or 1)), np.flatnonzero(head)
 
     fullness = st.just(1.0) | st.floats(0, 1)
-    return st.builds(vector, sparse_signals(p, s), sparse_signals(p, p), fullness)
+    return st.builds(vector, _sparse_signals(p, s), _sparse_signals(p, p), fullness)
+
+
+def _noted(signals: "SearchStrategy[Floats]") -> "SearchStrategy[Floats]":
+    from hypothesis import strategies as st
+
+    @st.composite
+    def signal(draw: "DrawFn") -> Floats:
+        return _with_note(draw(signals))
+
+    return signal()
+
+
+def _with_note(signal: Floats) -> Floats:
+    from hypothesis import note
+
+    columns = np.flatnonzero(signal)
+    values = signal[columns].tolist()
+    note(f"signal of length {signal.size}: columns {columns.tolist()}, values {values}")
+    return signal
 
 
 def _checked_sizes(p: int, s: int) -> tuple[int, int]:

@@ -120,3 +120,13 @@ def test_cone_vectors_lie_in_the_cone(vector):
     gamma, support = vector
     assert 1 <= support.size <= 3
     assert abs(np.delete(gamma, support)).sum() <= 0.5 * abs(gamma[support]).sum()
+
+
+def test_a_failing_signal_is_shown_by_its_entries():
+    @given(testing.sparse_signals(5000, 3))
+    def fails(beta):
+        assert not beta[1234:].any()
+
+    with pytest.raises(AssertionError) as failure:
+        fails()
+    assert "signal of length 5000: columns [1234], values [1.0]" in failure.value.__notes__
