@@ -19,9 +19,9 @@ from designs.constants.kernel.circuits import (
     prove,
     refining_work,
 )
+from designs.constants.kernel.lost_rows import harmful_rows
 from designs.constants.kernel.vectors import KernelVectors
 from designs.constants.study.block import Block, compact_columns
-from designs.constants.study.lost_rows import harmful_rows
 from designs.design import Design
 from expanders._support.budget import DEFAULT_WORK, Budget
 from expanders.graph import Floats, Ints
@@ -74,12 +74,12 @@ def _affordable_columns(shape: PoolShape, most: int, work: float) -> int:
 class KernelSearch:
     """Adds vectors to `known`. `suspects` are small sets of columns that may be dependent.
 
-    Where rows may be lost, the pools lack those that do the most harm to the first suspect.
+    Where rows may be lost, the search runs again without those that set two suspects apart.
     """
 
     def __init__(self, known: KernelVectors, suspects: Sequence[Sequence[int]]) -> None:
         self._known, self._design, self._suspects = known, known.design, suspects
-        self._lost_rows = self._harmful_rows(suspects[0])
+        self._lost_rows: tuple[int, ...] = ()
         self._pool: Pool | None = None
         """The pool that has shown the smallest failure."""
         self._pool_failure = np.inf
@@ -114,6 +114,13 @@ class KernelSearch:
         if settled():
             return
         self._try_small_sets(budget)
+        harmful = self._harmful_rows(max(self._suspects, key=len))
+        if harmful and not self._lost_rows:
+            self._search_pools(budget.share(0.5), settled)
+            self._lost_rows, self._pool_failure = harmful, np.inf
+        self._search_pools(budget, settled)
+
+    def _search_pools(self, budget: Budget, settled: Callable[[], bool]) -> None:
         pools = self._pools(budget)
         while not settled() and self._known.failing_size != 1:
             if self._is_algebraic and self._known.failing_size and not budget.timed:

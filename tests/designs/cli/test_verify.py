@@ -105,3 +105,20 @@ def test_expansion_of_a_matrix_that_is_no_graph(cli):
         "left-regular"
         in cli("verify", "x.npz", "-s", 1, "--constants", "expansion", status=2).stderr
     )
+
+
+def test_lost_rows_are_stated_and_named(cli, cli_json):
+    labels = [f"P{row}" for row in range(12)]
+    X = designs.from_graph(expanders.reed_solomon(3, 2, 4)).annotated(row_labels=labels)
+    designs.save(X, "x.npz")
+    options = "verify", "x.npz", "-s", 1, "--lost-rows", 2
+    text = " ".join(cli(*options, "--certificate", "c.json").stdout.split())
+    assert "In short, with any 2 rows lost, exact recovery is proved up to s = 1; fails at" in text
+    assert "not covered for expansion, rip1, coherence, rip2 and de Castro's hypothesis" in text
+    threshold = cli_json(*options)["recovery_threshold"]
+    first, second = threshold["witness"]["lost_rows"]
+    assert threshold["lost_row_labels"] == [labels[first], labels[second]]
+    assert f"without rows {first} (P{first}), {second} (P{second})" in text
+    assert "up to s = 1, with any 2 rows lost" in cli("check", "x.npz", "c.json").stdout
+    cli(*options, "--require", "nullspace<1/2")
+    cli(*options, "--require", "expansion<=1", status=2)
