@@ -13,6 +13,7 @@ from designs.constants.study.constant import Constant
 from designs.constants.threshold import Threshold
 from designs.files.atomic import replacing
 from designs.strict_json import plain
+from designs.verification.checksums import checksums
 from designs.verification.claims import Claim
 from designs.verification.conclusions import Conclusions, oracle_pair
 from expanders._support.arguments import integer
@@ -37,6 +38,7 @@ def assemble(
                 "normalization": design.normalization,
                 "sha256": design.sha256,
                 "recipe": design.recipe,
+                "checksums": checksums(design),
             },
             "s": study.s,
             "conclusions": conclusions,

@@ -5,6 +5,7 @@ have no short proof, so they are run again.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
@@ -21,9 +22,11 @@ from designs.constants.study.rounding import CHECKING
 from designs.constants.study.witness import Witness
 from designs.constants.table import constant_kind
 from designs.design import Design, DesignLike, from_matrix, with_exact_entries
+from designs.design.differences import first_differences
 from designs.guarantees.kappa import RECOVERY_KAPPA
 from designs.recipes import from_recipe
 from designs.verification.certificate import digest, read
+from designs.verification.checksums import changed_lines
 from designs.verification.conclusions import draw_conclusions, proved_pairs
 from designs.verification.wording import named_rows, with_rows_lost
 from expanders._support.arguments import integer, rational
@@ -52,8 +55,8 @@ class CheckResult:
     Examples
     --------
     >>> certificate = designs.verify(np.eye(3), 1, constants=[]).certificate()
-    >>> designs.check(2 * np.eye(3), certificate).problems
-    ('the certificate is for another matrix: the shape or the hash differs',)
+    >>> designs.check(np.diag([1, 1, 0]), certificate).problems
+    ('the certificate is for another matrix: they differ in column 2, and in row 2',)
     """
 
     problems: tuple[str, ...]
@@ -115,7 +118,7 @@ def check(X: DesignLike, certificate: Content | str | PathLike[str]) -> CheckRes
 def _certified_design(design: Design, stated: Content) -> Design:
     """The design as the certificate saw it: with its recipe's theorems, or with none."""
     if (stated["n"], stated["p"]) != design.shape or stated["sha256"] != design.sha256:
-        raise ValueError("the certificate is for another matrix: the shape or the hash differs")
+        raise ValueError(f"the certificate is for another matrix: {_mismatch(design, stated)}")
     units = {"l1": design.max_column_sum, "l2": design.max_column_norm, "binary": design.scale}
     if abs(units.get(stated["normalization"], 1) - 1) > 1e-9:
         raise ValueError(f"the matrix does not have the normalisation {stated['normalization']}")
@@ -125,8 +128,25 @@ def _certified_design(design: Design, stated: Content) -> Design:
         return from_matrix(design.tocsc())
     built = from_recipe(stated["recipe"])
     if (built.shape, built.nnz) != (design.shape, design.nnz) or built.sha256 != design.sha256:
-        raise ValueError("the certificate's recipe does not give this matrix")
+        found = first_differences(built, design, ("the recipe", "this matrix"))
+        raise ValueError(f"the certificate's recipe does not give this matrix: {found}")
     return built
+
+
+def _mismatch(design: Design, stated: Content) -> str:
+    """The first differences from the certified matrix, as far as the certificate shows them."""
+    (n, p), shape = design.shape, (integer("n", stated["n"]), integer("p", stated["p"]))
+    # A recipe for a far larger matrix could take long to build, and the shapes say enough.
+    if stated["recipe"] and shape[0] * shape[1] <= 4 * n * p:
+        names = "the certified matrix", "this one"
+        with suppress(ValueError):
+            if found := first_differences(from_recipe(stated["recipe"]), design, names):
+                return found
+    if shape != (n, p):
+        return f"that is {shape[0]:,} × {shape[1]:,}, and this one {n:,} × {p:,}"
+    if stated.get("checksums") and (lines := list(changed_lines(design, stated["checksums"]))):
+        return f"they differ in {', and in '.join(lines)}"
+    return "the hash differs"
 
 
 def _check(design: Design, content: Content) -> CheckResult:
