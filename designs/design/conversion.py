@@ -38,10 +38,16 @@ def with_exact_entries(design: DesignLike) -> Design:
     return from_matrix(held.tocsc())._labelled_like(held) if isinstance(held, GraphRows) else held
 
 
+def long_column_norm(design: Design) -> float:
+    """The largest norm of a column, or for an operator, that of one of the longest."""
+    is_operator = isinstance(design, OperatorDesign)
+    return design.probed_column_norm if is_operator else design.max_column_norm
+
+
 def moderately_scaled(design: DesignLike) -> Design:
     """`as_design`, for computations whose squares would overflow or vanish at extreme scales."""
     held = as_design(design)
     with np.errstate(over="ignore"):
-        if held.nnz and not 1e-100 < held.max_column_norm < 1e100:
+        if held.nnz and not 1e-100 < long_column_norm(held) < 1e100:
             raise ValueError("the design's longest column must have a norm from 1e-100 to 1e100")
     return held

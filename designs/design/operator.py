@@ -1,11 +1,13 @@
 """A design that is known only by its products, such as a graph times a wavelet transform."""
 
 from functools import cached_property
+from math import log2
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.linalg import norm
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from designs.design.arrays import Matrix, real_array
@@ -16,6 +18,9 @@ from expanders._support.memory import require_memory
 from expanders.graph import BLOCK_EDGES, Floats, Ints, column_indices
 
 _MAX_KEPT_ENTRIES = 2**25
+# An adjoint may be off by this share, which leaves room for products in single precision.
+_ADJOINT_ERROR = 1e-4
+_CALL_WORK = 20_000
 
 
 class OperatorDesign(Design):
@@ -43,6 +48,30 @@ class OperatorDesign(Design):
     @property
     def max_column_sum(self) -> float:
         return float(self._column_norms["l1"].max())
+
+    @property
+    def scan_work(self) -> float:
+        """A guess: that of a fast transform."""
+        return _CALL_WORK + max(self.shape) * log2(max(self.shape))
+
+    @cached_property
+    def probed_column_norm(self) -> float:
+        """The norm of one of the longest columns, from four products where all norms take n.
+
+        The same products test the adjoint, on which every duality gap rests.
+        """
+        probe = np.random.default_rng(0).standard_normal(self.shape[0])
+        back = self.correlate(probe)
+        if not (length := norm(back)):
+            return 0.0
+        image = self @ (back / length)
+        if abs(image @ probe - length) > _ADJOINT_ERROR * length:
+            raise ValueError(
+                "the operator's rmatvec must be the adjoint of its matvec, but for a random x "
+                f"and r, ⟨Ax, r⟩ is {image @ probe:.6g} and ⟨x, Aᵀr⟩ is {length:.6g}"
+            )
+        column = abs(self.correlate(image / norm(image))).argmax()
+        return float(norm(self.columns([column]).ravel()))
 
     @cached_property
     def _column_norms(self) -> dict[str, Floats]:
@@ -78,6 +107,8 @@ class OperatorDesign(Design):
         return OperatorDesign(self._operator @ scaling, normalize)._labelled_like(self)
 
     def _times_matrix(self, beta: Any) -> Floats:
+        if isinstance(beta, np.ndarray) and beta.shape[1] == 1:
+            return _checked(self._operator.matvec(beta[:, 0]))[:, None]
         return _checked(self._operator.matmat(beta))
 
     def _correlate(self, r: Floats, start: int, stop: int) -> Floats:
@@ -95,4 +126,5 @@ def _checked(product: ArrayLike) -> Floats:
     values = real_array("the operator's product", product)
     if not np.isfinite(values).all():
         raise ValueError("the operator's product must be finite")
-    return values
+    # The operator may reuse this memory for its next product.
+    return values.copy()

@@ -1,72 +1,74 @@
-"""Basis pursuit: the limit of the Lasso, or an LP where that limit is slow to come."""
+"""Basis pursuit: a point on the Lasso's path or its limit, or an LP where that is slow to come."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from math import inf, log, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.design import DesignLike, Matrix
-from designs.solvers.fit import Fit, nonzeros
-from designs.solvers.interior_point import affordable_columns, near_optimal_points
-from designs.solvers.l1_program import L1Program
+from designs.design import DesignLike
+from designs.solvers.fit import Fit, nonzeros, spread
 from designs.solvers.lasso import LassoPath
-from designs.solvers.least_squares import LeastSquares, dense_if_small
-from designs.solvers.problem import Problem, Scan
-from designs.solvers.pursuit_program import PursuitProgram, without_ties
-from designs.solvers.solvability import NoisyDataError, refuse_if_separated, spanning_columns
+from designs.solvers.least_squares import LeastSquares
+from designs.solvers.primal_dual import PrimalDual, ResidualBall, affordable_steps
+from designs.solvers.pursuit_problem import Candidate, NoisyDataError, PursuitProblem
+from designs.solvers.pursuit_vertices import by_interior_point, by_simplex, cleaned
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
-from expanders.graph import Floats, Ints
 
 __all__ = ["NoisyDataError", "basis_pursuit"]
 
-# The Lasso is solved at these shares of the λ at which its solution is 0.
+# Without epsilon, the Lasso is solved at these shares of the λ at which its solution is 0.
 _LAMBDA_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-9)
-# Once the Lasso's support passes this share of n, the interior-point method is the faster.
+# Once the Lasso's support passes this share of n, the other methods are the faster.
 _CROWDED = 0.8
-# An entry below this share of the largest is the rounding error of a zero.
-_NEGLIGIBLE = 1e-12
-
-
-class _Candidate(NamedTuple):
-    """An estimate, with a vector h for the dual: maximise ⟨h, y⟩ subject to ‖Xᵀh‖∞ ≤ 1."""
-
-    support: Ints
-    values: Floats
-    h: Floats
-    scan: Scan
-    """Of h, over all p columns."""
+_MAX_LASSOS = 60
+_MAX_LAMBDA_FACTOR = 20
+# Beyond this support, a further Lasso costs less than least squares on the support.
+_SMALL_SUPPORT = 1000
+# Near the phase transition, first-order steps converge in about this many.
+_NEEDED_STEPS = 2000
 
 
 @one_blas_thread()
 def basis_pursuit(
-    X: DesignLike, y: ArrayLike, tol: float = 1e-8, *, nonnegative: bool = False
+    X: DesignLike,
+    y: ArrayLike,
+    tol: float = 1e-8,
+    *,
+    nonnegative: bool = False,
+    epsilon: float = 0,
 ) -> Fit:
-    """Basis pursuit: minimise ‖β‖₁ subject to Xβ = y.
+    """Basis pursuit: minimise ‖β‖₁ subject to ‖y − Xβ‖₂ ≤ epsilon, by default to Xβ = y.
 
     Parameters
     ----------
     X : Design, Graph, array_like, SciPy sparse matrix or LinearOperator, of shape (n, p)
         The design. An operator needs its adjoint.
     y : array_like of shape (n,)
-        Readings without noise.
+        The readings.
     tol : float, default 1e-8
-        The duality gap to reach, as a share of ‖β‖₁, and the residual, as a share of ‖y‖₂.
+        The duality gap to reach, as a share of ‖β‖₁, and if `epsilon` is 0, the residual, as a
+        share of ‖y‖₂.
     nonnegative : bool, default False
         Require β ≥ 0.
+    epsilon : float, default 0
+        A bound on the ℓ₂ norm of the noise. For n independent errors of size σ, σ·√(n + 2√(2n))
+        is two standard deviations above the usual. It is met outright, down to 1e-13·‖y‖₂.
 
     Returns
     -------
     Fit
-        It is `converged` if the gap, evaluated over all p columns, and the residual meet `tol`.
+        It is `converged` if the constraint holds and the gap, evaluated over all p columns, meets
+        `tol`.
 
     Raises
     ------
     ValueError
-        If Xβ = y has no solution, or with `nonnegative` no non-negative one, as shown by a
-        direction that separates y from all columns. Also if a reading is NaN, infinite or
-        masked, or the shapes disagree.
+        If no β meets the constraint, or with `nonnegative` no non-negative one, as shown by a
+        direction h in which y lies too far out, and with which no column correlates (with
+        `nonnegative`, positively) by more than 1e-12·‖h‖₂·max‖X_j‖₂. Also if a reading is NaN,
+        infinite or masked, the shapes disagree, or `epsilon` is negative.
 
     References
     ----------
@@ -80,121 +82,143 @@ def basis_pursuit(
     >>> fit = designs.basis_pursuit(X, X.columns([4, 700]) @ [3.0, -2.0])
     >>> fit.support, fit.values.round(9), fit.converged
     (array([  4, 700]), array([ 3., -2.]), True)
+    >>> designs.basis_pursuit([[1, 0], [0, 1]], [5, 0.6], epsilon=1).coef.round(6)
+    array([4.2, 0. ])
     """
-    tol = real("tol", tol, positive=True)
-    problem = Problem(X, y, nonnegative)
+    tol, epsilon = real("tol", tol, positive=True), real("epsilon", epsilon)
+    problem = PursuitProblem(X, y, nonnegative, epsilon, tol)
     fit = Fit(problem.p, np.empty(0, np.int64), np.empty(0), 0.0, 0.0, True)
-    if not problem.y.any():
+    if problem.y_norm <= epsilon:
         return fit
-    for support, values, h, scan in _candidates(problem, tol):
-        refuse_if_separated(problem, h, scan, tol)
-        residual, norm = problem.residual(support, values), abs(values).sum()
-        # h must bound the norm for Xβ too, or a long h could turn a tiny residual into a proof.
-        bound = min(h @ problem.y, h @ (problem.y - residual))
-        ratio = bound / scan.largest / norm if norm * scan.largest else 0.0
-        gap = float(np.maximum(0.0, 1 - ratio))
-        converged = gap <= tol and _is_negligible(problem, residual, tol)
-        fit = Fit(problem.p, support, values, 0.0, gap, converged)
-        if converged:
+    for candidate in _candidates(problem):
+        if (fit := problem.evaluate(candidate)).converged:
             break
     return fit
 
 
-def _candidates(problem: Problem, tol: float) -> Iterator[_Candidate]:
+def _candidates(problem: PursuitProblem) -> Iterator[Candidate]:
     """Candidates from ever costlier methods."""
     path = LassoPath(problem)
-    refuse_if_separated(problem, problem.y, path.scan, tol)
+    problem.refuse_if_separated(problem.y, path.scan)
+    if problem.matrix_free:
+        if problem.epsilon:
+            yield from _near_epsilon(problem, path, _CROWDED * problem.n)
+        yield from _by_primal_dual(problem, path, problem.operator_steps)
+        if not problem.turn_to_columns(2 * problem.n):
+            return
+    if not problem.epsilon:
+        yield from _down_the_path(problem, path)
+        return
+    steps = affordable_steps(problem, 2 * problem.n, 2, _NEEDED_STEPS)
+    if steps:
+        yield from _near_epsilon(problem, path, _CROWDED * problem.n)
+        yield from _by_primal_dual(problem, path, steps)
+    yield from _near_epsilon(problem, path, inf)
+    # An epsilon that is too small for the Lasso to resolve makes no difference to the gap.
+    yield from _down_the_path(problem, LassoPath(problem))
+
+
+def _down_the_path(problem: PursuitProblem, path: LassoPath) -> Iterator[Candidate]:
     max_support = _CROWDED * problem.n
     for share in _LAMBDA_SHARES:
         lam, lasso_tol = share * path.lam_max, share * 1e-5
         path.solve(lam, lasso_tol, max_support)
         if path.support.size > max_support:
-            yield from _by_interior_point(path, tol)
-            max_support = np.inf
+            steps = affordable_steps(problem, 2 * problem.n, 2, _NEEDED_STEPS)
+            yield from _by_primal_dual(problem, path, steps)
+            yield from by_interior_point(problem, path)
+            max_support = inf
             path.solve(lam, lasso_tol)
-        candidate = _limit_of_lasso(path, tol)
+        candidate = _with_the_signs_kept(problem, path)
         yield candidate
         if share <= _LAMBDA_SHARES[-2]:
-            yield from _by_simplex(problem, np.union1d(path.support, path.scan.columns), tol)
-        elif share == _LAMBDA_SHARES[1] and not _is_negligible(
-            problem, problem.residual(candidate.support, candidate.values), tol
+            yield from by_simplex(problem, np.union1d(path.support, path.scan.columns))
+        elif share == _LAMBDA_SHARES[1] and not problem.is_within(
+            problem.residual(candidate.support, candidate.values)
         ):
-            # Refuse noisy data before the Lasso spends long on fitting the noise.
-            spanning_columns(problem, problem.scan(path.residual, 5 * problem.n).columns, tol)
+            _refuse_if_out_of_range(problem, path)
 
 
-def _limit_of_lasso(path: LassoPath, tol: float) -> _Candidate:
-    """Where the Lasso's solution ends as λ falls to 0, if its signs stay as they are."""
-    problem, active = path.problem, path.problem.design.columns(path.support)
+def _near_epsilon(
+    problem: PursuitProblem, path: LassoPath, max_support: float
+) -> Iterator[Candidate]:
+    """Lassos on the way to the λ at which the residual is as long as epsilon, which solves it too.
+
+    On log scales that length rises with λ, at a slope from 0 to 1, and the secant method finds λ.
+    """
+    lam, length = path.scan.largest or path.lam_max, float(np.linalg.norm(path.residual))
+    slope, low, high, aim, is_in_range = 1.0, 0.0, path.lam_max, problem.epsilon, False
+    for _ in range(_MAX_LASSOS):
+        miss, last_lam, last_length = log(aim / length), lam, length
+        lam *= float(np.clip(np.exp(miss / slope), 1 / _MAX_LAMBDA_FACTOR, _MAX_LAMBDA_FACTOR))
+        lam = lam if low < lam < high else sqrt(max(low, high / _MAX_LAMBDA_FACTOR**2) * high)
+        # Each Lasso is only as precise as the next step of the secant method needs.
+        precision = float(np.clip(min(miss**2, abs(miss) / 100), problem.tol / 4, 1e-2))
+        if lam < problem.rounding or lam == last_lam:
+            break
+        fit = path.solve(lam, precision, max_support, exact=True)
+        if fit.support.size > max_support:
+            return
+        yield Candidate(path.support, path.values, path.residual, path.scan)
+        if not problem.matrix_free and fit.support.size <= _SMALL_SUPPORT:
+            yield _with_the_signs_kept(problem, path)
+        aim, length = problem.aim(path.values, path.residual / lam), np.linalg.norm(path.residual)
+        if not (aim and length) or (length == last_length and lam * precision < problem.rounding):
+            break
+        if abs(log(aim / length)) > 10 * precision:
+            low, high = (lam, high) if length < aim else (low, lam)
+        slope = float(np.clip(log(length / last_length) / log(lam / last_lam), 0.01, 1))
+        if slope < 0.1 and not low and not is_in_range and lam < _LAMBDA_SHARES[1] * path.lam_max:
+            _refuse_if_out_of_range(problem, path)
+            is_in_range = True
+    # At a tiny λ, rounding keeps the residual from serving as the dual's vector.
+    if problem.can_form(path.support.size):
+        yield _with_the_signs_kept(problem, path)
+
+
+def _refuse_if_out_of_range(problem: PursuitProblem, path: LassoPath) -> None:
+    """Do so before the Lasso spends long on fitting noise."""
+    likely = problem.scan(path.residual, 5 * problem.n).columns
+    problem.spanning_columns(problem.working_set(path.support, likely))
+
+
+def _with_the_signs_kept(problem: PursuitProblem, path: LassoPath) -> Candidate:
+    """Where the Lasso's path comes within epsilon of y, if its signs stay as they are.
+
+    At each λ its residual is then rest + λ·h, for two orthogonal vectors.
+    """
+    active = problem.design.columns(path.support)
     system = LeastSquares(active)
     step = system.solve(path.residual)
-    estimate = _cleaned(problem, path.support, path.values + step)
-    rest = path.residual - active @ step
-    if _is_negligible(problem, rest, tol):
+    values, rest = path.values + step, path.residual - active @ step
+    if problem.is_within(rest):
         h = system.solve_transposed(np.sign(path.values))
+        room = problem.aim(values, path.residual / (path.scan.largest or inf)) ** 2 - rest @ rest
+        if room > 0 and h.any():
+            lam = sqrt(room / (h @ h))
+            values, h = (
+                values - lam * system.solve(h),
+                h + (rest - active @ system.solve(rest)) / lam,
+            )
     elif problem.nonnegative:
         # If there is no solution, what least squares leaves over comes to show it.
         h = rest - active @ system.solve(rest)
     else:
-        return _Candidate(*estimate, path.residual, path.scan)
-    return _Candidate(*estimate, h, problem.scan(h, 1))
+        return Candidate(*cleaned(problem, path.support, values), path.residual, path.scan)
+    return Candidate(*cleaned(problem, path.support, values), h, problem.scan(h, 1))
 
 
-def _by_interior_point(path: LassoPath, tol: float) -> Iterator[_Candidate]:
-    """Rounds of the LP on a working set, which grows by the columns that its dual violates."""
-    problem, x_unit = path.problem, path.problem.design.max_column_norm
-    likely = problem.scan(path.residual, affordable_columns(problem.design)).columns
-    grown, y = spanning_columns(problem, np.union1d(path.support, likely), tol)
-    y, beta_unit = y * x_unit / path.lam_max, path.lam_max / x_unit**2
-    columns = np.empty(0, np.int64)
-    while grown.size > columns.size:
-        columns = grown
-        a = dense_if_small(problem.design.columns(columns)) / x_unit
-        program = PursuitProgram(a, y, problem.nonnegative)
-        for point in near_optimal_points(program):
-            beta, h = _vertex(a, y, program.solution(point), point.multipliers)
-            scan = problem.scan(h, 4 * problem.n)
-            yield _Candidate(*_cleaned(problem, columns, beta * beta_unit), h, scan)
-            if np.setdiff1d(scan.above(x_unit * (1 + tol / 2)), columns).size:
-                grown = np.union1d(columns, scan.columns)
-                break
-
-
-def _vertex(a: Matrix, y: Floats, beta: Floats, h: Floats) -> tuple[Floats, Floats]:
-    """Move a nearly optimal β and h to where Aβ = y, and Aᵀh has the signs of β, exactly."""
-    support = np.flatnonzero(beta)
-    system = LeastSquares(a[:, support])
-    if support.size and not system.clearly_independent:
-        beta = without_ties(a, beta)
-        support = np.flatnonzero(beta)
-        system = LeastSquares(a[:, support])
-    h = h + system.solve_transposed(np.sign(beta[support]) - (a.T @ h)[support])
-    beta[support] += system.solve(y - a @ beta)
-    return beta, h
-
-
-def _by_simplex(problem: Problem, columns: Ints, tol: float) -> Iterator[_Candidate]:
-    """The last resort, for programs that are too ill-conditioned for normal equations."""
-    y_unit, x_unit = abs(problem.y).max(), problem.design.max_column_norm
-    program = L1Program(problem.nonnegative)
-    program.add_rows(np.empty((problem.n, 0)), problem.y / y_unit, problem.y / y_unit)
-    new = columns
-    while new.size:
-        program.add_columns(problem.design.columns(new) / x_unit)
-        solution = program.solve()
-        if solution is None:
-            return
-        beta, h = solution
-        scan = problem.scan(h, columns.size + max(64, problem.n // 2))
-        yield _Candidate(*nonzeros(columns, beta * y_unit / x_unit), h, scan)
-        new = np.setdiff1d(scan.above(x_unit * (1 + tol / 2)), columns)
-        columns = np.concatenate([columns, new])
-
-
-def _cleaned(problem: Problem, columns: Ints, values: Floats) -> tuple[Ints, Floats]:
-    sizes = values if problem.nonnegative else abs(values)
-    return nonzeros(columns, values * (sizes >= _NEGLIGIBLE * abs(values).max(initial=0)))
-
-
-def _is_negligible(problem: Problem, residual: Floats, tol: float) -> bool:
-    return bool(np.linalg.norm(residual) <= tol * np.linalg.norm(problem.y))
+def _by_primal_dual(problem: PursuitProblem, path: LassoPath, steps: int) -> Iterator[Candidate]:
+    """Ever longer runs from the Lasso's last solution, on a working set that follows them."""
+    lam = path.scan.largest or path.lam_max
+    support, values, h = path.support, path.values, path.residual / lam
+    method, count = PrimalDual(problem.y, problem.nonnegative, lam), 2 * problem.n
+    scan = problem.scan(h, count) if steps else path.scan
+    while method.steps < steps:
+        columns, ball = (
+            problem.working_set(support, scan.columns),
+            ResidualBall(problem.aim(values, h)),
+        )
+        beta, h, *_ = method.run(problem.metric(columns), ball, spread(columns, support, values), h)
+        (support, values), scan = nonzeros(columns, beta), problem.scan(h, count)
+        yield Candidate(support, values, h, scan)

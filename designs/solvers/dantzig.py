@@ -1,34 +1,25 @@
-"""The Dantzig selector: an LP on the Lasso's support, grown by the columns that violate it."""
+"""The Dantzig selector: from the Lasso's solution, by ever costlier methods until one converges."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from designs.design import DesignLike, Matrix, dense
-from designs.solvers import kernels
-from designs.solvers.dantzig_program import DantzigProgram
-from designs.solvers.fit import Fit, nonzeros
-from designs.solvers.interior_point import affordable_columns, near_optimal_points
-from designs.solvers.l1_program import L1Program
+from designs.design import DesignLike
+from designs.solvers.dantzig_problem import Candidate, DantzigProblem
+from designs.solvers.dantzig_vertices import DantzigVertices, Rounds
+from designs.solvers.fit import Fit, spread
 from designs.solvers.lasso import LassoPath
-from designs.solvers.least_squares import LeastSquares, dense_if_small
+from designs.solvers.primal_dual import CorrelationBox, PrimalDual, affordable_steps
 from designs.solvers.problem import Problem
-from designs.solvers.pursuit_program import without_ties
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
-from expanders.graph import Floats, Ints
 
-# However small λ is, rounding keeps the constraint from holding better than this share of ‖Xᵀy‖∞.
-_FEASIBILITY_FLOOR = 1e-10
 # The simplex method beats the interior-point method up to a support of n/2, kept within this range.
 _SIMPLEX_SUPPORT = 70, 180
-# A column that is shorter than the longest by more than this may be all rounding error.
-_MAX_COST = 1e12
-
-_Rounds = Generator[tuple[Ints, Floats, Floats], None, Ints]
-"""Yields candidates (columns, β, u), and returns the working set for the next method."""
+_STEPS_TO_SETTLE, _FINISH_SHARE = 1000, 0.02
 
 
 @one_blas_thread()
@@ -49,7 +40,8 @@ def dantzig(
         The duality gap to reach, as a share of ‖β‖₁. The constraint is met to within
         tol·lam + 1e-10·‖Xᵀy‖∞.
     nonnegative : bool, default False
-        Require β ≥ 0. The constraint is then Xᵀ(y − Xβ) ≤ lam, which some β ≥ 0 always meets.
+        Require β ≥ 0. If no such β meets the constraint, its lower side is relaxed to the most
+        negative correlation that the non-negative Lasso leaves, and the fit has `relaxed_to`.
 
     Returns
     -------
@@ -75,151 +67,87 @@ def dantzig(
     (array([  4, 700]), array([ 3., -2.]), True)
     """
     lam, tol = real("lam", lam, positive=True), real("tol", tol, positive=True)
-    path = LassoPath(Problem(X, y, nonnegative))
-    start = path.solve(lam, tol=1e-6)
-    if lam >= path.lam_max:
+    problem = Problem(X, y, nonnegative)
+    path = LassoPath(problem)
+    unit = max(path.lam_max, problem.scan(-problem.y, 1).largest if nonnegative else 0.0)
+    # For β ≥ 0 the Lasso's solution may come to define the constraint, so it must be precise.
+    start = path.solve(lam, tol / 100, exact=True) if nonnegative else path.solve(lam, 1e-6)
+    if lam >= unit:
         return start
-    return _WorkingSet(path, lam, tol).solve(start)
+    unfinished = replace(start, gap=1.0, converged=False)
+    selector = DantzigProblem(path, CorrelationBox(lam, lam), tol, unit)
+    lower = problem.scan(-path.residual, 1).largest if nonnegative else lam
+    if lower <= selector.allowed(lam):
+        return _least_feasible(selector, unfinished) or unfinished
+    if fit := _least_feasible(selector):
+        return fit
+    relaxed = DantzigProblem(path, CorrelationBox(lam, lower), tol, unit)
+    fit = (_least_feasible(relaxed, unfinished) or unfinished) if start.support.size else start
+    return replace(fit, relaxed_to=lower, converged=fit.converged and selector.has_no_solution)
 
 
-class _WorkingSet:
-    """The LP on some columns. Each brings its variable and its constraint, so it stays feasible.
+def _least_feasible(selector: DantzigProblem, best: Fit | None = None) -> Fit | None:
+    """The converged fit, or else the feasible one of least norm. `best` is a known feasible one."""
+    for candidate in _candidates(selector):
+        selector.evaluate(*candidate)
+        fit = selector.fit
+        if fit.converged:
+            return fit
+        if selector.is_feasible and (not best or abs(fit.values).sum() <= abs(best.values).sum()):
+            best = fit
+        if selector.has_no_solution and not best:
+            break
+    return best
 
-    The programs see columns of norm 1, and readings scaled so that ‖Xᵀy‖∞ is 1 for the longest
-    column. A shorter column has a cost above 1 instead, which multiplies its entry in the objective
-    and its bound. `beta` and the dual vector `u` are in those units.
-    """
 
-    def __init__(self, path: LassoPath, lam: float, tol: float) -> None:
-        self._path, self._problem, self._lam, self._tol = path, path.problem, lam, tol
-        self._allowed = lam * (1 + tol) + _FEASIBILITY_FLOOR * path.lam_max
-        self._x_unit = path.problem.design.max_column_norm
-        self._y = path.problem.y * self._x_unit / path.lam_max
-        self._radius, self._beta_unit = lam / path.lam_max, path.lam_max / self._x_unit**2
-        self._fit = Fit(path.problem.p, path.support, path.values, lam, 1.0, False)
-        self._violated: Ints = np.empty(0, np.int64)
-        """The columns whose primal or dual constraint the last candidate breaks."""
-        self._directions = [path.residual]
-        """The last candidate's residual and Xu, whose correlations those constraints limit."""
-
-    def solve(self, start: Fit) -> Fit:
-        """The converged fit, or else the feasible one of least norm, which may be the Lasso's."""
-        best = self._fit
-        for columns, beta, u in self._candidates(start):
-            feasible = self._evaluate(columns, beta, u)
-            if self._fit.converged:
-                return self._fit
-            if feasible and abs(self._fit.values).sum() <= abs(best.values).sum():
-                best = self._fit
-        return best
-
-    def _candidates(self, start: Fit) -> Iterator[tuple[Ints, Floats, Floats]]:
-        """(columns, β, u) from ever costlier methods, each told what the last one violated."""
-        if 0 < start.support.size <= self._problem.n / 2:
-            # The Lasso's solution is feasible. Often it is optimal too, and then no LP is needed.
-            beta = start.values / self._beta_unit / self._scaled(start.support)[1]
-            beta, u = self._polished(start.support, beta, np.sign(beta))
+def _candidates(selector: DantzigProblem) -> Iterator[Candidate]:
+    """Each method goes on from what the evaluation of the last candidate has shown."""
+    problem, start, vertices = selector.problem, selector.fit, DantzigVertices(selector)
+    small = int(np.clip(problem.n // 2, *_SIMPLEX_SUPPORT))
+    # The selector's primal and dual together use about twice as many columns as the Lasso.
+    if start.support.size > small and _affordable_steps(selector, 2 * start.support.size):
+        columns = yield from _by_primal_dual(selector, vertices)
+        if not problem.can_form(columns.size):
+            return
+    else:
+        if 0 < start.support.size <= problem.n / 2:
+            # Often the Lasso's solution is optimal here too, and then no LP is needed.
+            support, beta, u = vertices.with_signs_of(start.support, start.values)
             if (beta * u > 0).all():
-                yield start.support, beta, u
-        columns = self._grown(np.union1d(start.support, self._path.scan.above(self._lam)))
-        small = int(np.clip(self._problem.n // 2, *_SIMPLEX_SUPPORT))
-        columns = yield from self._by_simplex(columns, small)
-        columns = yield from self._by_interior_point(columns)
-        yield from self._by_simplex(columns, self._problem.p)
+                yield support, beta, u
+        columns = np.union1d(start.support, selector.violated)
+        columns = selector.widened((yield from vertices.by_simplex(columns, small)))
+    columns = yield from vertices.by_interior_point(columns)
+    yield from vertices.by_simplex(columns, problem.p)
 
-    def _by_simplex(self, columns: Ints, max_support: int) -> _Rounds:
-        """Rounds that each go on from the last basis, while they add columns to a small support."""
-        nonnegative = self._problem.nonnegative
-        program, held = None, np.empty(0, np.int64)
-        while held.size < columns.size and self._fit.support.size <= max_support:
-            program = program or L1Program(nonnegative)
-            known, new = held.size, np.setdiff1d(columns, held)
-            held, (added, costs) = np.concatenate([held, new]), self._scaled(new)
-            gram, centre = dense(added.T @ self._scaled(held)[0]), added.T @ self._y
-            program.add_columns(gram[:, :known].T, costs)
-            upper = np.inf if nonnegative else centre + self._radius * costs
-            program.add_rows(gram, centre - self._radius * costs, upper)
-            if (solution := program.solve()) is None:
-                break
-            yield held, *self._polished(held, *solution)
-            columns = self._grown(columns)
-        return columns
 
-    def _by_interior_point(self, columns: Ints) -> _Rounds:
-        """Rounds on generous working sets. If they fail, few columns are left for the simplex."""
-        while True:
-            columns = self._widened(columns)
-            a, costs = self._scaled(columns)
-            program = DantzigProgram(a, self._y, self._radius, costs, self._problem.nonnegative)
-            for point in near_optimal_points(program):
-                beta, u = program.solution(point)
-                if beta.any() and not LeastSquares(a[:, beta != 0]).clearly_independent:
-                    beta = without_ties(a, beta)
-                yield columns, *self._polished(columns, beta, u)
-                if self._grown(columns).size > columns.size:
-                    break
-            else:
-                return self._grown(columns[(beta != 0) | (u != 0)])
-            columns = self._grown(columns)
+def _affordable_steps(selector: DantzigProblem, count: int) -> int:
+    # Measured on random graphs: 4,000 steps reach a gap of 1e-4, and 35,000 one of 1e-6.
+    return affordable_steps(
+        selector.problem, count, 4, min(40 / sqrt(selector.tol), 2 * _STEPS_TO_SETTLE)
+    )
 
-    def _widened(self, columns: Ints) -> Ints:
-        """Add the columns that come nearest to breaking a constraint, to save further rounds."""
-        problem, count = self._problem, 3 * self._fit.support.size // 2
-        if max(2 * count, columns.size) > problem.n:
-            # From n columns on, more of them cost the interior-point method little.
-            count = affordable_columns(problem.design) // len(self._directions)
-        likely = [problem.scan(direction, count).columns for direction in self._directions]
-        return np.unique(np.concatenate([columns, *likely]))
 
-    def _grown(self, columns: Ints) -> Ints:
-        return np.union1d(columns, self._violated)
-
-    def _polished(self, columns: Ints, beta: Floats, u: Floats) -> tuple[Floats, Floats]:
-        """Both methods stop at a tolerance, so make the constraints that are tight exactly so."""
-        a, costs = self._scaled(columns)
-        support, priced, limits = np.flatnonzero(beta), np.flatnonzero(u), self._radius * costs
-        correlations = a.T @ (self._y - a @ beta)
-        sizes = correlations if self._problem.nonnegative else abs(correlations)
-        tight = np.flatnonzero((u != 0) | (sizes > limits))
-        beta, u = beta.copy(), u.copy()
-        if support.size and priced.size:
-            gram = dense(a[:, tight].T @ a[:, support])
-            system = LeastSquares(gram)
-            dual_error = np.sign(beta[support]) * costs[support] - gram.T @ u[tight]
-            excess = correlations[tight] - limits[tight] * np.sign(correlations[tight])
-            beta[support] += system.solve(excess)
-            if tight.size > priced.size:
-                system = LeastSquares(gram[u[tight] != 0])
-            u[priced] += system.solve_transposed(dual_error)
-        return (np.maximum(beta, 0), np.maximum(u, 0)) if self._problem.nonnegative else (beta, u)
-
-    def _evaluate(self, columns: Ints, beta: Floats, u: Floats) -> bool:
-        """Compute the candidate's gap over all p columns, and say whether it is feasible."""
-        problem, lam, tol = self._problem, self._lam, self._tol
-        used = (beta != 0) | (u != 0)
-        columns, costs = columns[used], self._scaled(columns[used])[1]
-        beta, u = beta[used] * costs * self._beta_unit, u[used] * costs / self._x_unit**2
-        support, values = nonzeros(columns, beta)
-        count = support.size + max(32, support.size // 2)
-        residual = problem.residual(support, values)
-        primal = problem.scan(residual, count)
-        # The dual is to maximise ⟨Xu, y⟩ − lam·‖u‖₁ subject to ‖XᵀXu‖∞ ≤ 1.
-        h = problem.design.columns(columns) @ u
-        dual = problem.scan(h, count)
-        least, norm = (h @ problem.y - lam * abs(u).sum()) / max(1, dual.largest), abs(values).sum()
-        gap = float(np.maximum(0.0, 1 - least / norm)) if norm else 0.0
-        feasible = primal.largest <= self._allowed
-        self._fit = Fit(problem.p, support, values, lam, gap, feasible and gap <= tol)
-        self._directions = [residual, h]
-        self._violated = np.union1d(primal.above(self._allowed), dual.above(1 + tol / 2))
-        return feasible
-
-    def _scaled(self, columns: Ints) -> tuple[Matrix, Floats]:
-        """These columns with norm 1, and their costs."""
-        a = dense_if_small(self._problem.design.columns(columns))
-        packed = kernels.packed(a)
-        norms = np.maximum(np.sqrt(kernels.squared_norms(packed)), self._x_unit / _MAX_COST)
-        if isinstance(a, np.ndarray):
-            return a / norms, self._x_unit / norms
-        entries = a.data / np.repeat(norms, np.diff(a.indptr)), a.indices, a.indptr
-        return sparse.csc_array(entries, shape=a.shape), self._x_unit / norms
+def _by_primal_dual(selector: DantzigProblem, vertices: DantzigVertices) -> Rounds:
+    """Ever longer runs on a working set that follows them. Now and then a finish is tried."""
+    problem, used, beta = selector.problem, selector.fit.support, selector.fit.values
+    method = PrimalDual(problem.y, problem.nonnegative, selector.box.upper)
+    u, last_finish = np.sign(beta) / problem.column_norm**2, 0
+    while True:
+        count = 5 * max(selector.fit.support.size, selector.violated.size) // 4
+        columns = problem.working_set(used, selector.nearly_tight(count + 32))
+        beta, u = spread(columns, used, beta), spread(columns, used, u)
+        beta, u, *_ = method.run(problem.metric(columns), selector.box, beta, u)
+        yield columns, beta, u
+        kept = np.flatnonzero((beta != 0) | (u != 0))
+        used, beta, u = columns[kept], beta[kept], u[kept]
+        limit = _affordable_steps(selector, used.size)
+        if method.steps >= limit:
+            return np.union1d(used, selector.nearly_tight(11 * selector.fit.support.size // 10))
+        is_due = method.steps >= last_finish + max(_STEPS_TO_SETTLE, _FINISH_SHARE * limit)
+        if is_due and problem.can_form(columns.size):
+            last_finish = method.steps
+            if vertex := vertices.near(
+                columns, spread(columns, used, beta), spread(columns, used, u)
+            ):
+                yield vertex

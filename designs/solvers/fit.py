@@ -26,6 +26,9 @@ class Fit:
         A duality gap over all p columns, as a share of ½‖y‖₂² for the Lasso and else of ‖β̂‖₁.
     converged : bool
         Whether the gap and the estimator's other conditions were evaluated and met the tolerance.
+    relaxed_to : float or None
+        None, unless no β ≥ 0 meets the constraint of a non-negative Dantzig selector. Its lower
+        side was then Xᵀ(y − Xβ) ≥ −relaxed_to, which is further out than −lam.
 
     Examples
     --------
@@ -41,6 +44,7 @@ class Fit:
     lam: float
     gap: float
     converged: bool
+    relaxed_to: float | None = None
 
     def __post_init__(self) -> None:
         self.support.flags.writeable = self.values.flags.writeable = False
@@ -55,6 +59,13 @@ def dense_vector(p: int, support: Ints, values: Floats) -> Floats:
     require_memory(8 * p, f"a vector of {p:,} entries", "use `support` and `values`")
     vector = np.zeros(p)
     vector[support] = values
+    return vector
+
+
+def spread(columns: Ints, support: Ints, values: Floats) -> Floats:
+    """The values at their places among the ascending `columns`, with zeros elsewhere."""
+    vector = np.zeros(columns.size)
+    vector[np.searchsorted(columns, support)] = values
     return vector
 
 

@@ -122,6 +122,11 @@ def allowed_signs(nonnegative: bool) -> Floats:
     return np.array([[1.0]] if nonnegative else [[1.0], [-1.0]])
 
 
+def interior_point_work(size: int) -> float:
+    """The nanoseconds that some twenty steps take, on normal equations of this size."""
+    return 20 * size**2 * (10 + size / 100)
+
+
 def affordable_columns(design: Design) -> int:
     """How many columns a program can hold before they cost more than its n × n factorisation.
 

@@ -25,11 +25,9 @@ class Columns(NamedTuple):
     values: Floats
 
 
-class Subproblem(NamedTuple):
-    """Minimise ½‖y − Aβ‖₂² + lam·Σ weights·|β|."""
+class Objective(NamedTuple):
+    """½‖y − Aβ‖₂² + lam·Σ weights·|β|, for some matrix A."""
 
-    a: Columns
-    squared_norms: Floats
     y: Floats
     lam: float
     weights: Floats
@@ -106,7 +104,7 @@ def _subtract(a: Columns, j: int, factor: float, r: Floats) -> None:
 
 
 @summing_kernel
-def _inner(a: Floats, b: Floats) -> float:
+def inner(a: Floats, b: Floats) -> float:
     total = 0.0
     for i in range(a.size):
         total += a[i] * b[i]
@@ -126,7 +124,7 @@ def squared_norms(a: Columns) -> Floats:
     norms = np.empty(a.starts.size - 1)
     for j in range(norms.size):
         column = a.values[a.starts[j] : a.starts[j + 1]]
-        norms[j] = _inner(column, column)
+        norms[j] = inner(column, column)
     return norms
 
 
@@ -149,27 +147,55 @@ def lasso_gap(y: Floats, r: Floats, norm: float, lam: float, correlation: float)
     fitted = 0.0
     for row in range(y.size):
         fitted += (y[row] - r[row]) * r[row]
-    return abs((1 - shrink) ** 2 * _inner(r, r) / 2 + lam * norm - shrink * fitted)
+    return abs((1 - shrink) ** 2 * inner(r, r) / 2 + lam * norm - shrink * fitted)
 
 
 @summing_kernel
-def meets(problem: Subproblem, goal: Goal, beta: Floats, r: Floats) -> bool:
-    """Whether β, whose residual is r, solves the problem as well as the goal asks."""
+def correlate(a: Columns, r: Floats) -> Floats:
+    correlations = np.empty(a.starts.size - 1)
+    for j in range(correlations.size):
+        correlations[j] = _dot(a, j, r)
+    return correlations
+
+
+@summing_kernel
+def largest_correlation(objective: Objective, correlations: Floats) -> float:
+    """The largest of the penalised columns' correlations, each divided by its weight."""
     largest = 0.0
-    for j in range(beta.size):
-        correlation, weight = _dot(problem.a, j, r), problem.weights[j]
-        size, penalty = (
-            correlation if problem.nonnegative else abs(correlation),
-            problem.lam * weight,
-        )
+    for j in range(correlations.size):
+        size = correlations[j] if objective.nonnegative else abs(correlations[j])
+        weight = objective.weights[j]
+        if weight and size > largest * weight:
+            largest = max(largest, (size - objective.rounding * (weight < 1)) / weight)
+    return largest
+
+
+@summing_kernel
+def meets(objective: Objective, goal: Goal, beta: Floats, r: Floats, correlations: Floats) -> bool:
+    """Whether β is as good as the goal asks. Its residual is r, and `correlations` is Aᵀr."""
+    y, lam, weights, nonnegative, rounding = objective
+    for j in range(beta.size if goal.precision < np.inf else 0):
+        correlation, penalty = correlations[j], lam * weights[j]
+        size = correlation if nonnegative else abs(correlation)
         # At the optimum a correlation is within its penalty, and equals it on the support.
         miss = abs(correlation - np.sign(beta[j]) * penalty) if beta[j] else size - penalty
-        if goal.precision < np.inf and miss > goal.precision * penalty + problem.rounding:
+        if miss > goal.precision * penalty + rounding:
             return False
-        if weight:
-            largest = max(largest, (size - problem.rounding * (weight < 1)) / weight)
-    norm = _weighted_norm(problem.weights, beta)
-    return lasso_gap(problem.y, r, norm, problem.lam, largest) <= goal.gap
+    largest = largest_correlation(objective, correlations)
+    return lasso_gap(y, r, _weighted_norm(weights, beta), lam, largest) <= goal.gap
+
+
+@summing_kernel
+def solve_in_place(system: Floats) -> None:
+    """Solve a small positive definite system, whose last column is the right side."""
+    count = len(system)
+    for pivot in range(count):
+        for i in range(count):
+            factor = system[i, pivot] / system[pivot, pivot] if i != pivot else 0.0
+            for k in range(count + 1):
+                system[i, k] -= factor * system[pivot, k]
+    for i in range(count):
+        system[i, count] /= system[i, i]
 
 
 @summing_kernel
@@ -184,14 +210,9 @@ def _extrapolate(iterates: Floats, mixed: Floats) -> None:
                 step = iterates[i + 1, j] - iterates[i, j]
                 system[i, k] += step * (iterates[k + 1, j] - iterates[k, j])
         system[i, i] *= 1 + 1e-10
-    for pivot in range(count):
-        for i in range(count):
-            factor = system[i, pivot] / system[pivot, pivot] if i != pivot else 0.0
-            for k in range(count + 1):
-                system[i, k] -= factor * system[pivot, k]
+    solve_in_place(system)
     total = 0.0
     for i in range(count):
-        system[i, count] /= system[i, i]
         total += system[i, count]
     for j in range(mixed.size):
         value = 0.0
@@ -201,9 +222,20 @@ def _extrapolate(iterates: Floats, mixed: Floats) -> None:
 
 
 @summing_kernel
-def descend(problem: Subproblem, goal: Goal, beta: Floats, r: Floats, cycles: int) -> bool:
-    """Run coordinate descent on β and its residual r, and say whether the goal was met."""
-    a, norms, y, lam, weights, nonnegative, _ = problem
+def descend(
+    a: Columns,
+    norms: Floats,
+    objective: Objective,
+    goal: Goal,
+    beta: Floats,
+    r: Floats,
+    cycles: int,
+) -> bool:
+    """Run coordinate descent on β and its residual r, and say whether the goal was met.
+
+    `norms` holds the squared norms of the columns.
+    """
+    y, lam, weights, nonnegative, _ = objective
     iterates = np.empty((EPOCHS_PER_CYCLE, beta.size))
     mixed, mixed_r = np.empty(beta.size), np.empty(y.size)
     for _cycle in range(cycles):
@@ -232,7 +264,7 @@ def descend(problem: Subproblem, goal: Goal, beta: Floats, r: Floats, cycles: in
                 beta[j] = mixed[j]
             for row in range(y.size):
                 r[row] = mixed_r[row]
-        if meets(problem, goal, beta, r):
+        if meets(objective, goal, beta, r, correlate(a, r)):
             return True
     return False
 
@@ -256,7 +288,7 @@ def minimize_on_face(
             for j in range(later.size):
                 later[j] -= value * row[j]
         for i in range(k - 1, -1, -1):
-            step[i] = (step[i] - _inner(factor[i, i + 1 : k], step[i + 1 : k])) / factor[i, i]
+            step[i] = (step[i] - inner(factor[i, i + 1 : k], step[i + 1 : k])) / factor[i, i]
 
         length, blocking = 1.0, -1
         for i in range(k):

@@ -10,15 +10,18 @@ from expanders.graph import Floats
 
 
 class L1Program:
-    """Minimise Σ costs·|β| over lower ≤ Aβ ≤ upper. A signed entry takes two variables."""
+    """Minimise Σ costs·|β| + slopes·β over lower ≤ Aβ ≤ upper. Each sign has a variable."""
 
     def __init__(self, nonnegative: bool) -> None:
         self._program = LinearProgram()
         self._signs = np.array([[1.0] if nonnegative else [1.0, -1.0]])
 
-    def add_columns(self, entries: Matrix, costs: Floats | float = 1.0) -> None:
-        each_sign = np.repeat(np.broadcast_to(costs, entries.shape[1]), self._signs.size)
-        self._program.add_columns(self._split(entries), cost=each_sign)
+    def add_columns(
+        self, entries: Matrix, costs: Floats | float = 1.0, slopes: Floats | float = 0.0
+    ) -> None:
+        ones = np.ones((entries.shape[1], 1))
+        each_sign = ones * np.c_[costs] + np.c_[slopes] * self._signs
+        self._program.add_columns(self._split(entries), cost=each_sign.ravel())
 
     def add_rows(self, entries: Matrix, lower: ArrayLike, upper: ArrayLike) -> None:
         self._program.add_rows(self._split(entries), lower, upper)

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.design import DesignLike, real_array
-from designs.solvers.fit import Fit, nonzeros
+from designs.solvers.fit import Fit, nonzeros, spread
 from designs.solvers.kernels import Goal, lasso_gap
 from designs.solvers.problem import Problem
 from designs.solvers.restricted_lasso import RestrictedLasso
+from designs.solvers.spectral_lasso import SpectralLasso
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
 from expanders.graph import Floats, Ints
@@ -37,6 +38,7 @@ class LassoPath:
         self.scan = problem.scan(problem.y, self._candidates)
         self.lam_max = self.scan.largest
         """The least λ at which the solution is 0, if every column is penalised."""
+        self._spectral = SpectralLasso(problem) if problem.matrix_free else None
 
     def solve(
         self, lam: float, tol: float, max_support: float = inf, *, exact: bool = False
@@ -49,12 +51,28 @@ class LassoPath:
         """
         scale = float(self.problem.y @ self.problem.y) / 2
         goal = Goal(tol * scale, tol if exact else inf)
+        converged = self._by_products(lam, goal, max_support)
+        is_cut_short = self.problem.matrix_free and self.support.size > max_support
+        if not (converged or is_cut_short) and self.problem.turn_to_columns(2 * self.support.size):
+            converged = self._by_columns(lam, goal, max_support)
+        gap = self._gap(lam) / scale if scale else 0.0
+        return Fit(self.problem.p, self.support, self.values, lam, gap, converged)
+
+    def _by_products(self, lam: float, goal: Goal, max_support: float) -> bool:
+        if not (self._spectral and self.problem.matrix_free):
+            return False
+        converged = self._spectral.solve(lam, goal, max_support)
+        beta = self._spectral.beta
+        self._move_to(np.arange(beta.size), beta, self._spectral.residual)
+        return converged
+
+    def _by_columns(self, lam: float, goal: Goal, max_support: float) -> bool:
         level, best, stalls = inf, inf, 0
         for _ in range(_MAX_SCANS):
-            if converged := self._meets(lam, goal):
-                break
+            if self._meets(lam, goal):
+                return True
             if stalls >= _MAX_STALLS or self.support.size > max_support:
-                break
+                return False
             level = max(lam, min(level, _LAMBDA_STEP * self.scan.largest))
             gap = max(self._gap(level) / 100, goal.gap / 4)
             # Precision is wasted on a working set that is still going to change much.
@@ -63,10 +81,7 @@ class LassoPath:
             objective = float(self.residual @ self.residual) / 2 + lam * self._norm()
             stalls = stalls + 1 if level == lam and objective >= best else 0
             best = min(best, objective)
-        else:
-            converged = self._meets(lam, goal)
-        gap = self._gap(lam) / scale if scale else 0.0
-        return Fit(self.problem.p, self.support, self.values, lam, gap, converged)
+        return self._meets(lam, goal)
 
     def _meets(self, lam: float, goal: Goal) -> bool:
         gap_is_met = self._gap(lam) <= goal.gap
@@ -84,15 +99,17 @@ class LassoPath:
 
     def _restricted(self, candidates: Ints, lam: float) -> tuple[Ints, RestrictedLasso]:
         columns = np.unique(np.concatenate([self.support, self.problem.unpenalized, candidates]))
-        beta = np.zeros(columns.size)
-        beta[np.searchsorted(columns, self.support)] = self.values
+        beta = spread(columns, self.support, self.values)
         return columns, RestrictedLasso(self.problem, columns, beta, lam)
 
     def _step(self, lam: float, goal: Goal, polish: bool) -> None:
         columns, restricted = self._restricted(self.scan.columns, lam)
         restricted.solve(goal, polish)
-        self.support, self.values = nonzeros(columns, restricted.beta)
-        self.residual = restricted.residual
+        self._move_to(columns, restricted.beta, restricted.residual)
+
+    def _move_to(self, columns: Ints, beta: Floats, residual: Floats) -> None:
+        self.support, self.values = nonzeros(columns, beta)
+        self.residual = residual
         count = self.support.size + max(self._candidates, self.support.size)
         self.scan = self.problem.scan(self.residual, count)
 
@@ -130,7 +147,7 @@ def lasso(
     -------
     Fit
         It is `converged` if the gap and the optimality conditions, evaluated over all p columns,
-        meet `tol`. Its values then solve the Lasso's linear equations on its support.
+        meet `tol`.
 
     Raises
     ------

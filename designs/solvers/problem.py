@@ -2,19 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designs.design import Design, DesignLike, moderately_scaled, real_array
+from designs.design import Design, DesignLike, Matrix, moderately_scaled, real_array
 from designs.design.base import ScannedBlock
-from designs.solvers.kernels import positions_above
+from designs.design.conversion import long_column_norm
+from designs.design.operator import OperatorDesign
+from designs.solvers.fit import dense_vector
+from designs.solvers.kernels import Objective, positions_above
+from designs.solvers.metric import Metric
 from expanders.graph import Floats, Ints
 
 # A prime, so that the sample does not keep step with the structure of an algebraic design.
 _SAMPLE_STEP = 67
 # As a share of ‖y‖₂·max‖X_j‖₂.
 _ROUNDING = 1e-13
+ORTHOGONAL = 1e-12
+"""In showing that no β fits, a correlation below this share of ‖h‖₂·max‖X_j‖₂ counts as 0."""
+# A first-order method takes a hundred products or more, for which this many columns can be had.
+_FEW_COLUMNS = 100
+# A gigabyte. The methods that work on columns hold a few copies of them.
+_MAX_FORMED_ENTRIES = 2**27
+_MAX_OPERATOR_STEPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -52,8 +64,48 @@ class Problem:
         self.unpenalized: Ints = (
             np.empty(0, np.int64) if self._weights is None else np.flatnonzero(self._weights == 0)
         )
-        self.rounding = _ROUNDING * float(np.linalg.norm(self.y) * self.design.max_column_norm)
+        self.column_norm = long_column_norm(self.design)
+        self.rounding = _ROUNDING * float(np.linalg.norm(self.y)) * self.column_norm
         """The error with which the correlation of a column and a residual is computed."""
+        self.is_operator = isinstance(self.design, OperatorDesign)
+        self.matrix_free = self.is_operator and min(self.n, self.p) > _FEW_COLUMNS
+        """Whether X is used through its products alone."""
+
+    def matrix(self, columns: Ints) -> Matrix | Design:
+        """The columns of a `working_set`, to be used through their products."""
+        return self.design if self.matrix_free else self.design.columns(columns)
+
+    def metric(self, columns: Ints) -> Metric:
+        """For first-order steps on a `working_set`."""
+        return self._operator_metric if self.matrix_free else Metric(self.matrix(columns))
+
+    @cached_property
+    def _operator_metric(self) -> Metric:
+        return Metric(self.design)
+
+    @property
+    def operator_steps(self) -> int:
+        """The steps after which a first-order method has cost about as much as columns would."""
+        return min(2 * min(self.n, self.p), _MAX_OPERATOR_STEPS)
+
+    def can_form(self, count: int) -> bool:
+        """Whether this many columns may be held as a matrix. An operator's are dense."""
+        return not self.matrix_free or self.n * count <= _MAX_FORMED_ENTRIES
+
+    def turn_to_columns(self, count: int) -> bool:
+        """Stop being `matrix_free` if this many columns can be formed, and say whether they can."""
+        self.matrix_free = not self.can_form(count)
+        return not self.matrix_free
+
+    def working_set(self, needed: Ints, likely: Ints) -> Ints:
+        """The columns for first-order steps. An operator's products give all at no extra cost."""
+        return np.arange(self.p) if self.matrix_free else np.union1d(needed, likely)
+
+    def objective(self, lam: float, columns: Ints) -> Objective:
+        """The Lasso's, on these columns."""
+        # An infinite weight times an entry of 0 must be 0.
+        weights = np.minimum(self.weights_of(columns), 1e200)
+        return Objective(self.y, float(lam), weights, self.nonnegative, self.rounding)
 
     def weights_of(self, columns: Ints) -> Floats:
         return np.ones(columns.size) if self._weights is None else self._weights[columns]
@@ -95,8 +147,14 @@ class Problem:
             return 0.0
         return max(0.0, float(np.nextafter(np.partition(sample, -rank)[-rank], 0)))
 
+    def image(self, columns: Ints, values: Floats) -> Floats:
+        """Xβ, for the β that has these values."""
+        if self.matrix_free:
+            return np.asarray(self.design @ dense_vector(self.p, columns, values))
+        return np.asarray(self.design.columns(columns) @ values)
+
     def residual(self, support: Ints, values: Floats) -> Floats:
-        return np.asarray(self.y - self.design.columns(support) @ values)
+        return self.y - self.image(support, values)
 
 
 def measurements(y: ArrayLike, n: int) -> Floats:

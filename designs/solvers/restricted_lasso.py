@@ -23,26 +23,20 @@ class RestrictedLasso:
     def __init__(self, problem: Problem, columns: Ints, beta: Floats, lam: float) -> None:
         self._matrix = problem.design.columns(columns)
         self._packed = kernels.packed(self._matrix)
-        self._problem = kernels.Subproblem(
-            self._packed,
-            kernels.squared_norms(self._packed),
-            problem.y,
-            float(lam),
-            problem.weights_of(columns),
-            problem.nonnegative,
-            problem.rounding,
-        )
+        self._squared_norms = kernels.squared_norms(self._packed)
+        self._objective = problem.objective(lam, columns)
         self.beta, self.residual = beta, np.empty(problem.n)
         self._update_residual()
 
     def meets(self, goal: kernels.Goal) -> bool:
-        return kernels.meets(self._problem, goal, self.beta, self.residual)
+        correlations = kernels.correlate(self._packed, self.residual)
+        return kernels.meets(self._objective, goal, self.beta, self.residual, correlations)
 
     def solve(self, goal: kernels.Goal, polish: bool) -> None:
         """Work until the goal is met. With `polish`, end on a Newton step if that is cheap."""
-        cycles = 2
+        cycles, a, norms = 2, self._packed, self._squared_norms
         for _ in range(_MAX_TURNS):
-            met = kernels.descend(self._problem, goal, self.beta, self.residual, cycles)
+            met = kernels.descend(a, norms, self._objective, goal, self.beta, self.residual, cycles)
             if met and not (polish and self._newton_time() < 10 * _NEWTON_OVERHEAD):
                 return
             cycles_per_newton_step = int(self._newton_time() / self._cycle_time())
@@ -60,7 +54,7 @@ class RestrictedLasso:
 
     def _newton_time(self) -> float:
         k = int(np.count_nonzero(self.beta))
-        gram = self._problem.y.size / 50 if not self._packed.rows.size else 0
+        gram = self._objective.y.size / 50 if not self._packed.rows.size else 0
         return _NEWTON_OVERHEAD + k * k * (15 + gram + k / 30)
 
     def _newton_step(self) -> None:
@@ -68,15 +62,15 @@ class RestrictedLasso:
         if not 0 < support.size <= _MAX_NEWTON_SUPPORT:
             return
         active = dense_if_small(self._matrix[:, support])
-        lengths = np.sqrt(self._problem.squared_norms[support])
-        penalties = self._problem.lam * self._problem.weights[support]
+        lengths = np.sqrt(self._squared_norms[support])
+        penalties = self._objective.lam * self._objective.weights[support]
         gram = dense(active.T @ active) / lengths / lengths[:, None]
         # With this ridge, dependent columns send the step along their kernel until one drops out.
-        gram.flat[:: support.size + 1] += 1e-14 * (support.size + self._problem.y.size)
+        gram.flat[:: support.size + 1] += 1e-14 * (support.size + self._objective.y.size)
         factor = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False).T
         slope = (active.T @ self.residual - penalties * np.sign(self.beta[support])) / lengths
         x = self.beta[support] * lengths
-        keeps_sign = (penalties > 0) | self._problem.nonnegative
+        keeps_sign = (penalties > 0) | self._objective.nonnegative
         kernels.minimize_on_face(np.ascontiguousarray(factor), slope, x, keeps_sign)
         # Where columns tie, rounding leaves tiny values in place of zeros.
         x[abs(x) < 1e-14 * abs(x).max()] = 0
@@ -84,4 +78,4 @@ class RestrictedLasso:
         self._update_residual()
 
     def _update_residual(self) -> None:
-        kernels.set_residual(self._packed, self._problem.y, self.beta, self.residual)
+        kernels.set_residual(self._packed, self._objective.y, self.beta, self.residual)

@@ -40,20 +40,26 @@ def readings(design, s, sigma, nonnegative=False):
 
 
 def least_l1(rows, lower, upper, nonnegative):
+    """None if nothing lies within the bounds."""
     rows = rows if nonnegative else np.hstack([rows, -rows])
-    finite = np.isfinite(np.concatenate([upper, lower]))
-    limits = np.vstack([rows, -rows])[finite], np.concatenate([upper, -lower])[finite]
+    limits = np.vstack([rows, -rows]), np.concatenate([upper, -lower])
     return linprog(np.ones(rows.shape[1]), *limits).fun
 
 
 def assert_dantzig_is_optimal(design, y, lam, nonnegative=False):
     X, fit = design.toarray(), designs.dantzig(design, y, lam, nonnegative=nonnegative)
-    correlations = X.T @ (y - X @ fit.coef)
+    correlations, lower = X.T @ (y - X @ fit.coef), lam
+    expected = least_l1(X.T @ X, X.T @ y - lam, X.T @ y + lam, nonnegative)
+    if expected is None:
+        lower = -(X.T @ (y - X @ designs.lasso(X, y, lam, nonnegative=True).coef)).min()
+        expected = least_l1(X.T @ X, X.T @ y - lam, X.T @ y + lower * (1 + 1e-9), nonnegative)
+        assert fit.relaxed_to == pytest.approx(lower)
+    else:
+        assert fit.relaxed_to is None
     assert fit.converged
-    assert (correlations if nonnegative else abs(correlations)).max() <= lam * (1 + 1e-6)
-    upper = X.T @ y + (np.inf if nonnegative else lam)
-    expected = least_l1(X.T @ X, X.T @ y - lam, upper, nonnegative)
+    assert -lower * (1 + 1e-6) <= correlations.min() <= correlations.max() <= lam * (1 + 1e-6)
     assert abs(fit.values).sum() == pytest.approx(expected, rel=1e-6, abs=1e-9)
+    assert not (nonnegative and (fit.values < 0).any())
     return fit
 
 
@@ -102,7 +108,7 @@ def test_dantzig(name, share, s, nonnegative):
 @cases
 def test_dantzig_by_the_interior_point_method_alone(name, share, s, nonnegative, monkeypatch):
     monkeypatch.setattr(dantzig_module, "_SIMPLEX_SUPPORT", (0, 0))
-    monkeypatch.setattr(dantzig_module, "L1Program", pytest.fail)
+    monkeypatch.setattr("designs.solvers.dantzig_vertices.L1Program", pytest.fail)
     design = DESIGNS[name]
     y = readings(design, s, 0.01, nonnegative)
     assert_dantzig_is_optimal(design, y, share * abs(design.T @ y).max(), nonnegative)
@@ -141,7 +147,7 @@ def test_basis_pursuit(name, s, nonnegative):
 @pytest.mark.parametrize(("s", "nonnegative"), [(3, False), (25, False), (12, True), (29, True)])
 def test_basis_pursuit_by_the_interior_point_method_alone(name, s, nonnegative, monkeypatch):
     monkeypatch.setattr(pursuit_module, "_CROWDED", 0)
-    monkeypatch.setattr(pursuit_module, "_limit_of_lasso", pytest.fail)
+    monkeypatch.setattr(pursuit_module, "_with_the_signs_kept", pytest.fail)
     design = DESIGNS[name]
     fit = assert_pursuit_is_optimal(design, readings(design, s, 0, nonnegative), nonnegative)
     assert np.linalg.matrix_rank(design.toarray()[:, fit.support]) == fit.support.size
