@@ -97,8 +97,10 @@ def _print_result(design: "Design", result: "OracleResult", by_lam: bool) -> Non
         if by_lam:
             signal, noise = result.by_lam[0]["signal"], result.by_lam[0]["noise"]
             rows = [r for r in result.by_lam if (r["signal"], r["noise"]) == (signal, noise)]
-            print_paragraph(f"\nMedians for {signal} signals and {noise} noise:")
-            table = tables.by_lam(rows, ("l1", "prediction"), ["estimator"])
+            print_paragraph(
+                f"\nMedians for {signal} signals and {noise} noise (ratio: error / bound):"
+            )
+            table = tables.by_lam(rows, ["estimator"])
             print_table(table.headers, table.rows)
     print_paragraph("\n".join(tables.conclusion(result)))
     if result.report:

@@ -61,7 +61,12 @@ def curve_plot(
         if bounded := [row for row in where(own, bounds=kind) if row["judged"]]:
             x, y = ([row[key] for row in bounded] for key in (variable, "bound"))
             series.append(Series(BOUND_NAMES[kind], x, y, colour, marker="."))
-    series.append(Series("answering zero", places, [r["error_of_zero"] for r in main], line=":"))
+    of_zero = [row["error_of_zero"] for row in main]
+    # Far above all bounds, this line would only flatten the others.
+    if min(of_zero, default=inf) < 3 * max(
+        (row["bound"] or row["error"] for row in own), default=0
+    ):
+        series.append(Series("answering zero", places, of_zero, line=":"))
     low, high = min(places, default=inf), max(places, default=0)
     return Plot(
         f"{variable}-{estimator}-{loss}",

@@ -11,6 +11,7 @@ from designs.experiments.inequalities import tables
 from designs.experiments.inequalities.curves import CAPTION, curve_plot, curve_rows
 from designs.experiments.inequalities.results import (
     ESTIMATOR_NAMES,
+    MAIN_LOSSES,
     OracleResult,
     count_violations,
     most_useful,
@@ -23,7 +24,6 @@ from designs.simulation.portable import build
 from designs.simulation.runner import Runner
 
 TRIALS, CURVES = OUTPUTS = "trials.csv", "curves.csv"
-_PLOTTED_LOSSES = ("prediction", "l1")
 _PLOTTED_TRIALS = 10
 _PLOTTED_AMPLITUDES = 9
 # A single λ is shown among these multiples of it.
@@ -80,7 +80,7 @@ def _amplitude_sweep(test: OracleTest, result: OracleResult) -> OracleTest:
     noise, lams, amplitudes = test.kinds(0)[1], {}, {}
     for estimator in SOLVERS:
         best = most_useful(test, result.by_lam, estimator, "l1")
-        starts = [best[f"{loss}_beats_zero_from"] or inf for loss in _PLOTTED_LOSSES]
+        starts = [best[f"{loss}_beats_zero_from"] or inf for loss in MAIN_LOSSES]
         ends = [start * factor for start in starts if start < inf for factor in (0.1, 10)]
         ends += test.amplitudes.get(estimator, test.amplitude_range(estimator, noise))
         low, high = min(ends), max(ends)
@@ -96,26 +96,29 @@ def _page(test: OracleTest, result: OracleResult, curves: dict[str, list[Record]
     setting = f"The signals are {signal}, and the noise is {noise}."
     sections = []
     if rows := curves.get("lam"):
-        marks = {"noise level λ₀": test.levels[noise]}
-        plots = [curve_plot(rows, *pair, marks) for pair in product(SOLVERS, _PLOTTED_LOSSES)]
-        text = f"{setting} The amplitude is {_fixed(rows, 'amplitude')}. {CAPTION}"
+        marks = {"λ₀": test.levels[noise]}
+        plots = [curve_plot(rows, *pair, marks) for pair in product(SOLVERS, MAIN_LOSSES)]
+        text = (
+            f"{setting} The amplitude is {_fixed(rows, 'amplitude')}, and λ₀ is the noise level. "
+            + CAPTION
+        )
         sections.append(Section("Against λ", text, plots=plots))
     if rows := curves["amplitude"]:
         plots = []
-        for estimator, loss in product(SOLVERS, _PLOTTED_LOSSES):
+        for estimator, loss in product(SOLVERS, MAIN_LOSSES):
             start = most_useful(test, result.by_lam, estimator, "l1")[f"{loss}_beats_zero_from"]
-            plots.append(curve_plot(rows, estimator, loss, {"beats zero": start or inf}))
+            plots.append(curve_plot(rows, estimator, loss, {"": start or inf}))
         text = (
             f"{setting} λ is {_fixed(rows, 'lam')}. A bound says something only where it lies "
-            "below the error of answering zero."
+            "below the error of answering zero, to the right of the vertical line."
         )
         sections.append(Section("Against the amplitude", text, plots=plots))
     sections += [
         Section(
             "At each λ",
-            "Medians over the judged fits: the error over its bound, and the amplitude from which "
+            "Medians over the judged fits: the ratio of error to bound, and the amplitude from which "
             "the bound beats answering zero.",
-            [tables.by_lam(result.by_lam, test.losses, ("estimator", "signal", "noise"))],
+            [tables.by_lam(result.by_lam, ("estimator", "signal", "noise"))],
         ),
         Section(
             "Every check",

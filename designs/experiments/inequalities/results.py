@@ -28,6 +28,8 @@ _SUBJECTS = {
     "printed": "The bounds as printed",
     "signal": "The oracle inequalities for the signal at hand",
 }
+MAIN_LOSSES = ("prediction", "l1")
+"""Those that both kinds of bound have, and that the plots and the summaries show."""
 _SETTING = ("signal", "noise", "estimator", "lam")
 
 
@@ -233,7 +235,7 @@ def _usefulness(test: OracleTest, by_lam: Sequence[Record], records: Sequence[Re
     signal, noise = test.kinds(0)
     own = judged(where(records, signal=signal, noise=noise))
     parts = [
-        f"{ESTIMATOR_NAMES[estimator]}: {listed([start(estimator, loss) for loss in test.losses])}."
+        f"{ESTIMATOR_NAMES[estimator]}: {listed([start(estimator, loss) for loss in MAIN_LOSSES])}."
         for estimator in SOLVERS
         if where(own, estimator=estimator)
     ]

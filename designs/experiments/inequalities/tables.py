@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import inf
 
 from designs.design import Design
-from designs.experiments.inequalities.results import LOSS_NAMES, OracleResult
+from designs.experiments.inequalities.results import LOSS_NAMES, MAIN_LOSSES, OracleResult
 from designs.experiments.report.page import Table
 from designs.guarantees.kappa import EXPANDER_EPSILON
 from designs.simulation.folder import Record
@@ -43,10 +43,11 @@ def checks(result: OracleResult) -> Table:
     return Table([*headers, "worst", "bound", "ratio", "tolerance"], rows, name="checks")
 
 
-def by_lam(rows: Iterable[Record], losses: Sequence[str], labels: Sequence[str]) -> Table:
-    measures = {f"{loss}_ratio": f"{LOSS_NAMES[loss]} / bound" for loss in losses} | {
-        f"{loss}_beats_zero_from": f"{LOSS_NAMES[loss].removesuffix(' error')} beats zero from"
-        for loss in losses
+def by_lam(rows: Iterable[Record], labels: Sequence[str]) -> Table:
+    measures = {
+        f"{loss}_{key}": f"{LOSS_NAMES[loss].removesuffix(' error')} {heading}"
+        for key, heading in (("ratio", "ratio"), ("beats_zero_from", "beats zero from"))
+        for loss in MAIN_LOSSES
     }
     cells = [
         [

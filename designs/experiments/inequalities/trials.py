@@ -89,7 +89,7 @@ class OracleTest:
     ) -> "OracleTest":
         design = build(source)
         any_correlation = partial(correlated_level, design, _largest_deviation(noise))
-        levels = {"independent" if noise.root is None else "known-covariance": noise.level(design)}
+        levels = {"independent" if noise.root is None else "custom": noise.level(design)}
         # The bounds for one signal need the covariance, which this noise draws anew in each trial.
         if noise.root is None and bounds != "signal":
             levels["correlated"] = any_correlation().lam0

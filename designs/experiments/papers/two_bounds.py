@@ -10,7 +10,12 @@ import numpy as np
 import expanders
 from designs.design import Design, from_graph
 from designs.experiments.inequalities.curves import CAPTION, curve_plot, curve_rows
-from designs.experiments.inequalities.results import BOUND_NAMES, count_violations, judged
+from designs.experiments.inequalities.results import (
+    BOUND_NAMES,
+    MAIN_LOSSES,
+    count_violations,
+    judged,
+)
 from designs.experiments.inequalities.trials import SOLVERS, OracleTest, measure
 from designs.experiments.records import where
 from designs.experiments.report.page import Section, Table
@@ -22,12 +27,11 @@ from designs.simulation.runner import Runner
 from designs.verification import conclude
 
 CURVES = "two-bounds.csv"
-_NOISE = GaussianNoise(sigma=1.0)
+_NOISE = GaussianNoise(sigma=0.01)
 # The Lasso's bound for every signal needs λ > λ₀/(1 − 2κ), so this reaches up to κ = 1/3.
 _LAMS_OVER_LAM0 = {"lasso": 3, "dantzig": 1}
-_AMPLITUDE = 1e5
+_AMPLITUDE = 100
 _SPARSITIES = 12
-_LOSSES = ("prediction", "l1")
 
 
 class TwoBounds(NamedTuple):
@@ -61,11 +65,14 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> TwoBounds:
     )
     section = Section(
         "Both kinds of bound, up to the phase transition",
-        f"Sparse signals of amplitude {_AMPLITUDE:g} under independent noise with σ = 1, "
+        f"Sparse signals of amplitude {_AMPLITUDE:g} under independent noise with σ = {_NOISE.sigma}, "
         f"{trials} at each s. The Lasso has λ = {_LAMS_OVER_LAM0['lasso']}λ₀, and the Dantzig "
         f"selector λ = λ₀. {CAPTION} The points are in {CURVES}.",
         [_table(rows)],
-        [curve_plot(rows, *pair, {"transition": transition}) for pair in product(SOLVERS, _LOSSES)],
+        [
+            curve_plot(rows, *pair, {"transition": transition})
+            for pair in product(SOLVERS, MAIN_LOSSES)
+        ],
     )
     return TwoBounds(section, answer, violations, len(where(fits, on_event=1, converged=0)))
 

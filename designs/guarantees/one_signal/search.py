@@ -6,14 +6,14 @@ take a step for each, and stall on the ties of a binary matrix.
 """
 
 from collections.abc import Iterator
-from math import inf
+from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dposv
 
 from designs.design import Design, Matrix, dense
-from designs.solvers.problem import Problem
+from designs.solvers.problem import Problem, Scan
 from expanders.graph import Floats, Ints
 
 # These were chosen for time and tightness on the designs of scripts/benchmark_signal_bounds.py.
@@ -26,8 +26,9 @@ _SOFTNESS, _TOLERANCE = 0.03, 0.2
 _GOOD_THETA = 0.9
 _MANY_COLUMNS = 1000
 _SPARE_COLUMNS = 60
-_MOST_ROUNDS, _MOST_STEPS = 12, 40
+_BISECTIONS, _MOST_ROUNDS, _MOST_STEPS = 2, 12, 40
 _STEP_LENGTHS = 0.6 ** np.arange(16)
+# With more non-zeros than this share, a Gram matrix is quicker to form densely.
 _DENSE_SHARE = 0.02
 
 
@@ -40,52 +41,72 @@ class Combination(NamedTuple):
 
 def combinations(design: Design, start: Combination, signs: Floats) -> Iterator[Combination]:
     """Vectors of ever lower θ < 1, from `start`, the shortest vector with X_Sᵀh = v."""
-    search, theta = _Search(design, start, signs), 1.0
-    for target in (inf, *_LADDER):
+    search = _Search(design, start, signs)
+    if search.theta < 1:
+        yield start
+    for target in _LADDER:
         if search.theta > target:
-            search.lower(target)
-            if search.theta >= theta:
-                return
-        if search.theta < theta:
-            theta = search.theta
-            yield search.combination
+            if not search.lower(target):
+                break
+            yield search.best.combination
+    # Near the phase transition θ cannot go far, and the bounds grow as 1/(1 − θ): bisect.
+    for _ in range(_BISECTIONS if _GOOD_THETA < search.theta < 1 else 0):
+        middle = 1 - sqrt((1 - search.theta) * (1 - target))
+        if search.lower(middle):
+            yield search.best.combination
+        else:
+            target = middle
+
+
+class _Candidate(NamedTuple):
+    combination: Combination
+    square: float
+    """‖h‖²."""
+    scan: Scan
+    theta: float
 
 
 class _Search:
     def __init__(self, design: Design, start: Combination, signs: Floats) -> None:
         self._design, self._signs = design, signs
         self._problem = Problem(design, np.zeros(design.shape[0]))
-        self._move(start, design.columns(start.columns) @ start.weights)
+        self.best = self._scanned(start, design.columns(start.columns) @ start.weights)
 
-    def _move(self, combination: Combination, h: Floats) -> None:
-        self.combination, self.h, columns = combination, h, combination.columns
-        self._scan = scan = self._problem.scan(h, 2 * columns.size + _SPARE_COLUMNS)
-        outside = ~np.isin(scan.columns, columns[: self._signs.size])
-        self.theta = float(scan.sizes[outside].max(initial=0))
-        self._near = scan.columns[~np.isin(scan.columns, columns)]
+    @property
+    def theta(self) -> float:
+        return self.best.theta
 
-    def lower(self, target: float) -> None:
-        """Bring θ near `target`, or as near as it goes, unless that does not pay."""
-        n, s, room = self.h.size, self._signs.size, 1 - target
+    def _scanned(self, combination: Combination, h: Floats) -> _Candidate:
+        scan = self._problem.scan(h, 2 * combination.columns.size + _SPARE_COLUMNS)
+        outside = ~np.isin(scan.columns, combination.columns[: self._signs.size])
+        return _Candidate(combination, float(h @ h), scan, scan.sizes[outside].max(initial=0))
+
+    def lower(self, target: float) -> bool:
+        """Try to bring θ to `target`, and say whether it fell to anything below 1."""
+        n, s, room, found = self._design.shape[0], self._signs.size, 1 - target, self.best
         # The ℓ₁ bounds grow as ‖h‖²/(1 − θ), so a vector above this ceiling gains nothing.
-        ceiling = float(self.h @ self.h) * room / (1 - self.theta) if self.theta < 1 else inf
-        most = min((n + s) / 2, 2 * s + _MANY_COLUMNS) if self.theta < _GOOD_THETA else inf
+        ceiling = found.square * room / (1 - found.theta) if found.theta < 1 else inf
+        most = min((n + s) / 2, 2 * s + _MANY_COLUMNS) if found.theta < _GOOD_THETA else inf
         for _ in range(_MOST_ROUNDS):
-            if np.count_nonzero(self._scan.sizes > target) > most:
-                return
-            columns = np.concatenate([self.combination.columns, self._near])
-            weights = np.concatenate([self.combination.weights, np.zeros(self._near.size)])
+            if found.scan.above(target).size > most:
+                break
+            columns, weights = found.combination
+            near = np.setdiff1d(found.scan.columns, columns)
+            columns, weights = np.append(columns, near), np.append(weights, np.zeros(near.size))
             matrix = self._design.columns(columns)
             gram = _gram(matrix)
             weights = _newton(gram, weights, self._signs, target, _SOFTNESS * room, ceiling)
             products = gram @ weights
             among_these = abs(products[s:]).max(initial=0)
-            if among_these >= 1 or weights @ products > ceiling:
-                return
+            if not (among_these < 1 and weights @ products <= ceiling):
+                break
             used = (weights != 0) | (np.arange(columns.size) < s)
-            self._move(Combination(columns[used], weights[used]), matrix @ weights)
-            if self.theta <= among_these + _TOLERANCE * min(target, 1 - among_these):
-                return
+            found = self._scanned(Combination(columns[used], weights[used]), matrix @ weights)
+            if found.theta <= among_these + _TOLERANCE * min(target, 1 - among_these):
+                break
+        if fell := found.theta < min(1, self.theta):
+            self.best = found
+        return bool(fell)
 
 
 def _gram(matrix: Matrix) -> Floats:
