@@ -116,8 +116,8 @@ def _page(test: OracleTest, result: OracleResult, curves: dict[str, list[Record]
     sections += [
         Section(
             "At each λ",
-            "Medians over the judged fits: the ratio of error to bound, and the amplitude from which "
-            "the bound beats answering zero.",
+            "Medians over the judged fits: the ratio of error to bound, and the amplitude from "
+            "which the bound beats answering zero.",
             [tables.by_lam(result.by_lam, ("estimator", "signal", "noise"))],
         ),
         Section(

@@ -27,6 +27,8 @@ from designs.simulation.runner import Runner
 from designs.verification import conclude
 
 CURVES = "two-bounds.csv"
+# The field of the Reed–Solomon graph, and the trials at each s.
+SIZE, QUICK_SIZE = (23, 20), (7, 8)
 _NOISE = GaussianNoise(sigma=0.01)
 # The Lasso's bound for every signal needs λ > λ₀/(1 − 2κ), so this reaches up to κ = 1/3.
 _LAMS_OVER_LAM0 = {"lasso": 3, "dantzig": 1}
@@ -42,7 +44,7 @@ class TwoBounds(NamedTuple):
 
 
 def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> TwoBounds:
-    q, trials = (11, 5) if quick else (23, 20)
+    q, trials = QUICK_SIZE if quick else SIZE
     design = from_graph(expanders.reed_solomon(q, 3))
     # The rows of each seed sum to the same vector, which takes d − 1 from the rank.
     transition = gaussian_sparsity(design.shape[0] - q + 1, design.shape[1])
@@ -65,9 +67,9 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> TwoBounds:
     )
     section = Section(
         "Both kinds of bound, up to the phase transition",
-        f"Sparse signals of amplitude {_AMPLITUDE:g} under independent noise with σ = {_NOISE.sigma}, "
-        f"{trials} at each s. The Lasso has λ = {_LAMS_OVER_LAM0['lasso']}λ₀, and the Dantzig "
-        f"selector λ = λ₀. {CAPTION} The points are in {CURVES}.",
+        f"Sparse signals of amplitude {_AMPLITUDE:g} under independent noise with "
+        f"σ = {_NOISE.sigma}, {trials} at each s. The Lasso has λ = {_LAMS_OVER_LAM0['lasso']}λ₀, "
+        f"and the Dantzig selector λ = λ₀. {CAPTION} The points are in {CURVES}.",
         [_table(rows)],
         [
             curve_plot(rows, *pair, {"transition": transition})

@@ -23,7 +23,7 @@ _LADDER = (0.998, 0.94, 0.86, 0.77, 0.68, 0.58, 0.48, 0.38, 0.28, 0.18, 0.1)
 _SOFTNESS, _TOLERANCE = 0.03, 0.2
 # Once θ is below this, a rung on which too many columns bind is given up. It would take longer
 # than all before it, and gain little.
-_GOOD_THETA = 0.9
+_GOOD_THETA = 0.8
 _MANY_COLUMNS = 1000
 _SPARE_COLUMNS = 60
 _BISECTIONS, _MOST_ROUNDS, _MOST_STEPS = 2, 12, 40

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import designs
-from designs.experiments.papers import de_castro, dossal, phase_transition
-from designs.experiments.papers.findings import where
+from designs.experiments.papers import de_castro, dossal, phase_transition, two_bounds
+from designs.experiments.records import where
 
 
 @pytest.fixture
@@ -39,7 +39,16 @@ def test_dossal_follows_the_law_across_the_transition(curves, monkeypatch):
 
 def test_de_castro_refutes_the_printed_bounds_alone(curves, monkeypatch):
     monkeypatch.setattr(de_castro, "QUICK_DEGREES", {})
+    monkeypatch.setattr(two_bounds, "QUICK_SIZE", (7, 2))
     rows = curves("de-castro")
+    with open("out/two-bounds.csv", encoding="utf-8-sig") as file:
+        bounded = [row for row in csv.DictReader(file) if row["bound"]]
+    assert all(float(row["error"]) < float(row["bound"]) for row in bounded)
+    every, this = (
+        max(int(row["s"]) for row in where(bounded, holds_for=kind))
+        for kind in ("every signal", "this signal")
+    )
+    assert this > 2 * every == 6
     assert {row["family"] for row in rows} == {"reed-solomon", "guv"}
     assert all(row["n"] < row["p"] and row["trials"] > 30 for row in rows)
     assert not any(row["violations"] for row in where(rows, bounds="corrected"))
