@@ -32,7 +32,7 @@ def command(file: Path, reading: Reading, as_json: bool) -> None:
         "design": size_line(design),
         "column weights": _span(facts["column_weights"]),
         "row weights": _span(facts["row_weights"]),
-        "non-zero value": design.graph and repr(design.scale),
+        "non-zero value": design.pattern and "±" * (not design.graph) + repr(design.scale),
         "row labels": _first(design.row_labels),
         "column labels": _first(design.column_labels),
         "recipe": recipe_line(design),
@@ -48,7 +48,7 @@ def summary(design: "Design") -> dict[str, Any]:
     return {
         "n": design.shape[0],
         "p": design.shape[1],
-        "degree": design.graph and design.graph.degree,
+        "degree": design.pattern and design.pattern.degree,
         "nnz": design.nnz,
         "normalization": design.normalization,
         "sha256": design.sha256,
@@ -58,7 +58,9 @@ def summary(design: "Design") -> dict[str, Any]:
 
 def size_line(design: "Design") -> str:
     n, p = design.shape
-    kind = f"left degree {design.graph.degree}" if design.graph else "not a left-regular graph"
+    kind = "not a left-regular graph"
+    if design.pattern:
+        kind = f"left degree {design.pattern.degree}" + ", with signs" * (not design.graph)
     return (
         f"{n:,} rows × {p:,} columns, {kind}, {design.nnz:,} non-zeros, "
         f"normalisation: {design.normalization}"
@@ -79,8 +81,8 @@ def _weights(design: "Design") -> dict[str, list[int] | None]:
     from designs.files.checks import MAX_EMPTY
 
     n = design.shape[0]
-    if design.graph and (design.nnz > MAX_HASHED_ENTRIES or n > MAX_EMPTY):
-        return {"column_weights": [design.graph.degree] * 2, "row_weights": None}
+    if design.pattern and (design.nnz > MAX_HASHED_ENTRIES or n > MAX_EMPTY):
+        return {"column_weights": [design.pattern.degree] * 2, "row_weights": None}
     rows, columns = np.zeros(n, np.int64), set()
     for _, block in design.blocks():
         rows += np.bincount(block.indices, minlength=n)

@@ -9,6 +9,7 @@ import click
 
 import designs
 from designs.cli.output import print_note
+from designs.cli.paths import INPUT
 from designs.files.tables.headings import LAYOUTS
 
 if TYPE_CHECKING:
@@ -34,14 +35,21 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         "its pools, a line for each pool with its samples, or one sample and one pool a line.",
     )
     @click.option(
+        "--columns",
+        "design_columns",
+        metavar="A,B",
+        help="The columns of the design's file that matter, by heading or number: the sample's "
+        "first.",
+    )
+    @click.option(
         "--encoding",
         metavar="NAME",
         help="Of the text files, such as cp1251.  [default: UTF-8, UTF-16 or Windows-1252]",
     )
     @wraps(command)
-    def gathered(**arguments: Any) -> None:
+    def gathered(design_columns: str | None, **arguments: Any) -> None:
         reading = {name: arguments.pop(name) for name in ("transpose", "layout", "encoding")}
-        command(reading=reading, **arguments)
+        command(reading=reading | {"columns": design_columns}, **arguments)
 
     return gathered
 
@@ -56,11 +64,37 @@ def column_options(command: Callable[..., None]) -> Callable[..., None]:
         multiple=True,
         help="A column that holds readings; repeat it for several.  [default: all that do]",
     )
+    @click.option(
+        "--where",
+        metavar="COLUMN=VALUE",
+        multiple=True,
+        callback=_conditions,
+        help="Read only the lines with this value, such as Target=N1; repeat it for several columns.",
+    )
+    @click.option(
+        "--wells",
+        type=INPUT,
+        metavar="FILE",
+        help="A table of the pools and their wells, such as a plan's readings.csv, for readings "
+        "that name only wells.",
+    )
     @wraps(command)
-    def gathered(names: str | None, values: tuple[str, ...], **arguments: Any) -> None:
-        command(columns={"names": names, "values": values or None}, **arguments)
+    def gathered(**arguments: Any) -> None:
+        columns = {
+            name: arguments.pop(name) or None for name in ("names", "values", "where", "wells")
+        }
+        command(columns=columns, **arguments)
 
     return gathered
+
+
+def _conditions(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    conditions: dict[str, str] = {}
+    for text in texts:
+        column, sign, value = map(str.strip, text.partition("="))
+        if not (column and sign) or conditions.setdefault(column, value) != value:
+            raise click.BadParameter(f"must give a column one value, as in Target=N1, got {text!r}")
+    return conditions
 
 
 def read_design(path: Path, reading: Reading) -> "Design":

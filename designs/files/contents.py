@@ -29,6 +29,7 @@ class InputFile:
     transpose: bool | None = None
     layout: str | None = None
     encoding: str | None = None
+    columns: tuple[str, ...] = ()
     measured_by: Design | None = None
     """The design that was measured, if the file holds readings."""
 

@@ -1,6 +1,6 @@
 """Read a design. A recipe in the file is kept only if it gives the stored matrix."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -13,6 +13,7 @@ from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, opened
 from designs.files.formats import registry
 from designs.files.tables.headings import LAYOUTS
+from designs.offers import offer
 from designs.recipes import from_recipe
 from expanders._support.arguments import choice
 
@@ -22,14 +23,15 @@ def load(
     transpose: bool | None = None,
     layout: str | None = None,
     encoding: str | None = None,
+    columns: Sequence[str] | None = None,
 ) -> Design:
     """Read the design in a file.
 
     Parameters
     ----------
     path : str or path
-        A file that `save` wrote, or a MatrixMarket, alist, MAT, NumPy, Excel or text file from
-        elsewhere. ``data.mat:A`` chooses one of several variables or sheets.
+        A file that `save` wrote, or a MatrixMarket, alist, .qc, MAT, NumPy, Excel or text file
+        from elsewhere. ``data.mat:A`` chooses one of several variables or sheets.
     transpose : bool, optional
         Whether to exchange the file's rows and columns. A text or Excel table with more rows
         than columns needs it, either way.
@@ -39,6 +41,9 @@ def load(
         default it is the layout that the header names, or the only one that fits.
     encoding : str, optional
         The encoding of a text file. By default UTF-8, UTF-16 and Windows-1252 are read.
+    columns : sequence of str, optional
+        The columns that matter, by heading or by number from 1; all others are skipped. In a
+        list, the sample's comes first, and pairs may have a plate and an entry as well.
 
     Returns
     -------
@@ -63,9 +68,13 @@ def load(
     """
     if layout is not None:
         choice("layout", layout, LAYOUTS)
-    with opened(path, transpose=transpose, layout=layout, encoding=encoding) as source:
-        if layout not in (None, "table") and not registry.holds_cells(source):
-            raise ValueError(f"holds a matrix, and --layout {layout} is for text and workbooks")
+    keys = tuple(columns.split(",") if isinstance(columns, str) else map(str, columns or ()))
+    with opened(
+        path, transpose=transpose, layout=layout, encoding=encoding, columns=keys
+    ) as source:
+        if (layout not in (None, "table") or keys) and not registry.holds_cells(source):
+            option = offer(columns=...) if keys else offer(layout=layout)
+            raise ValueError(f"holds a matrix, and {option} is for text and workbooks")
         contents = registry.read(source)
         if contents.matrix is not None:
             contents = _oriented(contents, transpose)
@@ -89,7 +98,8 @@ def _oriented(contents: Contents, transpose: bool | None) -> Contents:
     n, p = contents.matrix.shape
     if transpose is None and n > p and contents.recipe is None:
         note = f"has more rows than columns ({n:,} × {p:,}) and was read as stored"
-        note += "; if its rows are the unknowns, give --transpose" * (not contents.notes)
+        if not contents.notes:
+            note += f"; if its rows are the unknowns, give {offer(transpose=True)}"
         return replace(contents, notes=(*contents.notes, note))
     return contents
 

@@ -1,17 +1,23 @@
 """Readings as numbers, in the order of a design's rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 
 import numpy as np
 
 from designs.design import DesignLike, as_design, dense
-from designs.files.contents import Contents, OptionalLabels, opened
-from designs.files.tables.cells import TOTAL, is_missing, is_number, numbers
-from designs.files.tables.edges import SUM_TOLERANCE
-from designs.files.tables.readings import Readings, find_readings, read_stored
+from designs.files.checks import checked_matrix
+from designs.files.contents import Contents, InputFile, OptionalLabels, opened
+from designs.files.formats import registry
+from designs.files.tables.cells import guarded, is_missing, unguarded
+from designs.files.tables.readings import ReadingsFinder
+from designs.files.tables.sheet import Line, Sheet
+from designs.files.tables.sources import read_sheets
+from expanders._support.memory import require_memory
 from expanders.graph import Floats, Ints
+
+_WANTED = "a finite real number (0 if it is below the limit of detection, NaN if it is missing)"
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ def load_measurements(
     names: str | None = None,
     values: str | Sequence[str] | None = None,
     encoding: str | None = None,
+    where: Mapping[str, object] | None = None,
+    wells: str | PathLike[str] | None = None,
 ) -> Measurements:
     """Read one or more vectors of readings, and give each reading to its row of the design.
 
@@ -61,7 +69,7 @@ def load_measurements(
     ----------
     path : str or path
         Text, a workbook, or a .npy, .npz, .mat or .mtx file. ``data.mat:y`` chooses one of
-        several variables or sheets. Each vector is a column or a row.
+        several variables, sheets or sections. Each vector is a column, a row or a plate's grid.
     X : Design, graph or matrix
         The design that was measured. Named readings go to the rows of the same label, or of the
         same number if the design has no labels.
@@ -73,11 +81,16 @@ def load_measurements(
         and are not headed as names, as "plate" and "well" are.
     encoding : str, optional
         The encoding of a text file. By default UTF-8, UTF-16 and Windows-1252 are read.
+    where : mapping, optional
+        Read only the lines that have these values in these columns, as in ``{"Target": "N1"}``.
+    wells : str or path, optional
+        A table with a pool and its well on each line, such as a plan's ``transfers.csv``. The
+        readings are then matched by their plate and well.
 
     Returns
     -------
     Measurements
-        A blank or NaN reading, and a pool that the file lacks, are NaN.
+        A blank, NaN or omitted reading, and a pool that the file lacks, are NaN.
 
     Raises
     ------
@@ -95,20 +108,22 @@ def load_measurements(
     """
     design = as_design(X)
     n = design.shape[0]
+    finder = ReadingsFinder(design, names, values, where, wells, encoding)
     with opened(path, encoding=encoding, measured_by=design) as source:
-        stored = read_stored(source)
-        if isinstance(stored, Contents) and not (
-            stored.row_labels or stored.column_labels or names or values
-        ):
+        stored = None if registry.holds_cells(source) else _stored(source)
+        is_named = stored and (stored.row_labels or stored.column_labels)
+        if stored and not (is_named or names or values or where or wells):
             singles, notes = _oriented(dense(stored.matrix), n)
             rows, headings = np.arange(n), None
         else:
-            found = find_readings(stored, design, names, values, is_number)
-            singles, notes = _numbers(found), found.notes
-            rows, headings = np.array(found.rows), found.names
-            if headings and not values and _ends_with_totals(singles, headings):
-                singles, headings = singles[:, :-1], headings[:-1]
-                notes += ("the last column holds totals and was left out",)
+            found = finder.find(
+                _as_sheets(stored, source) if stored else read_sheets(source), source
+            )
+            singles = found.values(lambda cell: np.nan if is_missing(cell) else None, _WANTED)
+            notes, rows = found.table.notes, np.array(found.rows, int)
+            headings = tuple(unguarded(found.table.heading(j)) for j in found.columns)
+            if not any(headings) or headings == tuple(map(str, range(len(headings)))):
+                headings = None
         means = _means(singles, rows, n)
         if np.isnan(means).all():
             raise ValueError("holds no readings: every one is blank or NaN")
@@ -121,6 +136,38 @@ def load_measurements(
     return Measurements(means, headings, tuple(f"{path}: {note}" for note in notes), singles, rows)
 
 
+def sheets_of_readings(source: InputFile) -> dict[str, Sheet]:
+    """The cells of a file in any format."""
+    return (
+        read_sheets(source) if registry.holds_cells(source) else _as_sheets(_stored(source), source)
+    )
+
+
+def _stored(source: InputFile) -> Contents:
+    contents = registry.read(source)
+    if contents.matrix is None:
+        raise ValueError("holds a design's recipe, not measurements")
+    matrix = checked_matrix(contents.matrix, allow_nan=True)
+    matrix = matrix.reshape(matrix.shape[0], -1)
+    require_memory(16 * matrix.shape[0] * matrix.shape[1], "these measurements")
+    sides = zip((contents.row_labels, contents.column_labels), matrix.shape, strict=True)
+    if any(labels and len(labels) != side for labels, side in sides):
+        raise ValueError("its labels do not fit its values")
+    return replace(contents, matrix=dense(matrix))
+
+
+def _as_sheets(contents: Contents, source: InputFile) -> dict[str, Sheet]:
+    """A stored matrix, as the table that `save` would write of it."""
+    rows = [list(map(repr, row)) for row in dense(contents.matrix).tolist()]
+    if contents.row_labels:
+        rows = [[guarded(name), *row] for name, row in zip(contents.row_labels, rows, strict=True)]
+    if contents.column_labels:
+        rows.insert(
+            0, [""] * bool(contents.row_labels) + list(map(guarded, contents.column_labels))
+        )
+    return {source.part or "": Sheet([Line(k, row, len(row)) for k, row in enumerate(rows, 1)])}
+
+
 def _oriented(matrix: Floats, n: int) -> tuple[Floats, tuple[str, ...]]:
     rows, columns = matrix.shape
     if n not in matrix.shape:
@@ -128,26 +175,6 @@ def _oriented(matrix: Floats, n: int) -> tuple[Floats, tuple[str, ...]]:
         raise ValueError(f"has {found} values, but the design has {n:,} rows")
     notes = ("is square, and each column was taken as one vector",) * (rows == columns > 1)
     return matrix if rows == n else matrix.T, notes
-
-
-def _numbers(found: Readings) -> Floats:
-    k = len(found.rows)
-    cells = [cell for vector in found.vectors for cell in vector]
-    present = [i for i, cell in enumerate(cells) if not is_missing(cell)]
-    singles = np.full(len(cells), np.nan)
-    singles[present] = numbers(
-        [cells[i] for i in present],
-        lambda i: found.place(present[i] % k, present[i] // k),
-        found.decimal_mark,
-        advice="; leave a missing reading blank, or choose the columns with --values",
-    )
-    return singles.reshape(-1, k).T
-
-
-def _ends_with_totals(singles: Floats, headings: tuple[str, ...]) -> bool:
-    if len(headings) < 2 or not TOTAL.fullmatch(headings[-1]):
-        return False
-    return np.allclose(singles[:, -1], np.nansum(singles[:, :-1], axis=1), SUM_TOLERANCE, 0)
 
 
 def _means(singles: Floats, rows: Ints, n: int) -> Floats:

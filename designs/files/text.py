@@ -10,6 +10,7 @@ from typing import TextIO
 from charset_normalizer import from_bytes
 
 from designs.files.contents import InputFile, parsed_as
+from designs.offers import offer
 from expanders._support.memory import require_memory
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -34,7 +35,9 @@ def open_text(source: InputFile) -> tuple[TextIO, int]:
             preemptive_behaviour=False,
         ).best()
         if match is None:
-            raise ValueError("is not text in UTF-8, UTF-16 or Windows-1252; give its --encoding")
+            raise ValueError(
+                f"is not text in UTF-8, UTF-16 or Windows-1252; give {offer(encoding=...)}"
+            )
         encoding = match.encoding
     try:
         encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding

@@ -1,51 +1,51 @@
 """Turn a lab's file of yes/no answers or Ct values into the array that `decode` takes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import zip_longest
 from os import PathLike
 
 import numpy as np
 
 from designs.design import Design
-from designs.files.tables.cells import is_missing, is_number, numbers
-from designs.files.tables.pool_names import match_label_numbers, match_labels
-from designs.files.tables.readings import Cell, listed_pools, read_readings
+from designs.files.contents import opened
+from designs.files.measurements import sheets_of_readings
+from designs.files.tables.cells import is_missing, is_number, number
+from designs.files.tables.flags import FAILED
+from designs.files.tables.headings import WELL, heading_kind, well_name
+from designs.files.tables.listing import members
+from designs.files.tables.pool_names import found, label, match_pools
+from designs.files.tables.readings import ReadingCells, ReadingsFinder
+from designs.files.tables.sheet import Sheet
+from designs.files.tables.table import listed
+from designs.files.tables.wells import match_wells
+from designs.offers import offer
 from expanders.graph import Floats
 
-_NEGATIVE = "neg|negative|not detected|undetected"
-_FAILED = "fail|failed|invalid|inconclusive|error"
-_WORDS = {
+# The words are matched in lower case, and without spaces, dots and underscores.
+_NEGATIVE = "neg|negative|(target)?notdetected|undetected|noamp|noamplification|notamplified"
+_MEANINGS = {
     "yes-no": {
-        "+|pos|positive|yes|y|true|detected": 1.0,
-        f"-|−|–|no|n|false|{_NEGATIVE}": 0.0,
-        _FAILED: np.nan,
+        r"\+|pos|positive|yes|y|true|(target)?detected|amp|amplified": 1.0,
+        f"[-−–]|no?|false|{_NEGATIVE}": 0.0,
+        "|".join(FAILED): np.nan,
     },
     "ct": {
-        f"undetermined|undet|no ct|no cq|no cp|no amp|no amplification|inf|{_NEGATIVE}": 0.0,
-        _FAILED: np.nan,
+        rf"undet(ermined)?|noc[tqp]|inf|[-−]1|(>=?|≥)[3-9]\d(,?0+)?|{_NEGATIVE}": 0.0,
+        "|".join(FAILED): np.nan,
     },
 }
 _EXPECTED = {
     "yes-no": "1 or 0, + or -, pos or neg, true or false, or failed",
     "ct": "a Ct value, Undetermined, No Ct, 0 or failed",
 }
-# Like a blank, these mean no amplification on some instruments and no result on others.
-_DASH_OR_ND = re.compile(r"[-−–—]+|n[./]?d\.?", re.IGNORECASE)
-_REPLICATE_HEADING = re.compile(
-    r"(?:c[tqp]|reading|result|value)?[\s_.-]*\(?(?:rep(?:licate)?|r)?[\s_.#-]*(?:\d+|[a-d])?\)?",
-    re.IGNORECASE,
+_GENERIC_HEADINGS = ("", "ct", "cq", "cp", "reading", "result", "value")
+_REPLICATE = re.compile(r"[\s_.-]*\(?(?:rep(?:licate)?|r)?[\s_.#-]*(?:\d+|[a-d])?\)?$")
+_LIST_HEADING = re.compile(r"\D*(?:pool|pos|well|tube)\D*", re.IGNORECASE)
+_POSITIVE_HEADING = re.compile(
+    r"(?!no)(?:(?:pos(?:itive)?|pool|well|tube|id|name|no|number|list|of)s?[\W_]*)+", re.IGNORECASE
 )
-
-
-def _spelling(word: str) -> str:
-    return re.sub(r"[\s_.']", "", word).casefold()
-
-
-_MEANINGS = {
-    kind: {_spelling(word): value for words, value in table.items() for word in words.split("|")}
-    for kind, table in _WORDS.items()
-}
 
 
 def read_pool_readings(
@@ -57,94 +57,132 @@ def read_pool_readings(
     names: str | None = None,
     values: Sequence[str] | None = None,
     encoding: str | None = None,
+    where: Mapping[str, object] | None = None,
+    wells: str | PathLike[str] | None = None,
 ) -> tuple[Floats, list[str]]:
     """A row of replicates for each pool, with NaN where one failed, and notes for the user.
 
-    `blank` says what an empty cell or N/A means, and `failed` names pools to leave out.
+    `blank` says what an empty cell or N/A means, and `failed` names pools to leave out. The other
+    options are those of `load_measurements`.
     """
-    left_out = _named_pools(design, failed)
-    may_be_list = readings == "yes-no" and names is None and values is None
-    if may_be_list and (positive := listed_pools(path, design, encoding)) is not None:
-        y = np.zeros((design.shape[0], 1))
-        y[positive], y[left_out] = 1, np.nan
-        note = (
-            f"was read as a list of the positive pools ({len(positive):,}); all others are negative"
-        )
-        return y, [f"{path}: {note}"]
-
-    found = read_readings(path, design, names, values, encoding, partial(_is_reading, readings))
-    columns = [found.replicates(vector) for vector in range(len(found.vectors))]
-    cells = [[cell for column in columns for cell in column[row]] for row in range(found.n)]
-    for row in left_out:
-        cells[row] = []
-    notes = []
-    try:
-        if len(columns) > 1 and values is None:
-            _require_replicate_headings(found.names or ())
-            notes.append(f"its {len(columns)} columns of readings were taken as replicates")
-        flat = [cell for pool in cells for cell in pool]
-        read = _values(flat, readings, blank, found.decimal_mark, notes)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
-    counts = np.array(list(map(len, cells)))
-    y = np.full((found.n, max(counts.max(), 1)), np.nan)
-    y[np.arange(y.shape[1]) < counts[:, None]] = read
-    return y, [*found.notes, *(f"{path}: {note}" for note in notes)]
+    left_out = [_named_pool(design, name) for name in failed]
+    finder = ReadingsFinder(
+        design, names, values, where, wells, encoding, partial(_is_reading, readings)
+    )
+    with opened(path, encoding=encoding, measured_by=design) as source:
+        sheets = sheets_of_readings(source)
+        may_be_list = readings == "yes-no" and len(sheets) == 1 and not (names or values or where)
+        positive = _listed_pools(finder, *sheets.values()) if may_be_list else None
+        if positive is None:
+            cells = finder.find(sheets, source)
+            cells = cells if values else _replicate_columns(cells, readings)
+            cells = cells.keeping([row not in left_out for row in cells.rows])
+            read, notes = _values(cells, readings, blank)
+            by_pool = [read[np.equal(cells.rows, row)].T.ravel() for row in range(design.shape[0])]
+            y = np.array(list(zip_longest(*by_pool, fillvalue=np.nan))).T
+        else:
+            y = np.isin(range(design.shape[0]), positive)[:, None].astype(float)
+            notes = [f"was read as a list of {len(positive):,} positive pools, and no others"]
+    y[left_out] = np.nan
+    return y, [f"{path}: {note}" for note in notes]
 
 
 def pool_names(design: Design) -> Sequence[str]:
-    return design.row_labels or [f"pool {number}" for number in range(1, design.shape[0] + 1)]
+    return [label(design, row) for row in range(design.shape[0])]
 
 
-def _named_pools(design: Design, names: Sequence[str]) -> list[int]:
-    labels, rows = pool_names(design), []
-    for name in names:
-        matches = match_labels([name], labels) + match_label_numbers([name], labels)
-        if (row := next((row for row in matches if row is not None), None)) is None:
-            raise ValueError(f"--failed must name a pool, such as {labels[0]!r}, got {name!r}")
-        rows.append(row)
-    return rows
+def _named_pool(design: Design, name: str) -> int:
+    if (row := match_pools([name], design)[0]) is None:
+        example = label(design, 0)
+        raise ValueError(f"{offer(failed=...)} must name a pool, such as {example!r}, got {name!r}")
+    return row
+
+
+def _meaning(readings: str, text: str) -> float | None:
+    word = "-1" if number(text) == -1 else re.sub(r"[\s_']|\.(?!\d*[1-9])", "", text).casefold()
+    return next((v for words, v in _MEANINGS[readings].items() if re.fullmatch(words, word)), None)
 
 
 def _is_reading(readings: str, text: str) -> bool:
-    return _spelling(text) in _MEANINGS[readings] or is_number(text)
+    return is_number(text) or _meaning(readings, text) is not None
 
 
-def _require_replicate_headings(headings: Sequence[str]) -> None:
-    """Other targets, controls and other batches also come as columns, and must not be merged."""
-    if not all(map(_REPLICATE_HEADING.fullmatch, headings)):
+def _listed_pools(finder: ReadingsFinder, sheet: Sheet) -> list[int] | None:
+    """The design's rows, if the file is only a list of distinct pools, or of their wells."""
+    lines = [
+        [" ".join(x.cells)] if sheet.delimiter == " " else x.cells
+        for x in sheet.uncommented().lines
+    ]
+    heading, design = lines[0][0], finder.design
+    if lines[0][1:] or not _LIST_HEADING.fullmatch(heading) or heading in (design.row_labels or ()):
+        heading = ""
+    lines = lines[bool(heading) :]
+    # Several lines with separators are a table, even if its readings are blank.
+    if lines[1:] and (sheet.delimiter.strip(" ") or any(cells[1:] for cells in lines)):
+        return None
+    names = [name for cells in lines for name in (cells if lines[1:] else members(cells))]
+    rows = match_pools(names, design)
+    if finder.plates and all(map(WELL.fullmatch, names)) and None in rows:
+        rows = match_wells([("", well_name(name)) for name in names], finder.plates)
+    if "well" in heading.lower() and any(
+        name.isdecimal() for name in set(names) - set(pool_names(design))
+    ):
+        raise ValueError("lists wells by number, and a well's number is no pool's; name the pools")
+    # Only a heading that speaks of positives says that there are none.
+    if len(found(rows)) < len(names) or not (names or "pos" in heading.lower()):
+        return None
+    if heading and not _POSITIVE_HEADING.fullmatch(heading):
         raise ValueError(
-            f"has several columns of readings ({', '.join(headings[:6])}); choose one with "
-            "--values, or repeat --values for replicates"
+            f"is a list headed {heading!r}, but a bare list must name the positive pools: give a "
+            "reading for each pool instead"
         )
+    return sorted(found(rows))
 
 
-def _values(
-    cells: list[Cell], readings: str, blank: str | None, decimal_mark: str, notes: list[str]
-) -> Floats:
-    values, numeric, blanks = np.empty(len(cells)), [], []
-    for place, (text, where) in enumerate(cells):
-        if _spelling(text) in _MEANINGS[readings]:
-            values[place] = _MEANINGS[readings][_spelling(text)]
-        elif is_missing(text) or _DASH_OR_ND.fullmatch(text):
-            blanks.append(place)
-        elif is_number(text) and text.casefold() not in ("true", "false"):
-            numeric.append(place)
-        else:
-            raise ValueError(f"{where} must be {_EXPECTED[readings]}, got {text[:40]!r}")
-    texts = [cells[place].text for place in numeric]
-    values[numeric] = numbers(texts, lambda i: cells[numeric[i]].place, decimal_mark)
-    if not any(cell.text for cell in cells):
-        raise ValueError("holds no reading; fill it in, with 0 for a negative pool")
-    if blanks:
-        text, where = cells[blanks[0]]
-        count = f"{len(blanks):,} of {len(cells):,} readings"
-        if blank is None:
-            raise ValueError(
-                f"{where} is {repr(text) if text else 'blank'} ({count} are blank or N/A), which "
-                "may mean a negative pool or a failed one; fill them in, or give "
-                "--blank negative or --blank failed"
-            )
-        values[blanks] = 0 if blank == "negative" else np.nan
-        notes.append(f"{count} are blank or N/A, and were taken as {blank}")
-    return values
+def _replicate_columns(cells: ReadingCells, readings: str) -> ReadingCells:
+    """Other targets, controls and verdicts also come as columns, and must not be merged."""
+    table, _, columns = cells
+    stems = {j: _REPLICATE.sub("", table.heading(j).lower()) for j in columns}
+    cts = [j for j in columns if "ct" in (table.kind(j), heading_kind(stems[j]))]
+    answers = [j for j in columns if j not in cts and all(_is_answer(c) for c in table.column(j))]
+    if cts and answers:
+        other = answers if readings == "ct" else cts
+        table = table.noting(*(f"{table.title(j)} was skipped" for j in other))
+        columns = [j for j in columns if j not in other]
+    if len({stems[j] if stems[j] in _GENERIC_HEADINGS else j for j in columns}) > 1:
+        likely = next((j for j in cts if j in columns), columns[0])
+        raise ValueError(
+            f"has several columns of readings ({listed(map(table.heading, columns))}); choose "
+            f"one, as with {offer(values=table.key(likely))}, or repeat that for replicates"
+        )
+    if len(columns) > 1:
+        table = table.noting(f"its {len(columns)} columns of readings were taken as replicates")
+    return ReadingCells(table, cells.rows, columns)
+
+
+def _is_answer(text: str) -> bool:
+    return number(text) in (0, 1) or is_missing(text) or _meaning("yes-no", text) is not None
+
+
+def _values(cells: ReadingCells, readings: str, blank: str | None) -> tuple[Floats, list[str]]:
+    table, rows, columns = cells
+    texts = {(i, j): table.lines[i].cell(j) for i in range(len(rows)) for j in columns}
+    if not any(texts.values()):
+        raise ValueError("holds no readings; fill it in, with 0 for a negative pool")
+    meanings = {text: _meaning(readings, text) for text in texts.values()}
+    blanks = [at for at, text in texts.items() if meanings[text] is None and _is_blank(text)]
+    count = f"{len(blanks):,} of {len(texts):,} readings are blank or N/A"
+    if blanks and blank is None:
+        raise ValueError(
+            f"{table.place(*blanks[0])} is {listed([texts[blanks[0]]]) or 'blank'} ({count}), "
+            "which may mean a negative pool or a failed one; fill them in, or give "
+            f"{offer(blank='negative')} or {offer(blank='failed')}"
+        )
+    meanings |= {texts[at]: 0.0 if blank == "negative" else np.nan for at in blanks}
+    notes = [f"{count}, and were taken as {blank}"] * bool(blanks)
+    return cells.values(meanings.get, _EXPECTED[readings]), [*table.notes, *notes]
+
+
+def _is_blank(text: str) -> bool:
+    """A dash or "n.d." too means no amplification on some instruments, and no result on others."""
+    return is_missing(text) or bool(re.fullmatch(r"[-−–—]+|n[./]?d\.?", text, re.IGNORECASE))

@@ -11,7 +11,7 @@ from scipy import sparse
 from designs.design import Design
 from designs.files.checks import require_loadable
 from designs.files.contents import Contents, Progress
-from expanders.graph import Ints
+from expanders.graph import Ints, Mask
 
 _COUNTS = re.compile(r"(?:[0-9]{1,18}+(?:[ \t]++|$))++")
 
@@ -24,7 +24,7 @@ class _Numbers(NamedTuple):
     def part(self, chosen: slice | Ints) -> "_Numbers":
         return _Numbers(self.values[chosen], self.lines[chosen])
 
-    def require(self, valid: Ints, rule: str) -> None:
+    def require(self, valid: Mask, rule: str) -> None:
         if not valid.all():
             first = valid.argmin()
             raise ValueError(f"line {self.lines[first]}: {rule}, got {self.values[first]}")

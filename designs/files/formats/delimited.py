@@ -9,9 +9,10 @@ import numpy as np
 from designs.design import Design
 from designs.files.contents import Contents, Progress
 from designs.files.spreadsheet import csv_line
-from designs.files.tables.cells import Sheet, guarded, is_text, number, numbers
+from designs.files.tables.cells import guarded, is_text, number, numbers
 from designs.files.tables.edges import pattern_value
-from designs.files.tables.table import as_labels
+from designs.files.tables.matrix import as_labels
+from designs.files.tables.sheet import Sheet
 
 _PROBE = 10_000
 
@@ -82,4 +83,5 @@ def _needs_frame(design: Design) -> bool:
 
 
 def size(design: Design) -> int:
-    return 2 * prod(design.shape) + design.nnz * (len(repr(design.scale)) if design.graph else 19)
+    digits = len(repr(design.scale)) + (not design.graph) if design.pattern else 19
+    return 2 * prod(design.shape) + design.nnz * digits

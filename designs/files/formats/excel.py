@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from designs.files.checks import require_unpackable
 from designs.files.contents import InputFile, parsed_as
-from designs.files.tables.cells import Line, Sheet, is_value, tidy
+from designs.files.tables.sheet import Sheet, tidy
 from expanders._support.memory import require_memory
 
 _KIND = "an .xlsx workbook"
@@ -15,10 +15,16 @@ _MAX_ROWS, _MAX_COLUMNS = 2**20, 2**14
 
 
 def is_workbook(source: InputFile) -> bool:
-    return source.path.suffix.lower() in (".xlsx", ".xlsm")
+    """Instruments give the name .xls to text and to any workbook, so the content tells."""
+    with source.path.open("rb") as file:
+        start = file.read(4)
+    if start == b"\xd0\xcf\x11\xe0":
+        raise ValueError("is an Excel 97 workbook or has a password; save it as .xlsx or .csv")
+    return start == b"PK\3\4"
 
 
-def read_sheet(source: InputFile) -> Sheet:
+def read_sheets(source: InputFile) -> dict[str, Sheet]:
+    """The sheets that are neither empty nor hidden, and a hidden one that the user chose."""
     from openpyxl import load_workbook
 
     # openpyxl warns of styles and other parts that it drops, none of which are values.
@@ -40,7 +46,7 @@ def read_sheet(source: InputFile) -> Sheet:
             unstored = (
                 f"cell {cell} of the sheet {name!r}"
                 for name in sheets
-                if source.part in (None, name)
+                if source.part == name or source.part not in sheets
                 for cell in _unstored_formulas(values[name], formulas[name])
             )
             place = next(unstored, None)
@@ -49,16 +55,14 @@ def read_sheet(source: InputFile) -> Sheet:
             f"{place} has a formula whose value was never stored; "
             "open the workbook in a spreadsheet program and save it again"
         )
-    shapes = {name: _shape(lines) for name, lines in sheets.items()}
-    # A sheet of text beside one of numbers is taken for a cover page.
-    filled = {name: shape for name, shape in shapes.items() if shape[0]}
-    if source.part is not None or not filled:
-        filled = {name: shapes[name] for name in sheets if sheets[name]} or shapes
-    name = source.choose(filled, "sheets", by_shape=False)
-    if not sheets[name]:
+    if not any(sheets.values()):
         raise ValueError("is empty")
     # Unlike a line of text, a row of a workbook cannot be cut short.
-    return Sheet([line._replace(width=_MAX_COLUMNS) for line in sheets[name]])
+    return {
+        name: Sheet([line._replace(width=_MAX_COLUMNS) for line in lines])
+        for name, lines in sheets.items()
+        if lines
+    }
 
 
 def _cells(sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -80,8 +84,3 @@ def _unstored_formulas(values: Any, formulas: Any) -> Iterator[str]:
             # A formula that gave the empty string has no value either, but its type is "str".
             if formula.data_type == "f" and value.value is None and value.data_type != "str":
                 yield formula.coordinate
-
-
-def _shape(lines: list[Line]) -> tuple[int, int]:
-    widths = [len(line.cells) for line in lines if any(map(is_value, line.cells))]
-    return len(widths), max(widths, default=0)

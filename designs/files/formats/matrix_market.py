@@ -186,9 +186,9 @@ def write_gzipped(design: Design, file: BinaryIO, progress: Progress) -> None:
 
 
 def size(design: Design) -> int:
-    value = len(repr(design.scale)) + 2 if design.graph else 23
+    value = len(repr(design.scale)) + 2 + (not design.graph) if design.pattern else 23
     return design.nnz * (sum(len(str(side)) + 1 for side in design.shape) + value + 1)
 
 
 def gzipped_size(design: Design) -> int:
-    return size(design) // (5 if design.graph else 2)
+    return size(design) // (5 if design.pattern else 2)

@@ -68,8 +68,6 @@ FORMATS = {
         refuse_unfit=c_header.refuse_unfit,
         needs_stem=True,
     ),
-    ".xlsx": Format(any_text.read_workbook),
-    ".xlsm": Format(any_text.read_workbook),
 }
 
 
@@ -77,14 +75,21 @@ def extension(path: Path) -> str:
     return "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :]).lower()
 
 
+def _reader(source: InputFile) -> Callable[[InputFile], Contents]:
+    """A file is text or a workbook if its extension names no format. So are lists in JSON."""
+    name = extension(source.path)
+    is_listed = (
+        name == ".json" and source.layout and open_text(source)[0].read(99).strip()[:1] == "["
+    )
+    return FORMATS[name].read if name in FORMATS and not is_listed else any_text.read
+
+
 def read(source: InputFile) -> Contents:
-    """The contents of a file, which is taken for text if its extension names no format."""
-    return FORMATS.get(extension(source.path), Format(any_text.read)).read(source)
+    return _reader(source)(source)
 
 
 def holds_cells(source: InputFile) -> bool:
     """Whether the file is a workbook, or text that is not MatrixMarket."""
-    if excel.is_workbook(source):
-        return True
-    is_text = FORMATS.get(extension(source.path), Format(any_text.read)).read is any_text.read
-    return is_text and not matrix_market.has_banner(open_text(source)[0])
+    return _reader(source) is any_text.read and (
+        excel.is_workbook(source) or not matrix_market.has_banner(open_text(source)[0])
+    )

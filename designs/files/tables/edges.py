@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from designs.files.tables.cells import TOTAL, are_distinct_whole_numbers, counts
+from designs.files.tables.cells import are_distinct_whole_numbers, counts
+from designs.files.tables.headings import heading_kind
+from designs.offers import offer
 from expanders.graph import Floats
 
 # Among so many cells, distinct whole numbers are no longer an accident.
 MANY = 5
 # Exported sums and their terms are rounded separately.
-SUM_TOLERANCE = 1e-2
+_SUM_TOLERANCE = 1e-2
 _SAMPLE_ROWS = 50
 
 
@@ -61,7 +63,7 @@ def without_edges(grid: Grid, notes: list[str]) -> Grid:
             if stands_out(end) and (doubt := _doubt(grid, end, unit)):
                 raise ValueError(
                     f"{grid.row_places[end]} ({', '.join(grid.cells[end, :3])}, …) {doubt}; "
-                    "delete it, or give --layout table if it is part of the design"
+                    f"delete it, or give {offer(layout='table')} if it is part of the design"
                 )
         grid = grid.turned()
     return grid
@@ -70,7 +72,7 @@ def without_edges(grid: Grid, notes: list[str]) -> Grid:
 def _is_sum(grid: Grid, end: int) -> bool:
     others = grid.without_row(end).matrix
     with np.errstate(over="ignore", invalid="ignore"):
-        return len(others) > 1 and np.allclose(grid.matrix[end], others.sum(0), SUM_TOLERANCE, 0)
+        return len(others) > 1 and np.allclose(grid.matrix[end], others.sum(0), _SUM_TOLERANCE, 0)
 
 
 def _is_names(grid: Grid, unit: float | None) -> bool:
@@ -91,7 +93,7 @@ def _is_names(grid: Grid, unit: float | None) -> bool:
 def _doubt(grid: Grid, end: int, unit: float | None) -> str | None:
     """Why this edge may hold no values, although it is neither a sum nor clearly names."""
     edge, cells = grid.matrix[end], grid.cells[end]
-    if grid.row_names and TOTAL.fullmatch(grid.row_names[end]):
+    if grid.row_names and heading_kind(grid.row_names[end]) == "total":
         return f"is called {grid.row_names[end]!r}, but is no true total"
     if unit and len(grid.matrix) > 2 and _is_unlike(edge, unit):
         return f"may hold names or values, as the rest holds only 0 and {unit:g}"

@@ -1,27 +1,62 @@
-"""The words by which a user, or a file's header, says what a table holds."""
+"""The vocabulary of headings, and the pattern of a well."""
 
 import re
+from functools import lru_cache
 
 LAYOUTS = ("table", "samples", "pools", "pairs")
+WELL = re.compile(r"([A-P])[ :-]?0*([1-9]|1\d|2[0-4])", re.IGNORECASE)
 
-_KINDS = {
+# A space stands for any separator, or none.
+_NAMING = {
     "pool": "pool",
-    "sample": "sample|specimen|item",
-    "well": "well|tube|position",
+    "sample": "sample|specimen|item|patient|subject|participant|donor|animal|accession",
+    "well": "well|position",
+    "tube": "tube",
     "plate": "plate|rack",
-    "replicate": "rep(?:licate)?",
-    "index": r"index|id|label|name|barcode|no|nr|#|row|col(?:umn)?|unnamed: \d+",
+    "replicate": "rep|replicate",
+    "counter": r"index|no|nr|#|row|col|column|unnamed: \d+",
+    "name": "id|label|name|barcode",
 }
-_SUFFIX = r"(?:s|\(s\))?(?:[ _.-]?(?:id|no|nr|number|name|index|position|barcode|#)s?)?[.:]?"
-_PREFIX = r"(?:(?:source|src|destination|dest|pool)[ _.-]?)??"
-_HEADING = re.compile(
-    _PREFIX + "(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _KINDS.items()) + ")"
-    f"{_SUFFIX}",
-    re.IGNORECASE,
-)
+_OTHERS = {
+    "ct": r"c[tqpт]( value)?( \(.*\))?",
+    "reading": "reading|result|signal",
+    "value": "value|weight|entry",
+    "total": "(grand |row |column )?(total|sum)",
+    "status": "(amp |well |qc )?(status|flag)|qc|comment|remark|note",
+    "omitted": "omit|omitted|excluded?|ignored?|masked",
+    "included": "included?|used?",
+    "not amplified": "no amp|no amplification|not amplified",
+    "amplified": "amp|amplified",
+}
+NAMING = frozenset(_NAMING)
+"""The kinds of column that name a line, and so hold no values."""
+
+_PREFIX = "((source|src|destination|dest|pool) )?"
+_SUFFIX = r"(s|\(s\))?( (id|no|nr|number|name|index|position|barcode|#)s?)?[.:]?"
+_PATTERNS = {
+    kind: re.compile(pattern.replace(" ", "[ _.-]?"), re.IGNORECASE)
+    for kind, pattern in (
+        {kind: f"{_PREFIX}({words}){_SUFFIX}" for kind, words in _NAMING.items()}
+        | {kind: f"({words})s?[:?]?" for kind, words in _OTHERS.items()}
+    ).items()
+}
+_ANY = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), re.IGNORECASE)
 
 
+@lru_cache(maxsize=1024)
 def heading_kind(heading: str) -> str | None:
-    """What a column with this heading names: "Sample ID" gives "sample", and "Ct" gives None."""
-    match = _HEADING.fullmatch(heading)
-    return match.lastgroup if match else None
+    """What a column with this heading holds: "Sample ID" gives "sample", and "age" gives None."""
+    if not _ANY.fullmatch(heading):
+        return None
+    return next(kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(heading))
+
+
+def stem(heading: str) -> str:
+    """The part that "pool 1", "pool2" and "Pool C" have in common."""
+    return re.sub(r"[ _.#]*\d+$|(?:^|[ _])[a-z]$", "", heading.lower())
+
+
+def well_name(cell: str) -> str:
+    """One spelling for a well: "a01" and "A:1" become "A1". Any other cell stays as it is."""
+    well = WELL.fullmatch(cell)
+    return well[1].upper() + well[2] if well else cell

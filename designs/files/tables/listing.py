@@ -1,24 +1,15 @@
-"""Lines that may be lists of pools or of samples, and what their header says of them."""
+"""Whether a table lists pools or samples, by its header and by its cells."""
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
-from designs.files.tables.cells import (
-    TOTAL,
-    Line,
-    counts,
-    is_missing,
-    is_number,
-    mostly_text,
-    whole,
-)
-from designs.files.tables.headings import heading_kind
+from designs.files.tables.cells import counts, is_missing, is_number, mostly_text, whole
+from designs.files.tables.headings import NAMING, heading_kind, stem
+from designs.files.tables.sheet import PROBE
+from designs.files.tables.table import Table
 
 _BRACKETS = re.compile(r"\bc\(|[][(){}]")
 _INDEX = re.compile(r"[0-9]{1,18}")
-# So many lines, and cells of a line, are enough to tell a list from a table.
-_PROBE = 100
 
 
 def members(cells: Iterable[str]) -> list[str]:
@@ -28,7 +19,7 @@ def members(cells: Iterable[str]) -> list[str]:
         return list(filter(None, text.split(",")))
     found: list[str] = []
     for piece in re.split("[,;|]", _BRACKETS.sub("", text)):
-        words = [word.strip("'") for word in piece.split()]
+        words = [word.strip("'\"") for word in piece.split()]
         found += words if all(word[-1:].isdecimal() for word in words) else [" ".join(words)]
     return [whole(member) for member in found if not is_missing(member)]
 
@@ -37,129 +28,107 @@ def are_indices(names: list[str]) -> bool:
     return bool(names) and all(map(_INDEX.fullmatch, names))
 
 
-def _stem(heading: str) -> str:
-    """The part that "pool 1", "pool2" and "Pool C" have in common."""
-    return re.sub(r"[ _.#]*\d+$|(?:^|[ _])[a-z]$", "", heading.lower())
+def lists_in(table: Table, columns: list[int], most: int | None = None) -> list[list[str]]:
+    """What each line, or each of the first `most`, lists in these columns."""
+    cells = ([x.cells[j] for j in columns[:most] if j < len(x.cells)] for x in table.lines[:most])
+    return list(map(members, cells))
 
 
-class Listing:
-    """The lines below any title and header, without an empty margin or a line of totals."""
+def kinds(table: Table) -> list[str | None]:
+    """Here "pool 2" heads pools too, and the last heading covers the cells beyond it."""
+    found = [heading_kind(name) or heading_kind(stem(name)) for name in table.header]
+    return found + found[-1:] * (table.width - len(found))
 
-    def __init__(self, lines: list[Line]) -> None:
-        start = next((i for i, line in enumerate(lines) if not _is_above(line, lines[-1])), 0)
-        # Below a line of headings, a line without numbers is a faulty one and no second header.
-        headed = [i for i in range(start) if sum(map(bool, map(heading_kind, lines[i].cells))) > 1]
-        start = headed[-1] + 1 if headed else start
-        above, body = lines[:start], lines[start:]
-        header = above.pop().cells if above and above[-1].cells[1:] else []
-        self.notes = [
-            f"the text above the list, to line {line.number}, was skipped" for line in above[-1:]
-        ]
-        if len(body) > 1 and TOTAL.fullmatch(body[-1].cells[0]):
-            self.notes.append(f"line {body.pop().number} holds totals and was left out")
-        margin = min(next(j for j, cell in enumerate(line.cells) if cell) for line in body)
-        self.body = [line._replace(cells=line.cells[margin:]) if margin else line for line in body]
-        self.header = header[margin:]
-        self.width = max(len(line.cells) for line in self.body)
-        self.kinds = [heading_kind(name) or heading_kind(_stem(name)) for name in self.header]
 
-    def column(self, j: int) -> list[str]:
-        return [line.cells[j] if j < len(line.cells) else "" for line in self.body]
+def columns_of(table: Table, kind: str) -> list[int]:
+    found = [j for j, other in enumerate(kinds(table)) if other == kind]
+    # "Sample name" beside "sample ID" is a second name, not a second sample.
+    return found if len({stem(table.heading(j)) for j in found} - {""}) == 1 else found[:1]
 
-    def lists(self, columns: list[int], most: int | None = None) -> list[list[str]]:
-        """What each line, or each of the first `most`, lists in these columns."""
-        return [
-            members(line.cells[j] for j in columns[:most] if j < len(line.cells))
-            for line in self.body[:most]
-        ]
 
-    def stems(self, columns: list[int]) -> set[str]:
-        return {_stem(self.header[j]) for j in columns if j < len(self.header)}
+def member_columns(table: Table) -> list[int]:
+    """The columns after the first that hold lists, as far as the cells show it."""
+    later = range(1, table.width)
+    cells = {j: lists_in(table, [j], PROBE) for j in later[:PROBE]}
+    whole_lists = [j for j in cells if 2 * sum(len(m) > 1 for m in cells[j]) > len(cells[j])]
+    remarks = {j for j in cells if re.fullmatch(r"\D+", "".join(map("".join, cells[j])))}
+    return whole_lists or [j for j in later if j not in remarks] or list(later)
 
-    def headed(self, kind: str) -> list[int]:
-        """The columns of this kind. The last heading also covers the cells beyond it."""
-        kinds = self.kinds + self.kinds[-1:] * (self.width - len(self.kinds))
-        found = [j for j, other in enumerate(kinds) if other == kind]
-        # "Sample name" beside "sample ID" is a second name, not a second sample.
-        return found if len(self.stems(found)) == 1 else found[:1]
 
-    @cached_property
-    def member_columns(self) -> list[int]:
-        """The columns after the first that hold lists, as far as the cells show it."""
-        probed = range(1, min(self.width, _PROBE))
-        cells = {j: self.lists([j], _PROBE) for j in probed}
-        whole_lists = [j for j in probed if 2 * sum(len(m) > 1 for m in cells[j]) > len(cells[j])]
-        remarks = [j for j in probed if not re.search(r"\d", " ".join(map(" ".join, cells[j])))]
-        numbered = [j for j in range(1, self.width) if j not in remarks or not any(cells[j])]
-        return whole_lists or numbered or list(range(1, self.width))
+def _numbers(table: Table, most: int | None = None) -> list[list[int]]:
+    lists = lists_in(table, member_columns(table) or [0], most)
+    return [list(map(int, listed)) if are_indices(listed) else [] for listed in lists]
 
-    @cached_property
-    def looks_like_lists(self) -> bool:
-        """The lines of a design's table repeat a value, above all 0. Those of a list do not."""
-        for line in self.body[:_PROBE]:
-            values = list(filter(is_number, line.cells[1:_PROBE]))
-            if len(values) > 1 and "," in "".join(values):
-                return False  # These are values with decimal commas.
-        lists = self.lists(self.member_columns or [0], _PROBE)
-        proper = [set(map(int, m)) for m in lists if are_indices(m) and len(set(m)) == len(m)]
-        proper = [indices for indices in proper if 0 not in indices or max(indices) > 1]
-        return 2 * len(proper) > len(lists) > 1 and max(map(max, proper)) > 1
 
-    @cached_property
-    def declared_layout(self) -> str | None:
-        """The layout that the headings "pool" and "sample" give, unless they head a table."""
-        samples, pools = self.headed("sample"), self.headed("pool")
-        # A table too may have the headings "sample", "pool 1", "pool 2" and so on.
-        is_plain = all(heading_kind(self.header[j]) for j in samples + pools if self.header[j:])
-        if not (
-            (samples and pools and is_plain) or (self.looks_like_lists and self._is_credible())
-        ):
+def looks_like_lists(table: Table) -> bool:
+    """The lines of a design's table repeat a value, above all 0. Those of a list do not."""
+    for line in table.lines[:PROBE]:
+        values = list(filter(is_number, line.cells[1:PROBE]))
+        if len(values) > 1 and "," in "".join(values):
+            return False  # These are values with decimal commas.
+    lists = _numbers(table, PROBE)
+    proper = [k for k in lists if k and len(set(k)) == len(k) and (0 not in k or max(k) > 1)]
+    return 2 * len(proper) > len(lists) > 1 and max(map(max, proper)) > 1
+
+
+def declared_layout(table: Table) -> str | None:
+    """The layout that the headings "pool" and "sample" give, unless they head a table."""
+    samples, pools = columns_of(table, "sample"), columns_of(table, "pool")
+    # A table too may have the headings "sample", "pool 1", "pool 2" and so on.
+    if not (samples and pools) or any(
+        table.heading(j) and not table.kind(j) for j in samples + pools
+    ):
+        if not (samples or pools) or not looks_like_lists(table):
             return None
-        if samples and pools:
-            for layout, columns in (("samples", pools), ("pools", samples)):
-                if max(map(len, self.lists(columns))) > 1:
-                    return layout
-            return "pairs"
-        if samples or pools:
-            # A lone heading over the first column names the lines, and any other what they list.
-            return "samples" if samples == [0] or pools not in ([], [0]) else "pools"
+        # Members recur or leave few gaps, unlike the values in a table of counts.
+        listed = [k for each in _numbers(table) for k in each]
+        if 3 * len(set(listed)) > 2 * len(listed) and max(listed) > len(set(listed)):
+            return None
+    if not (samples and pools):
+        # A lone heading over the first column names the lines, and any other what they list.
+        return "samples" if samples == [0] or pools not in ([], [0]) else "pools"
+    for layout, columns in (("samples", pools), ("pools", samples)):
+        if any(listed[1:] for listed in lists_in(table, columns)):
+            return layout
+    return "pairs"
+
+
+def evident_layout(table: Table) -> str | None:
+    """Names with numbers after them are samples with their pools, unless a table is as likely."""
+    if (declared := declared_layout(table)) or not (looks_like_lists(table) and has_names(table)):
+        return declared
+    names, lengths = table.column(0), {len(line.cells) - 1 for line in table.lines}
+    # In pairs most names repeat, and names such as "Pool 1" are not those of samples.
+    if 4 * len(set(names)) < 3 * len(names) or all(name[:4].lower() == "pool" for name in names):
         return None
-
-    def _is_credible(self) -> bool:
-        """Whether the numbers recur or leave few gaps, unlike the values in a table of counts."""
-        listed = [int(m) for each in self.lists(self.member_columns) for m in each if m.isdecimal()]
-        distinct = len(set(listed))
-        return 3 * distinct <= 2 * len(listed) or max(listed, default=0) <= distinct
-
-    @cached_property
-    def has_names(self) -> bool | None:
-        """Whether each line starts with a name of its own, or None if that cannot be told."""
-        firsts = self.column(0)
-        if mostly_text(firsts) and not all(are_indices(members([cell])) for cell in firsts):
-            return True
-        if self.header and (not self.header[0] or heading_kind(self.header[0])):
-            return True
-        firsts = list(map(whole, firsts))
-        if not are_indices(firsts) or len(set(firsts)) < len(firsts):
-            return False
-        lists = self.lists(self.member_columns)
-        largest = max((int(m) for each in lists if are_indices(each) for m in each), default=0)
-        # No list has a member twice, and barcodes lie beyond every member.
-        if any(map(list.__contains__, lists, firsts)) or min(map(int, firsts)) > largest:
-            return True
-        if not counts(sorted(firsts, key=int)):
-            return False
-        return True if len(firsts) > largest else None
+    is_table = len(lengths) == 1 and all(
+        members([c]) == [whole(c)] for c in table.lines[0].cells[1:]
+    )
+    return "samples" if not is_table or len(names) > max(lengths) else None
 
 
-def _is_above(line: Line, last: Line) -> bool:
-    """Whether a line is a title or a header. A line of the list is neither, however faulty."""
-    name, *others = line.cells[:_PROBE]
-    if name != last.cells[0] and (not name or heading_kind(name)):
+def rivals_table(table: Table, transpose: bool | None) -> bool:
+    """A wide table is not taken for lists if it has a header, or if no number recurs in it."""
+    if not looks_like_lists(table):
+        return False
+    cells = [cell for line in table.lines for cell in filter(is_number, line.cells)]
+    is_tall = len(table.lines) > table.width - bool(has_names(table))
+    return is_tall or (transpose is None and not table.top and len(set(cells)) < len(cells))
+
+
+def has_names(table: Table) -> bool | None:
+    """Whether each line starts with a name of its own, or None if that cannot be told."""
+    firsts = list(map(whole, table.column(0)))
+    if table.sheet.delimiter == "[":
+        return False
+    is_headed = table.top and (not table.heading(0) or table.kind(0) in NAMING)
+    if is_headed or (mostly_text(firsts) and not all(are_indices(members([c])) for c in firsts)):
         return True
-    found, expected = (sum(map(is_number, members(each.cells[:_PROBE]))) for each in (line, last))
-    if not expected:  # The lists hold names, so only headings mark a header.
-        return not others or any(map(heading_kind, set(others) - set(last.cells)))
-    # A title such as "Run 3" has a number too, but its first word is unlike the names below.
-    is_word, last_is_word = (each.cells[0].strip(":").isalpha() for each in (line, last))
-    return not found or (found == 1 < expected and is_word and not last_is_word)
+    if not are_indices(firsts) or len(set(firsts)) < len(firsts):
+        return False
+    lists, starts = _numbers(table), list(map(int, firsts))
+    largest = max((k for each in lists for k in each), default=0)
+    # No list has a member twice, and barcodes lie beyond every member.
+    if any(map(list.__contains__, lists, starts)) or min(starts) > largest:
+        return True
+    return counts(sorted(firsts, key=int)) and (len(firsts) > largest or None)

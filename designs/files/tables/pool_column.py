@@ -5,220 +5,174 @@ from collections import Counter
 from dataclasses import replace
 
 from designs.design import Design
-from designs.files.tables.cells import TOTAL, Line, counts, is_text, number, whole
+from designs.files.tables import wells
+from designs.files.tables.cells import counts, folded, is_text, whole
 from designs.files.tables.edges import MANY
-from designs.files.tables.headings import heading_kind
+from designs.files.tables.headings import NAMING, WELL
 from designs.files.tables.pool_names import (
     Matches,
-    folded,
-    match_label_numbers,
+    found,
+    label,
     match_labels,
-    match_numbers,
+    match_pools,
     name_numbers,
 )
-from designs.files.tables.reading_table import DoesNotFit, IsReading, ReadingTable
+from designs.files.tables.sheet import Line
+from designs.files.tables.table import Table, listed
+from designs.offers import offer
 
-_POOL_NAME = re.compile(r"p(?:ool)?\W?\d+")
-_PROBE = 30
-_WELL = re.compile(r"[a-p]\d{1,2}")
+POOL_NAME = re.compile(r"p(?:ool)?\W?\d+")
 
-
-def holds_words(table: ReadingTable, j: int, is_reading: IsReading) -> bool:
-    cells = list(filter(None, table.column(j)))
-    cells = cells[:: 1 + len(cells) // _PROBE]
-    return 2 * sum(is_text(cell) and not is_reading(cell) for cell in cells) > len(cells)
+Claim = tuple[tuple[int, bool], Matches | None]
+"""How strongly a column claims to name the pools, and its rows, which None leaves in file order."""
 
 
-def holds_names(table: ReadingTable, j: int, design: Design, is_reading: IsReading) -> bool:
-    """Whether a column names its lines, by its heading or its cells, and so holds no readings."""
-    kind = heading_kind(table.heading(j))
-    if kind not in (None, "sample"):  # "Sample" is as likely the name of a vector.
+def holds_names(table: Table, j: int, design: Design) -> bool:
+    """Whether a column names its lines, by its heading or its cells."""
+    if table.kind(j) in NAMING - {"sample"}:  # "Sample" is as likely the name of a vector.
         return True
-    if table.width == 1:
-        return False
-    if holds_words(table, j, is_reading):
-        return j == 0 or kind == "sample"
-    if j > 0 and any(number(cell) % 1 > 0 for cell in table.column(j)[:_PROBE]):
-        return False
-    return _holds_numbers_as_names(table, j, design, is_reading)
-
-
-def _holds_numbers_as_names(
-    table: ReadingTable, j: int, design: Design, is_reading: IsReading
-) -> bool:
-    """Whether numbers under no telling heading are the design's labels, or count its rows."""
-    n = design.shape[0]
+    if table.width == 1 or 2 * table.expected.count_values(table.probe(j)) < len(table.probe(j)):
+        return table.width > 1
+    n, labels = design.shape[0], design.row_labels or ()
     cells = [whole(cell) for cell in table.column(j) if cell and not is_text(cell)]
-    if j == 0 and not table.heading(0) and table.header:
-        return all(number(cell).is_integer() for cell in cells)
     if not cells or not all(map(str.isdecimal, cells)):
-        return j == 0 and set(cells) == set(design.row_labels or [None])
+        return j == 0 and set(cells) == set(labels or [None])
     numbers = list(map(int, cells))
-    is_ascending = numbers == sorted(numbers)
-    has_labels = len(_found(match_labels(cells, design.row_labels or ()))) == n
-    is_run = len(set(numbers)) == n == max(numbers) - min(numbers) + 1 and len(numbers) % n == 0
+    distinct, is_ascending = len(set(numbers)), numbers == sorted(numbers)
+    has_labels = distinct >= n and len(found(match_labels(cells, labels))) == n
+    is_run = distinct == n == max(numbers) - min(numbers) + 1 and len(numbers) % n == 0
     if j > 0:
         # Further right, such numbers are names only if nothing better is, and readings remain.
-        kinds = [heading_kind(heading) for heading in table.header or ()]
-        is_shuffled = is_run and min(numbers) < 2 and not is_ascending and not design.row_labels
-        if not (has_labels or is_shuffled) or n < MANY or "pool" in kinds:
-            return False
-        return j < table.width - 1 or not holds_names(table, 0, design, is_reading)
-    if has_labels or (is_run and ((n > 2 and min(numbers) < 2) or (n >= MANY and is_ascending))):
-        return True
+        is_shuffled = is_run and min(numbers) < 2 and not is_ascending and not labels
+        could_name = (has_labels or is_shuffled) and n >= MANY and not table.headed("pool")
+        return could_name and (j < table.width - 1 or not holds_names(table, 0, design))
+    is_index = is_run and ((n > 2 and min(numbers) < 2) or (n >= MANY and is_ascending))
+    if has_labels or is_index or table.top:
+        return has_labels or is_index or not table.heading(0)
     is_beside_fractions = not all(map(str.isdecimal, table.column(1)))
-    distinct = len(set(numbers))
     could_name = distinct > n / 2 if is_beside_fractions else is_ascending and distinct == n
-    if could_name and len(cells) == n >= MANY and not table.header and not table.is_turned:
+    if could_name and len(cells) == n >= MANY and not table.is_turned:
         raise ValueError(
             f"column 1 ({', '.join(cells[:3])}, …) may hold names or values; if names, give "
-            "--names 1; if values, add a header line that gives each column a name"
+            f"{offer(names='1')}; if values, add a header line that gives each column a name"
         )
     return False
 
 
 def match_lines(
-    table: ReadingTable, naming: list[int], design: Design, is_chosen: bool
-) -> tuple[ReadingTable, list[int], int | None]:
+    table: Table, naming: list[int], chosen: int | None, design: Design, plates: wells.PlateMap
+) -> tuple[Table, list[int], int | None]:
     """The lines that belong to the design, the row of each, and the column that said so.
 
-    `naming` lists the columns that hold names, and `is_chosen` says that the user gave them.
+    `naming` lists the columns that hold names, and `chosen` is the one that the user gave.
     """
-    n, notes = design.shape[0], list(table.notes)
-    last = table.lines[-1].cells
-    names = [last[j] for j in naming if j < len(last) and last[j] not in (design.row_labels or ())]
-    if len(table.lines) > 1 and any(map(TOTAL.fullmatch, names)):
-        notes.append("the last line holds totals and was left out")
-        table = replace(table, lines=table.lines[:-1])
-    column, matches = _best_column(table, naming, design, is_chosen)
-    if matches is None:
-        return _in_file_order(replace(table, notes=notes), naming, design), list(range(n)), column
-    assert column is not None
-    cells, found = table.column(column), _found(matches)
-    unknown = [cell for cell, row in zip(cells, matches, strict=True) if row is None]
-    rows = [row for row in matches if row is not None]
-    if len(found) < n:
-        first = next(row for row in range(n) if row not in found)
-        label = (
-            design.row_labels[first]
-            if design.row_labels
-            else first + (0 not in name_numbers(cells))
-        )
-        absent = f"no value for the design's row {_one_of(label, n - len(found))}"
-        if unknown:
-            raise DoesNotFit(
-                f"has {absent}, and a value for the unknown row {_one_of(unknown[0], len(unknown))}"
-            )
-        if len(rows) > len(found):
-            row, times = Counter(rows).most_common(1)[0]
-            raise DoesNotFit(
-                f"has {cells[rows.index(row)]!r} {times} times, and {absent}; "
-                "if the repeats are replicates, give each absent pool a line with a blank reading"
-            )
-        notes.append(f"has {absent}")
-    if unknown:
-        notes.append(
-            f"left out {_one_of(unknown[0], len(unknown))}, which the design has no row for"
-        )
-    if design.row_labels is None and rows != sorted(rows):
-        notes.append(f"the values were put in the order of the numbers in {table.title(column)}")
-    kept = [line for line, row in zip(table.lines, matches, strict=True) if row is not None]
-    return replace(table, lines=kept, notes=notes), rows, column
-
-
-def _found(matches: Matches) -> set[int | None]:
-    return set(matches) - {None}
-
-
-def _one_of(name: str | int, count: int) -> str:
-    return repr(name) + (f" (and {count - 1:,} more)" if count > 1 else "")
-
-
-def _best_column(
-    table: ReadingTable, naming: list[int], design: Design, is_chosen: bool
-) -> tuple[int | None, Matches | None]:
-    """The column that matches most labels, or else the one that speaks of pools.
-
-    Its matches are None if its names say nothing of the design's rows.
-    """
-    n, labels = design.shape[0], design.row_labels
-    ranked: dict[tuple[int, bool], dict[int, Matches | None]] = {}
-    for j in naming:
-        cells, kind = table.column(j), heading_kind(table.heading(j))
-        if kind in ("plate", "replicate") and not is_chosen:
-            continue
-        pool_names = sum(bool(_POOL_NAME.fullmatch(folded(cell))) for cell in cells)
-        says_pool = is_chosen or kind == "pool" or 2 * pool_names > len(cells)
-        matched = 0
-        matches: Matches | None
-        if labels is None:
-            matches = _by_number(cells, n, says_pool, is_positional=kind in (None, "index"))
-            if matches is None and not (says_pool or (kind == "well" and len(cells) == n)):
-                continue
-        else:
-            matches = match_labels(cells, labels)
-            matched = len(_found(matches))
-            if not matched and (says_pool or not table.header):
-                matches = match_label_numbers(cells, labels)
-            is_index = not says_pool and counts(cells) and matched < len(cells)
-            if is_index or not _found(matches):
-                continue
-        ranked.setdefault((matched, says_pool), {})[j] = matches
-    if not ranked:
-        return None, None
-    best = ranked[max(ranked)]
+    n = design.shape[0]
+    if chosen is not None and not (plates and _numbers_wells(table, chosen)):
+        naming = [chosen]
+    claims = {j: c for j in naming if (c := _claim(table, j, design, plates, j == chosen))}
+    strongest = max((strength for strength, _ in claims.values()), default=None)
+    best = {j: matches for j, (strength, matches) in claims.items() if strength == strongest}
     if len({tuple(matches or range(n)) for matches in best.values()}) > 1:
-        options = " or ".join(f"--names {table.name_for_option(j)}" for j in best)
+        options = " or ".join(offer(names=table.key(j)) for j in best)
+        raise ValueError(f"has columns that name the pools differently; give {options}")
+    column, matches = next(iter(best.items()), (None, None))
+    if plates and matches is None:
+        plate, well = next(iter(plates))
         raise ValueError(
-            f"has several columns that could name the pools, and they disagree; give {options}"
+            f"has none of the pools' wells, such as {well}" + f" on plate {plate}" * bool(plate)
         )
-    return next(iter(best.items()))
+    if column is None or matches is None:
+        return _in_file_order(table, naming, design), list(range(n)), column
+    rows = [row for row in matches if row is not None]
+    notes = _account_for(table, column, matches, design)
+    if design.row_labels is None and rows != sorted(rows):
+        notes.append(f"the values were put in the order that {table.title(column)} gives")
+    return table.keeping(row is not None for row in matches).noting(*notes), rows, column
 
 
-def _by_number(cells: list[str], n: int, says_pool: bool, is_positional: bool) -> Matches | None:
-    """The rows of a design without labels, if the names number them."""
-    numbers, matches = name_numbers(cells), match_numbers(cells, n)
-    found = len(_found(matches))
-    if says_pool:
+def _claim(
+    table: Table, j: int, design: Design, plates: wells.PlateMap, is_chosen: bool
+) -> Claim | None:
+    """Labels and mapped wells count most, then numbers in a column that speaks of pools."""
+    cells, kind, n = table.column(j), table.kind(j), design.shape[0]
+    if kind in ("plate", "replicate") and not is_chosen:
+        return None
+    are_pools = [POOL_NAME.fullmatch(folded(cell)) for cell in table.probe(j)]
+    says_pool = is_chosen or kind == "pool" or 2 * are_pools.count(None) < len(are_pools)
+    matches = match_labels(cells, design.row_labels) if design.row_labels else []
+    if plates and kind in ("well", "tube", None) and not (says_pool and found(matches)):
+        matches = wells.match_wells(wells.places(table, j), plates)
+    # An index that runs past labels such as 2 to 9 matches them by accident.
+    if found(matches) and (says_pool or None not in matches or not counts(cells)):
+        return (len(found(matches)), says_pool or bool(plates)), matches
+    if plates and not says_pool:
+        return None
+    numbers, matches = name_numbers(cells), match_pools(cells, design, may_start_at_0=True)
+    first, count = min(k or 0 for k in numbers), len(found(matches))
+    if _numbers_wells(table, j):
+        count = 0
+    elif says_pool and not design.row_labels:
         if {0, n} <= set(numbers):
             raise ValueError(f"has both a pool 0 and a pool {n:,}, but the design has {n:,} rows")
-        if found or None in numbers:
-            return matches if found else None
-        first = min(filter(None, numbers))  # They may run from 101, or from any other number.
-        is_run = set(numbers) == set(range(first, first + n))
-        return [k - first for k in filter(None, numbers)] if is_run else None
-    if any(k is not None and row is None for k, row in zip(numbers, matches, strict=True)):
-        return None
-    # These must be complete: wells run on into the next row, and an index hides a lost line.
-    if all(_WELL.fullmatch(folded(cell)) for cell in cells) or (is_positional and counts(cells)):
-        return matches if found == n and None not in matches else None
-    return matches if 2 * found > n else None
+        if not count and set(numbers) == set(range(first, first + n)):  # From 101, say.
+            matches, count = [(k or 0) - first for k in numbers], n
+    elif not says_pool:
+        # Wells run on into the next row, and an index hides a lost line, so these must be complete.
+        least = n if counts(cells) or all(map(WELL.fullmatch, cells)) else n // 2 + 1
+        count *= count >= least and matches.count(None) == numbers.count(None) * (least < n)
+    if count or says_pool or (kind == "well" and len(cells) == n and not design.row_labels):
+        return (0, says_pool), matches if count else None
+    return None
 
 
-def _in_file_order(table: ReadingTable, naming: list[int], design: Design) -> ReadingTable:
-    n, lines, notes = design.shape[0], table.lines, list(table.notes)
-    is_about_pools = [heading_kind(table.heading(j)) not in ("plate", "replicate") for j in naming]
-    named = [
-        j
-        for j, about in zip(naming, is_about_pools, strict=True)
-        if about and not counts(table.column(j))
-    ]
-    if design.row_labels and named and len(set(table.column(named[0]))) > min(2, n - 1):
-        raise DoesNotFit(
-            f"has no value for the design's row {_one_of(design.row_labels[0], n)}, and a value "
-            f"for the unknown row {_one_of(table.column(named[0])[0], len(lines))}; "
-            "add a column with the design's names for the pools"
+def _numbers_wells(table: Table, j: int) -> bool:
+    """A well's number is never a pool's, since a control may stand in well 1."""
+    return table.kind(j) == "well" and all(whole(cell).isdecimal() for cell in table.probe(j))
+
+
+def _account_for(table: Table, j: int, matches: Matches, design: Design) -> list[str]:
+    """Notes on absent pools or on unknown rows. With both, a pool may have been misnamed."""
+    n, cells = design.shape[0], table.column(j)
+    absent = [label(design, row) for row in sorted(set(range(n)) - found(matches))]
+    # The empty wells of a plate are no unknown rows.
+    pairs = zip(table.lines, matches, strict=True)
+    unknown = [x.cell(j) for x, row in pairs if row is None and x.cells != [x.cell(j), ""]]
+    lack = f"has no value for the design's row {_one_of(absent)}"
+    if absent and unknown:
+        raise ValueError(f"{lack}, and a value for the unknown row {_one_of(unknown)}")
+    row, times = Counter(matches).most_common(1)[0]
+    if absent and times > 1 and row is not None:
+        raise ValueError(
+            f"has {cells[matches.index(row)]!r} {times} times, and {lack}; "
+            "if the repeats are replicates, give each absent pool a line with a blank reading"
         )
+    extra = f"left out {_one_of(unknown)}, which the design has no row for"
+    return [lack] * bool(absent) + [extra] * bool(unknown)
+
+
+def _one_of(names: list[str]) -> str:
+    return listed(names[:1]) + f" (and {len(names) - 1:,} more)" * (len(names) > 1)
+
+
+def _in_file_order(table: Table, naming: list[int], design: Design) -> Table:
+    n, lines, labels = design.shape[0], table.lines, design.row_labels
+    named = [j for j in naming if table.kind(j) not in ("plate", "replicate")]
+    named = [
+        j for j in named if not counts(table.column(j)) or (labels and table.kind(j) == "well")
+    ]
+    is_in_doubt = labels or len(lines) != n or any(_numbers_wells(table, j) for j in named)
+    names_wells = set(named) & set(wells.well_columns(table) + table.headed("well"))
+    if is_in_doubt and names_wells and not (labels and WELL.fullmatch(labels[0])):
+        raise wells.unmapped()
+    if labels and named and len(set(table.column(named[0]))) > min(2, n - 1):
+        _account_for(table, named[0], [None] * len(lines), design)
     if table.width == 1 and len(lines) < n == lines[-1].number - lines[0].number + 1:
         # A spreadsheet saves an empty cell of a single column as a blank line.
         filled = {line.number: line for line in lines}
-        lines = [
-            filled.get(k, Line(k, [], 1)) for k in range(lines[0].number, lines[-1].number + 1)
-        ]
-        notes.append("its blank lines were taken as blank readings")
+        lines = [filled.get(k, Line(k, [], 1)) for k in range(min(filled), max(filled) + 1)]
+        table = replace(table, lines=lines).noting("its blank lines were taken as blank readings")
     if len(lines) != n:
-        found = f"{len(lines):,}" + (" values" if table.width == 1 else " lines of values")
-        raise DoesNotFit(f"has {found}, but the design has {n:,} rows")
-    if named:
-        notes.append("its names match no row of the design, so the values were taken in file order")
-    return replace(table, lines=lines, notes=notes)
+        count = f"{len(lines):,}" + (" values" if table.width == 1 else " lines of values")
+        raise ValueError(f"has {count}, but the design has {n:,} rows")
+    note = "its names match no row of the design, so the values were taken in file order"
+    return table.noting(note) if named else table

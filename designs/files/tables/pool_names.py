@@ -3,23 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
-from unicodedata import normalize
 
-from designs.files.tables.cells import unguarded, whole
+from designs.design import Design
+from designs.files.tables.cells import folded, unguarded
 
 Matches = list[int | None]
 """For each name, its row of the design, or None if it names no row."""
 
 _NUMBERED = re.compile(r"((?:[^\W\d]\D*|#)?)([0-9]{1,18})")
-
-
-@lru_cache(maxsize=2**16)
-def folded(name: str) -> str:
-    """A name without the differences that retyping brings: "Well A01" becomes "wella1"."""
-    plain = whole(normalize("NFKC", name).casefold().strip("':"))
-    plain = re.sub(r"(?<![\d.,])0+(?=\d)", "", plain)
-    return re.sub(r"(?<!\d)[\s_]+|[\s_]+(?!\d)", "", plain)
 
 
 def match_labels(names: Sequence[str], labels: Sequence[str]) -> Matches:
@@ -48,16 +39,22 @@ def name_numbers(names: Sequence[str]) -> list[int | None]:
     return [int(part[2]) if part and part[1] == prefix else None for part in parts]
 
 
-def match_numbers(names: Sequence[str], n: int) -> Matches:
-    """Names that number the rows: from 0 if one of them is 0, and otherwise from 1."""
-    numbers = name_numbers(names)
-    first = 0 if 0 in numbers else 1
-    return [k - first if k is not None and k - first < n else None for k in numbers]
+def match_pools(names: Sequence[str], design: Design, may_start_at_0: bool = False) -> Matches:
+    """The rows of names that are known to be those of pools, whether labels or numbers."""
+    n, labels = design.shape[0], design.row_labels
+    if labels is None:
+        numbers = name_numbers(names)
+        first = 0 if may_start_at_0 and 0 in numbers else 1
+        return [k - first if k is not None and 0 <= k - first < n else None for k in numbers]
+    matches = match_labels(names, labels)
+    if found(matches) or "0" in names or set(name_numbers(labels)) != set(range(1, n + 1)):
+        return matches
+    return match_labels(names, list(map(str, name_numbers(labels))))  # "3" stands for "pool 3".
 
 
-def match_label_numbers(names: Sequence[str], labels: Sequence[str]) -> Matches:
-    """Let "3" stand for the label "pool 3", if the labels number the pools from 1."""
-    numbers = name_numbers(labels)
-    if set(numbers) != set(range(1, len(labels) + 1)) or "0" in names:
-        return [None] * len(names)
-    return match_labels(names, list(map(str, numbers)))
+def found(matches: Matches) -> set[int]:
+    return {row for row in matches if row is not None}
+
+
+def label(design: Design, row: int) -> str:
+    return design.row_labels[row] if design.row_labels else f"pool {row + 1}"

@@ -1,287 +1,237 @@
-"""Find, in a file of readings, the cells that belong to each row of a design.
-
-The cells stay text here, because Ct values and yes/no answers have words of their own.
-"""
+"""Find, in a file of readings, the cells that belong to each row of a design."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from typing import NamedTuple
 
-from designs.design import Design, DesignLike, as_design, dense
-from designs.files.checks import checked_matrix
-from designs.files.contents import Contents, InputFile, OptionalLabels, opened
-from designs.files.formats import registry
-from designs.files.tables.cells import (
-    Line,
-    Sheet,
-    guarded,
-    is_number,
-    is_text,
-    uncommented,
-    unguarded,
-)
-from designs.files.tables.headings import heading_kind
-from designs.files.tables.pool_column import holds_names, holds_words, match_lines
-from designs.files.tables.pool_names import match_label_numbers, match_labels, match_numbers
-from designs.files.tables.reading_table import DoesNotFit, IsReading, ReadingTable, both_ways
-from designs.files.tables.sheets import sheet_of
-from expanders._support.memory import require_memory
+import numpy as np
 
-_READING_HEADING = re.compile(r"reading|result|value|signal|c[tq]", re.IGNORECASE)
-_LIST_HEADING = re.compile(r"\D*(?:pool|pos|well|tube)\D*", re.IGNORECASE)
-_POSITIVE_HEADING = re.compile(
-    r"(?:(?:pos(?:itive)?|pool|well|tube|id|name|no|number|list|of)s?[\W_]*)+", re.IGNORECASE
-)
+from designs.design import Design
+from designs.files.contents import InputFile
+from designs.files.tables import flags, reading_table
+from designs.files.tables.cells import folded, is_missing, is_number, is_text, is_value, numbers
+from designs.files.tables.header import Expected
+from designs.files.tables.headings import NAMING
+from designs.files.tables.pool_column import POOL_NAME, holds_names, match_lines
+from designs.files.tables.sheet import Sheet
+from designs.files.tables.table import Table, listed
+from designs.files.tables.wells import read_plate_map
+from designs.offers import offer
+from expanders.graph import Floats
+
+_READING_KINDS = ("ct", "reading", "value")
 
 
-class Cell(NamedTuple):
-    text: str
-    place: str
-
-
-@dataclass(frozen=True)
-class Readings:
-    """The cells of a file that hold readings, each with the design's row that it belongs to."""
-
-    n: int
+class ReadingCells(NamedTuple):
+    table: Table
+    """Only the lines that belong to the design."""
     rows: list[int]
-    """The design's row for each of the k lines that were kept. A row may repeat, or be absent."""
-    vectors: list[list[str]]
-    """For each of the m columns of readings, its k cells."""
-    place: Callable[[int, int], str]
-    """Where in the file the cell of a line and a vector stands."""
-    names: OptionalLabels
-    notes: tuple[str, ...]
-    decimal_mark: str = ""
+    """The design's row for each line. A row may repeat, or be absent."""
+    columns: list[int]
+    """Those that hold readings."""
 
-    def replicates(self, vector: int = 0) -> list[list[Cell]]:
-        """The cells of each row of the design. A blank has the text "", an absent pool no cell."""
-        cells: list[list[Cell]] = [[] for _ in range(self.n)]
-        for i, (row, text) in enumerate(zip(self.rows, self.vectors[vector], strict=True)):
-            cells[row].append(Cell(text, self.place(i, vector)))
-        return cells
+    def keeping(self, flags: list[bool], *notes: str) -> "ReadingCells":
+        table = self.table.keeping(flags).noting(*notes)
+        return ReadingCells(table, list(compress(self.rows, flags)), self.columns)
 
-
-def read_readings(
-    path: str | PathLike[str],
-    X: DesignLike,
-    names: str | None = None,
-    values: str | Sequence[str] | None = None,
-    encoding: str | None = None,
-    is_reading: IsReading = is_number,
-) -> Readings:
-    """The cells that `load_measurements` turns into numbers, with the same arguments.
-
-    `is_reading` says which cells are readings, and so tells them from headings and remarks.
-    """
-    design = as_design(X)
-    with opened(path, encoding=encoding, measured_by=design) as source:
-        found = find_readings(read_stored(source), design, names, values, is_reading)
-    return replace(found, notes=tuple(f"{path}: {note}" for note in found.notes))
-
-
-def listed_pools(
-    path: str | PathLike[str], X: DesignLike, encoding: str | None = None
-) -> list[int] | None:
-    """The design's rows, ascending, if the file is only a list of distinct pools."""
-    design = as_design(X)
-    with opened(path, encoding=encoding, measured_by=design) as source:
-        if not registry.holds_cells(source):
-            return None
-        for at_spaces in (False, True):
-            sheet = sheet_of(source, at_spaces)
-            lines = uncommented(sheet)
-            heading = lines[0].cells if lines else []
-            is_of_positives = True
-            is_heading = len(heading) == 1 and _LIST_HEADING.fullmatch(heading[0])
-            if is_heading and heading[0] not in (design.row_labels or ()):
-                lines = lines[1:]
-                is_of_positives = _says_positive(heading[0])
-                if not lines:  # Only a heading that speaks of positives says that there are none.
-                    return [] if is_of_positives and "pos" in heading[0].lower() else None
-            cells = [cell for line in lines for cell in line.cells]
-            # Several lines with separators are a table, even if its readings are blank.
-            is_table = sheet.delimiter.strip(" ") or len(cells) > len(lines)
-            if not cells or (len(lines) > 1 and is_table):
-                return None
-            if design.row_labels is None:
-                rows = match_numbers(cells, design.shape[0]) if "0" not in cells else [None]
-            elif None in (rows := match_labels(cells, design.row_labels)):
-                rows = match_label_numbers(cells, design.row_labels)
-            if len(found := {row for row in rows if row is not None}) == len(cells):
-                if not is_of_positives:
-                    raise ValueError(
-                        f"is a list headed {heading[0]!r}, but a bare list must name the positive "
-                        "pools: give a reading for each pool instead"
-                    )
-                return sorted(found)
-    return None
-
-
-def _says_positive(heading: str) -> bool:
-    """Whether a list with this heading can be of the positive pools."""
-    return bool(_POSITIVE_HEADING.fullmatch(heading)) and not heading.lower().startswith("no")
-
-
-def read_stored(source: InputFile) -> Sheet | Contents:
-    """The cells of text or of a workbook, or the dense matrix of any other format."""
-    if registry.holds_cells(source):
-        return sheet_of(source)
-    contents = registry.read(source)
-    if contents.matrix is None:
-        raise ValueError("holds a design's recipe, not measurements")
-    matrix = checked_matrix(contents.matrix, allow_nan=True)
-    matrix = matrix.reshape(matrix.shape[0], -1)
-    require_memory(16 * matrix.shape[0] * matrix.shape[1], "these measurements")
-    for labels, side in zip(
-        (contents.row_labels, contents.column_labels), matrix.shape, strict=True
-    ):
-        if labels and len(labels) != side:
-            raise ValueError("its labels do not fit its values")
-    return replace(contents, matrix=dense(matrix))
-
-
-def _as_sheet(contents: Contents) -> Sheet:
-    """A stored matrix, as the table that `save` would write of it."""
-    rows = [list(map(repr, row)) for row in dense(contents.matrix).tolist()]
-    if contents.row_labels:
-        rows = [[guarded(name), *row] for name, row in zip(contents.row_labels, rows, strict=True)]
-    if contents.column_labels:
-        rows.insert(
-            0, [""] * bool(contents.row_labels) + list(map(guarded, contents.column_labels))
+    def values(self, meaning: Callable[[str], float | None], wanted: str) -> Floats:
+        """A line for each of `rows`. `meaning` gives the value of a word, and None for a number."""
+        table, k = self.table, len(self.rows)
+        cells = [cell for j in self.columns for cell in table.column(j)]
+        meanings = list(map(meaning, cells))
+        at = [i for i, each in enumerate(meanings) if each is None]
+        values = np.array(meanings, float)
+        values[at] = numbers(
+            [cells[i] for i in at],
+            lambda i: table.place(at[i] % k, self.columns[at[i] // k]),
+            table.sheet.decimal_mark,
+            wanted,
         )
-    return Sheet([Line(number, row, len(row)) for number, row in enumerate(rows, 1)])
+        return values.reshape(len(self.columns), k).T
 
 
-def find_readings(
-    stored: Sheet | Contents,
-    design: Design,
-    names: str | None,
-    values: str | Sequence[str] | None,
-    is_reading: IsReading,
-) -> Readings:
-    sheet = stored if isinstance(stored, Sheet) else _as_sheet(stored)
-    wanted = [values] if isinstance(values, str) else list(values or ())
-    fits, misfits = [], []
-    for table in both_ways(sheet, design, is_reading):
-        try:
-            fits.append(_readings(table, design, names, wanted, is_reading))
-        except DoesNotFit as error:
-            misfits.append(error)
-        except ValueError:
-            if not fits and not misfits:
-                raise
-        # If pools are absent, the other way round may still account for them all.
-        if fits and len(set(fits[-1].rows)) == design.shape[0]:
-            break
-    if not fits:
-        raise misfits[-1 if len(sheet.lines) == 1 else 0]
-    best = max(fits, key=lambda found: len(set(found.rows)))
-    return replace(best, decimal_mark=sheet.decimal_mark)
+class ReadingsFinder:
+    """Holds the options of `load_measurements`. `is_reading` tells readings from other cells."""
 
-
-def _readings(
-    table: ReadingTable,
-    design: Design,
-    names: str | None,
-    values: list[str],
-    is_reading: IsReading,
-) -> Readings:
-    chosen = [table.find(name, "--values") for name in values]
-    naming = [] if names is None else [table.find(names, "--names")]
-    free = [j for j in range(table.width) if j not in chosen + naming]
-    labelling = [j for j in free if holds_names(table, j, design, is_reading)]
-    naming = naming or [j for j in free if j in labelling or holds_words(table, j, is_reading)]
-    table, rows, pool_column = match_lines(table, naming, design, is_chosen=names is not None)
-    others = [j for j in range(table.width) if j != pool_column]
-    if not table.header and pool_column:  # A plate's number stands before the well.
-        labelling += [j for j in range(pool_column) if len(set(table.column(j))) == 1]
-    notes = list(table.notes)
-    if not chosen:
-        candidates = [j for j in others if j not in labelling]
-        chosen = _reading_columns(table, candidates, is_reading, notes)
-    _require_whole_lines(table, chosen)
-    if len(set(rows)) < len(rows):
-        _require_replicates(table, rows, others, chosen, labelling)
-        notes.append(f"{len(rows):,} lines were taken as replicates of {len(set(rows)):,} pools")
-    if pool_column is None and len(chosen) == design.shape[0] > 1:
-        notes.append("is square, and each column was taken as one vector")
-    headings = tuple(unguarded(table.heading(j)) for j in chosen)
-    is_named = any(headings) and headings != tuple(map(str, range(len(headings))))
-    return Readings(
-        design.shape[0],
-        rows,
-        list(map(table.column, chosen)),
-        lambda i, vector: table.place(i, chosen[vector]),
-        headings if is_named else None,
-        tuple(notes),
-    )
-
-
-def _reading_columns(
-    table: ReadingTable, columns: list[int], is_reading: IsReading, notes: list[str]
-) -> list[int]:
-    """A column with even one reading holds readings, so that a mistyped cell is not skipped."""
-    columns = [j for j in columns if table.heading(j) or any(table.column(j))]
-    found = [
-        j
-        for j in columns
-        if any(map(is_reading, filter(None, table.column(j))))
-        or _READING_HEADING.fullmatch(table.heading(j))
-        or (not table.header and not any(map(is_text, table.column(j))))
-    ] or columns[-1:]
-    if not found:
-        raise DoesNotFit("has no column of readings; if one was taken for names, give --values")
-    if skipped := [table.title(j) for j in columns if j not in found]:
-        notes.append(
-            f"no readings were found in {', '.join(skipped[:5])}" + ", …" * bool(skipped[5:])
+    def __init__(
+        self,
+        design: Design,
+        names: str | None,
+        values: str | Sequence[str] | None,
+        where: Mapping[str, object] | None,
+        wells: str | PathLike[str] | None,
+        encoding: str | None,
+        is_reading: Callable[[str], bool] = is_number,
+    ) -> None:
+        if not isinstance(where or {}, Mapping):
+            raise ValueError(f"where must map columns to values, got {where!r}")
+        self.design, self.is_reading = design, is_reading
+        self.names = [] if names is None else [str(names)]
+        self.values = [values] if isinstance(values, str) else list(map(str, values or ()))
+        self.where = {str(key): str(value) for key, value in (where or {}).items()}
+        self.plates = {} if wells is None else read_plate_map(wells, design, encoding)
+        labels = [*(design.row_labels or ()), *(well for _, well in self.plates)]
+        known = set(map(folded, filter(is_text, labels)))
+        self.expected = Expected(
+            lambda cell: is_value(cell) or is_reading(cell),
+            lambda cell: folded(cell) in known if known else POOL_NAME.fullmatch(folded(cell)),
+            [*self.names, *self.values, *self.where],
         )
+
+    def find(self, sheets: Mapping[str, Sheet], source: InputFile) -> ReadingCells:
+        """The readings in the sheet or section that the user chose, or in the one that fits."""
+        parts: dict[str, Sheet] = {}
+        for name, sheet in sheets.items():
+            for k, (title, section) in enumerate(reading_table.sections(sheet, self.expected), 1):
+                key = name if name and k == 1 else title
+                key = key if key and key not in parts else f"{name} {k}".strip()
+                if source.part in (None, name, key):
+                    parts[key] = section
+        if not parts:
+            raise ValueError(f"has no sheet or section {source.part!r}")
+        if len(parts) == 1:
+            return self._cells(*parts.values())
+        # A section with a fault stays a rival, or another one would be read in its place.
+        ranks = {key: self._rank(section) for key, section in parts.items()}
+        key, *rivals = (key for key in ranks if ranks[key] == max(ranks.values()))
+        if rivals:
+            raise ValueError(
+                f"holds several tables: {listed([key, *rivals])}; choose one, as in "
+                f"{source.path.name}:{key}"
+            )
+        found = self._cells(parts[key])
+        return found._replace(
+            table=found.table.noting(f"of {listed(parts)}, only {key!r} was read")
+        )
+
+    def _rank(self, section: Sheet) -> tuple[int, bool, bool, bool]:
+        """How likely a section is to hold the readings: by its header, and then by its fit."""
+        table, fits = Table.of(section, self.expected), False
+        asked = set(map(folded, self.expected.headings)) & set(map(folded, table.header))
+        has_names = any(map(self.expected.has_name, section.lines))
+        with suppress(ValueError):
+            fits = has_names or bool(self._cells(section).rows)
+        has_readings = any(
+            self._is_of_readings(table, j)
+            for j in range(table.width)
+            if table.kind(j) not in NAMING
+        )
+        return len(asked), has_readings, bool(table.headed("ct")), fits
+
+    def _cells(self, section: Sheet) -> ReadingCells:
+        table = reading_table.table_of(section, self.expected, self.design, bool(self.plates))
+        if not table.lines or not (table.top or any(map(self.expected.is_data, table.lines))):
+            raise ValueError("holds no readings")
+        taken = [table.find(key, "where") for key in self.where]
+        for j, value in zip(taken, self.where.values(), strict=True):
+            cells = table.column(j)
+            table = table.keeping(folded(cell) == folded(value) for cell in cells)
+            if not table.lines:
+                raise ValueError(f"has no {value!r} in {table.title(j)}, but {listed(cells)}")
+        chosen = list(dict.fromkeys(table.find(key, "values") for key in self.values))
+        named = next((table.find(key, "names") for key in self.names), None)
+        flagged = flags.flag_columns(table)
+        taken += chosen + flagged
+        free = [j for j in range(table.width) if j not in taken]
+        naming = [
+            j
+            for j in free
+            if j == named
+            or (table.kind(j) not in _READING_KINDS and holds_names(table, j, self.design))
+        ]
+        table, rows, pool = match_lines(table, naming, named, self.design, self.plates)
+        others = [j for j in free if j not in (pool, named)]
+        # Words further right may be faulty readings. A constant before the pool is its plate.
+        are_words = [
+            j for j in naming if j and not table.kind(j) and any(map(is_text, table.probe(j)))
+        ]
+        naming += [j for j in range(pool or 0) if not table.top and len(set(table.column(j))) == 1]
+        if not chosen:
+            candidates = [j for j in others if j not in naming or j in are_words]
+            table, chosen = self._reading_columns(table, candidates)
+        _require_whole_lines(table, chosen)
+        if len(set(rows)) < len(rows):
+            _require_replicates(table, rows, [j for j in others if [j] != chosen], naming)
+            table = table.noting(
+                f"{len(rows):,} lines were taken as replicates of {len(set(rows)):,} pools"
+            )
+        if pool is None and len(chosen) == self.design.shape[0] > 1:
+            table = table.noting("is square, and each column was taken as one vector")
+        return _obeying(ReadingCells(table, rows, chosen), set(flagged) - set(chosen))
+
+    def _is_of_readings(self, table: Table, j: int) -> bool:
+        """A column with even one reading holds readings, so that a mistyped cell is not skipped."""
+        is_blank = not table.top and not any(map(is_text, table.probe(j)))
+        has_reading = any(self.is_reading(line.cell(j)) for line in table.lines)
+        return has_reading or is_blank or table.kind(j) in _READING_KINDS
+
+    def _reading_columns(self, table: Table, columns: list[int]) -> tuple[Table, list[int]]:
+        columns = [j for j in columns if table.heading(j) or any(table.column(j))]
+        found = [j for j in columns if self._is_of_readings(table, j)]
+        found = found or table.headed("status", "amplified")[:1] or columns[-1:]
+        if not found:
+            raise ValueError(f"has no column of readings; choose one with {offer(values=...)}")
+        skipped = listed(table.key(j) for j in columns if j not in found)
+        return table.noting(*[f"found no readings in the columns {skipped}"] * bool(skipped)), found
+
+
+def _obeying(found: ReadingCells, flagged: Iterable[int]) -> ReadingCells:
+    """Without the omitted lines, and with 0 for a number or a blank where nothing amplified."""
+    for j in sorted(flagged):
+        table, lines = found.table, []
+        marks = [flags.mark(table.kind(j), cell) for cell in table.column(j)]
+        for line, mark in zip(table.lines, marks, strict=True):
+            cells = list(map(line.cell, range(table.width)))
+            for k in found.columns if mark == flags.NOT_AMPLIFIED else ():
+                cells[k] = "0" if is_number(cells[k]) or is_missing(cells[k]) else cells[k]
+            lines.append(line._replace(cells=cells))
+        notes = [
+            f"{table.title(j)} marks {marks.count(mark):,} as {mark}, which count as {meaning}"
+            for mark, meaning in ((flags.OMITTED, "failed"), (flags.NOT_AMPLIFIED, "negative"))
+            if mark in marks
+        ]
+        found = found._replace(table=replace(table, lines=lines))
+        found = found.keeping([mark != flags.OMITTED for mark in marks], *notes)
     return found
 
 
-def _require_whole_lines(table: ReadingTable, chosen: list[int]) -> None:
+def _require_whole_lines(table: Table, chosen: list[int]) -> None:
     """In a line with too few or too many cells, nothing says which column a reading is in."""
     last = max(chosen)
     for i, line in enumerate(table.lines):
-        is_beyond = table.header and last >= len(table.header) and line.cells[last:]
+        is_beyond = table.top and last >= len(table.header) and line.cells[last:]
         # A comma that splits 1,05 leaves a number that no program writes.
-        is_remnant = not table.header and chosen[1:] and re.fullmatch(r"0\d+", line.cells[-1])
-        if is_beyond or is_remnant:
+        if is_beyond or (not table.top and chosen[1:] and re.fullmatch(r"0\d+", line.cells[-1])):
             raise ValueError(
                 f"{table.place(i, last)} has no heading; if commas stand inside numbers, "
                 "save the file with decimal points and without thousands separators"
             )
-        if table.is_turned and not line.width:
-            raise ValueError(f"a line ends before column {line.number}, and others do not")
-        if line.width <= last and any(line.cells[j : j + 1] for j in chosen):
-            raise ValueError(
-                f"line {line.number} ends at cell {line.width}, and others at {last + 1}"
-            )
+        if line.width <= last and any(map(line.cell, chosen)):
+            raise ValueError(f"line {line.number} ends at cell {line.width}, and others later")
 
 
 def _require_replicates(
-    table: ReadingTable, rows: list[int], others: list[int], chosen: list[int], labelling: list[int]
+    table: Table, rows: list[int], others: list[int], naming: list[int]
 ) -> None:
     """Refuse repeats of a pool that another column, such as a plate or a target, tells apart."""
     most = Counter(rows).most_common(1)[0][1]
     for j in others:
-        cells, kind = table.column(j), heading_kind(table.heading(j))
+        cells, kind = table.column(j), table.kind(j)
         pairs = len(set(zip(rows, cells, strict=True)))
-        if j not in labelling and any(map(is_number, cells)):
-            # Readings differ between replicates too, but a run's number recurs with every pool.
-            is_factor = len(set(cells)) == most
-            tells_apart = is_factor and pairs == len(rows) and chosen != [j]
-        else:
-            # Replicates have wells and line numbers of their own.
-            is_own = kind in ("replicate", "well") or (
-                all(map(str.isdecimal, cells)) and kind in ("index", None)
-            )
-            tells_apart = pairs > len(set(rows)) and not is_own and j not in chosen
+        if j in naming:  # Replicates have wells and line numbers of their own.
+            is_counter = kind in ("counter", "name", None) and all(map(str.isdecimal, cells))
+            is_own = is_counter or kind in ("replicate", "well", "tube")
+            tells_apart = pairs > len(set(rows)) and not is_own
+        else:  # Readings differ too, but the number of a run or a cycle recurs with every pool.
+            tells_apart = len(set(cells)) == most and pairs == len(rows)
         if tells_apart:
             raise ValueError(
-                f"pools repeat, and {table.title(j)} tells the repeats apart, so they may not be "
-                "replicates; keep the lines of one of its values, or delete it if they are"
+                f"pools repeat, and {table.title(j)} tells the repeats apart ({listed(cells)}); "
+                f"choose one, as with {offer(where={table.key(j): cells[0]})}, or delete the "
+                "column if they are replicates"
             )

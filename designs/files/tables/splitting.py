@@ -7,17 +7,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, takewhile
 
-from designs.files.tables.cells import Line, Sheet, is_number, is_text, tidy
+from designs.files.tables.cells import is_number, is_text
+from designs.files.tables.headings import heading_kind
+from designs.files.tables.sheet import Line, Sheet, tidy
 
 # In order of precedence: a cell between tabs may hold commas, but not the other way round.
 _DELIMITERS = "\t;|, "
 _SAMPLE_LINES = 30
 _SAMPLE_WIDTH = 2000
 _WORD_AND_NUMBER = re.compile(r"(?=[^\s,]*[^\s,\d.-])([^\s,]+)[ ,]+[-+\[({]?\d+")
+_OPENS_TWICE = re.compile(r"\s*[\[(]\s*[\[({]")
+_INNER_LIST = re.compile(r"[\[({]([^][(){}]*)[])}]")
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 
 
 def split(texts: list[str], at_spaces: bool = True) -> Sheet:
     """The cells in the lines of a text file."""
+    if _OPENS_TWICE.match("".join(texts[:2])):
+        return Sheet(_inner_lists("".join(texts)), "[")
     # A stray quote in an opening comment must not swallow the lines that follow.
     comments = [text.replace('"', "") for text in takewhile(lambda text: text[:2] == "# ", texts)]
     texts = texts[len(comments) :]
@@ -26,6 +33,17 @@ def split(texts: list[str], at_spaces: bool = True) -> Sheet:
     if not lines:
         raise ValueError("is empty")
     return Sheet(_with_whole_names(lines) if delimiter == " " else lines, delimiter)
+
+
+def _inner_lists(text: str) -> list[Line]:
+    """A line for each inner list, if the text is a list of lists as Python or JSON prints it."""
+    text = _NUMPY_SCALAR.sub(r"\1", " ".join(text.split()))
+    if not re.fullmatch(r"[\[(][ ,]*[])]", _INNER_LIST.sub("", text)):
+        raise ValueError("starts as a list of lists, but is cut short or holds something else")
+    # An empty list must stay a line, or the lists after it would move up.
+    lists = [inner.strip() or "[]" for inner in _INNER_LIST.findall(text)]
+    lines = _split_at(lists, "," if "," in text else " ")
+    return [line._replace(cells=[cell.strip("'") for cell in line.cells]) for line in lines]
 
 
 def _split_at(texts: Iterable[str], delimiter: str) -> Iterator[Line]:
@@ -77,7 +95,8 @@ def _split_lines(sample: list[str], delimiter: str) -> list[Line]:
     with_digits = [line for line in lines if re.search(r"\d", "".join(line.cells))]
     data = with_digits if 3 * len(with_digits) >= len(lines) else lines
     is_most = 2 * sum(line.width > 1 for line in data) >= len(data)
-    return [line for line in lines if line.width > 1] if is_most else []
+    is_headed = sum(bool(heading_kind(cell)) for line in lines[:1] for cell in line.cells) > 1
+    return [x for x in lines if x.width > 1] if is_most or (is_headed and delimiter != " ") else []
 
 
 def _leaves_numbers_stuck(lines: list[Line], delimiter: str) -> bool:

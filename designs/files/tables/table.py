@@ -1,170 +1,152 @@
-"""A design as a table of values: its title, its header, its labels and its numbers."""
+"""A table: a header, if there is one, and lines of cells. Its readers give roles to its columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress, zip_longest
 
-import numpy as np
-
-from designs.files.contents import Contents, OptionalLabels
-from designs.files.tables.cells import (
-    Line,
-    are_distinct_whole_numbers,
-    counts,
-    is_text,
-    is_value,
-    mostly_text,
-    number,
-    numbers,
-    unguarded,
-)
-from designs.files.tables.edges import Grid, without_edges
+from designs.files.tables.cells import folded, is_text
+from designs.files.tables.header import Expected, split_top
 from designs.files.tables.headings import heading_kind
+from designs.files.tables.sheet import PROBE, Line, Sheet, tidy
+from designs.offers import offer
 
-_PROBE = 50
+_SHOWN = 8
 
 
-def read(lines: list[Line], decimal_mark: str, is_literal: bool) -> Contents:
-    """The table in these lines. If `is_literal`, no number is taken for an index or a sum."""
-    widths = Counter(len(line.cells) for line in lines[::-1] if any(map(is_value, line.cells)))
-    if not widths:
-        raise ValueError("holds no table of numbers")
-    width = widths.most_common(1)[0][0]
-    title, header, body = _parts(lines, width)
-    # Where a row and a column of sums meet, people often leave the cell empty.
-    lacks_corner = len(body) > 2 and len(body[-1].cells) == width - 1 < body[-1].width
-    if lacks_corner:
-        total = np.nansum([number(line.cells[-1]) for line in body[:-1]])
-        body[-1] = body[-1]._replace(cells=[*body[-1].cells, f"{total:.0f}"])
-    for line in body:
-        if len(line.cells) != width:
-            raise ValueError(
-                f"line {line.number} ends at cell {len(line.cells)}, and others at {width}"
-            )
-    notes = [f"the text above the table, to line {line.number}, was skipped" for line in title[-1:]]
-    if title and len(body) == 1 and not is_literal:
+@dataclass(frozen=True)
+class Table:
+    top: Line | None
+    lines: list[Line]
+    sheet: Sheet
+    expected: Expected
+    notes: tuple[str, ...]
+    origins: Sequence[int] = range(2**62)
+    """The file's column for each of ours."""
+    is_turned: bool = False
+    """Whether its lines are the file's columns."""
+
+    @classmethod
+    def of(cls, sheet: Sheet, expected: Expected) -> "Table":
+        """The table in a sheet, without its title and any empty margin."""
+        title, top, lines = split_top(sheet.lines, expected)
+        notes = [f"the text above the table, to line {t.number}, was skipped" for t in title[-1:]]
+        table = cls(top, lines, sheet, expected, (*sheet.notes, *notes))
+        margin = next(j for j in range(table.width) if table.heading(j) or any(table.column(j)))
+        return table.select(range(margin, table.width)) if margin else table
+
+    @property
+    def header(self) -> list[str]:
+        return self.top.cells if self.top else []
+
+    @cached_property
+    def width(self) -> int:
+        return max([len(self.header), *(len(line.cells) for line in self.lines)])
+
+    def heading(self, j: int) -> str:
+        return self.top.cell(j) if self.top else ""
+
+    def kind(self, j: int) -> str | None:
+        return heading_kind(self.heading(j))
+
+    def headed(self, *kinds: str) -> list[int]:
+        return [j for j in range(len(self.header)) if self.kind(j) in kinds]
+
+    def column(self, j: int) -> list[str]:
+        return [cells[j] if j < len(cells) else "" for _, cells, _ in self.lines]
+
+    def probe(self, j: int) -> list[str]:
+        """Some cells from all over a column, none of them empty."""
+        return [cell for x in self.lines[:: 1 + len(self.lines) // PROBE] if (cell := x.cell(j))]
+
+    def title(self, j: int) -> str:
+        """How a message calls a column."""
+        side, heading = "line" if self.is_turned else "column", self.heading(j)
+        return f"the {side} {heading!r}" if heading else f"{side} {self.origins[j] + 1}"
+
+    def place(self, i: int, j: int) -> str:
+        if self.is_turned:
+            return f"{self.title(j)}, column {self.lines[i].number}"
+        return f"line {self.lines[i].number}, column {self.origins[j] + 1}"
+
+    def key(self, j: int) -> str:
+        """What to give an option, for `find` to find this column."""
+        is_unique = self.heading(j) and self.header.count(self.heading(j)) == 1
+        return self.heading(j) if is_unique else str(j + 1)
+
+    def find(self, key: str, option: str) -> int:
+        """The column with this heading, or else with this number, counted from 1."""
+        for spelling in (str, folded):
+            found = [j for j, name in enumerate(self.header) if spelling(name) == spelling(key)]
+            if len(found) == 1:
+                return found[0]
+        if key.isdecimal() and 1 <= int(key) <= self.width:
+            return int(key) - 1
         raise ValueError(
-            f"only line {body[0].number} holds values, and the text above it would be skipped; "
-            "if that line is the whole design, give --layout table"
+            f"{offer(**{option: ...})} must give the heading of one column "
+            f"({listed(self.header) or 'there is no header'}) or a number from 1 to "
+            f"{self.width}, got {key!r}"
         )
-    columns, naming = list(range(width)), []
-    for end in (-1, 0):
-        while len(columns) > 1 and _holds_names(header, body, columns[end], end == 0):
-            naming.append(columns.pop(end))
-    if len(naming) > len(columns) + sum(not any(line.cells[j] for line in body) for j in naming):
-        raise ValueError(f"line {body[0].number} holds more text than numbers")
 
-    def place(index: int) -> str:
-        i, j = divmod(index, len(columns))
-        return f"line {body[i].number}, column {columns[j] + 1}"
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
 
-    cells = [line.cells[j] for line in body for j in columns]
-    matrix = numbers(cells, place, decimal_mark).reshape(len(body), -1)
-    side = _row_names(header, body, sorted(naming), columns[-1], notes)
-    grid = Grid(
-        matrix,
-        np.array(cells, object).reshape(matrix.shape),
-        side,
-        [header[j] for j in columns] if header else [],
-        [f"line {line.number}" for line in body],
-        [f"column {j + 1}" for j in columns],
-    )
-    grid = grid if is_literal else without_edges(grid, notes)
-    if lacks_corner and f"line {body[-1].number}" in grid.row_places:
-        raise ValueError(f"line {body[-1].number} ends at cell {width - 1}, and others at {width}")
-    labels = as_labels(grid.row_names), as_labels(grid.column_names)
-    return Contents(grid.matrix, *labels, notes=tuple(notes))
+    def keeping(self, flags: Iterable[object]) -> "Table":
+        return replace(self, lines=list(compress(self.lines, flags)))
 
+    def select(self, columns: Sequence[int]) -> "Table":
+        def narrowed(line: Line) -> Line:
+            cells = next(tidy([(0, list(map(line.cell, columns)))]), Line(0, [""], 0)).cells
+            return Line(line.number, cells, sum(j < line.width for j in columns))
 
-def as_labels(names: Sequence[str]) -> OptionalLabels:
-    """Names that only count the lines are no labels."""
-    if not names or counts(names):
-        return None
-    if are_distinct_whole_numbers(names):
-        return tuple(name if name.isdecimal() else f"{number(name):.0f}" for name in names)
-    return tuple(map(unguarded, names))
+        top, origins = self.top and narrowed(self.top), [self.origins[j] for j in columns]
+        return replace(self, top=top, lines=list(map(narrowed, self.lines)), origins=origins)
 
+    def with_corner(self) -> "Table":
+        """R writes no heading over its row names, so its header is one cell short."""
+        if not self.top or self.top.width != self.width - 1:
+            return self
+        firsts = self.column(0)
+        # Between commas, the cell too many may be the rest of a number such as 7,5.
+        if all(map(str.isdecimal, firsts)):
+            are_names = len(set(firsts)) == len(firsts) and not (
+                self.kind(0) and self.sheet.delimiter == ","
+            )
+        else:
+            are_names = all(map(is_text, firsts)) and not self.kind(0)
+        top = Line(self.top.number, ["", *self.header], self.width)
+        return replace(self, top=top) if are_names else self
 
-def _could_be_names(cells: Sequence[str]) -> bool:
-    return mostly_text(cells) or are_distinct_whole_numbers([c for c in cells if not is_text(c)])
+    def without_totals(self) -> "Table":
+        """Without a last line, and a last column after several of values, called Total or Sum."""
+        table, last = self, self.width - 1
+        name = next((cell for x in self.lines[1:][-1:] for cell in x.cells if is_text(cell)), "")
+        if heading_kind(name) == "total" and not self.expected.is_name(name):
+            table = replace(table, lines=self.lines[:-1]).noting(f"left out the totals, {name!r}")
+        terms = (self.expected.count_values(self.probe(j)) > 0 for j in range(last))
+        if self.kind(last) == "total" and sum(terms) > 1:
+            table = table.select(range(last)).noting(f"left out the totals in {self.title(last)}")
+        return table
 
+    def require_rectangle(self) -> None:
+        ends = [min(line.width, self.width) for line in self.lines]
+        usual = Counter(reversed(ends)).most_common(1)[0][0]
+        for line, end in zip(self.lines, ends, strict=True):
+            if end != usual:
+                raise ValueError(f"line {line.number} ends at cell {end}, and others at {usual}")
+        if (top := self.top) and not len(top.cells) <= usual <= top.width:
+            raise ValueError(f"line {top.number} has {len(top.cells)} names for {usual} columns")
 
-def _parts(lines: list[Line], width: int) -> tuple[list[Line], list[str] | None, list[Line]]:
-    """The title, the header and the lines of values."""
-
-    def is_data(cells: list[str]) -> bool:
-        values, words = (sum(map(test, cells[:_PROBE])) for test in (is_value, is_text))
-        return values > words or (len(cells) == width and any(map(is_value, cells)))
-
-    start = next(i for i, line in enumerate(lines) if is_data(line.cells))
-    full = [i for i in range(start) if len(lines[i].cells) == width]
-    if full:
-        # In a wide table, a second line of text is a faulty row and must not be skipped.
-        at = full[0 if width > 2 else -1]
-        return lines[:at], lines[at].cells, lines[at + 1 :]
-    for at in (start - 1, start):
-        top, below = lines[at].cells, lines[at + 1 :]
-        if at < 0 or not below or len(below[0].cells) != width:
-            continue
-        first = next(j for j, cell in enumerate(below[0].cells) if cell)
-        side = [line.cells[first] for line in below if len(line.cells) == width]
-        if len(top) == width - 1 > 1 and mostly_text(top) and lines[at].width == below[0].width:
-            return lines[:at], [*top, ""], below  # The last heading is empty.
-        if len(top) == width - 1 and _could_be_names(side) and (width > 2 or at < start):
-            if _could_be_names(top) and not (
-                at == start and is_text(top[0]) and not mostly_text(top)
-            ):
-                return lines[:at], ["", *top], below  # R writes no heading over its row names.
-        elif len(top) == width - 1 > 1 and at < start:
-            raise ValueError(f"line {lines[at].number} has {width - 1} names for {width} columns")
-        elif len(top) == width and _is_header(top[first:], below[0].cells[first:], side):
-            return lines[:at], top, below
-    return lines[:start], None, lines[start:]
+    def turned(self) -> "Table":
+        self.require_rectangle()
+        lines = [self.top, *self.lines] if self.top else self.lines
+        columns = zip_longest(*(line.cells for line in lines), fillvalue="")
+        sheet = Sheet(list(tidy(enumerate(columns, 1))), self.sheet.delimiter, self.notes)
+        return replace(Table.of(sheet, self.expected), is_turned=True)
 
 
-def _is_header(top: list[str], below: list[str], side: list[str]) -> bool:
-    """Whether a first line that has numbers in it names the columns."""
-    corner, *others = top
-    if mostly_text([cell for cell, under in zip(top, below, strict=True) if not is_text(under)]):
-        return True
-    if not others or len(set(others)) < len(others):
-        return False
-    if heading_kind(corner):
-        return corner not in side
-    # Above a column of values, a corner that is empty or text is only a faulty value.
-    if corner:
-        return is_text(corner) and are_distinct_whole_numbers(side) and _could_be_names(others)
-    return mostly_text(side) or (
-        _could_be_names(side) and (len(side) > 2 or _could_be_names(others))
-    )
-
-
-def _holds_names(header: list[str] | None, body: list[Line], j: int, is_left: bool) -> bool:
-    cells = [line.cells[j] for line in body]
-    if mostly_text(cells) if is_left else all(is_text(c) and c[0].isalpha() for c in cells):
-        return True
-    if is_left and not any(cells) and not (header and header[j]):
-        return all(not any(line.cells[:j]) for line in body)  # An empty margin.
-    if not header:
-        return False
-    kind = heading_kind(header[j])
-    is_varied = len(cells) < 3 or len(set(map(number, cells)) - {0}) > 1
-    is_whole = all(is_text(cell) or number(cell).is_integer() for cell in cells)
-    if not header[j]:
-        return is_left and is_varied and not any(header[:j])
-    return kind == "plate" or (bool(kind) and is_varied and is_whole)
-
-
-def _row_names(
-    header: list[str] | None, body: list[Line], naming: list[int], last: int, notes: list[str]
-) -> list[str]:
-    """Of several columns of names, one that tells the lines apart, by preference that of pools."""
-    ranked = []
-    for j in naming:
-        cells, heading = [line.cells[j] for line in body], header[j] if header else ""
-        is_distinct, kind = len(set(cells)) == len(cells), heading_kind(heading)
-        is_index = not heading and not mostly_text(cells) and j < max(naming)
-        if not is_distinct and (j > last or kind == "plate"):
-            notes.append(f"column {j + 1} holds no values and was skipped")
-        elif any(cells) and not counts(cells) and not is_index:
-            ranked.append(((is_distinct, kind == "pool", -j), cells))
-    return max(ranked)[1] if ranked else []
+def listed(cells: Iterable[str]) -> str:
+    """The first distinct cells, for a message."""
+    shown = [repr(cell[:40]) for cell in dict.fromkeys(cells) if cell]
+    return ", ".join(shown[:_SHOWN]) + ", …" * bool(shown[_SHOWN:])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import designs
+from designs.offers import offering_flags
 
 
 @pytest.fixture
@@ -34,3 +35,10 @@ def pattern():
 @pytest.fixture
 def code():
     return designs.from_recipe({"family": "reed-solomon", "q": 3, "k": 3})
+
+
+@pytest.fixture
+def flags():
+    """Messages offer options as a command does."""
+    with offering_flags():
+        yield

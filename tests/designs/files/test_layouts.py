@@ -8,6 +8,8 @@ from openpyxl import Workbook
 
 import designs
 
+pytestmark = pytest.mark.usefixtures("flags")
+
 # Ten samples, each in three of seven pools.
 POOLS_OF = [
     (1, 2, 4), (2, 3, 5), (3, 4, 6), (4, 5, 7), (1, 5, 6),

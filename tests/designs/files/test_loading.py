@@ -196,7 +196,7 @@ def test_a_tall_matrix_in_a_binary_format_loads_as_stored(pattern):
     np.save("x.npy", pattern.T)
     loaded = designs.load("x.npy")
     assert loaded.shape == (6, 4)
-    assert "--transpose" in loaded.notes[0]
+    assert "transpose=True" in loaded.notes[0]
 
 
 class Tripwire:

@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 import designs
-from designs.files.tables.readings import listed_pools, read_readings
-from designs.files.tables.sheets import read_sheet
 
 Y = [7.5, 0.25, -0.5, 1502.0, 3.75, 0.0]
 SHUFFLED = [3, 0, 5, 1, 4, 2]
@@ -124,7 +122,7 @@ def test_repeats_that_a_column_tells_apart_are_no_replicates(heading, first, sec
     ],
 )
 def test_columns_that_disagree_need_to_be_told(design, content, right, file):
-    with pytest.raises(ValueError, match=f'--names "?{right}'):
+    with pytest.raises(ValueError, match=f'names="{right}"'):
         designs.load_measurements(file(content), design)
     assert designs.load_measurements(file(content), design, names=right).values.T.tolist() == [Y]
 
@@ -152,39 +150,3 @@ def test_the_columns_of_readings_can_be_chosen(file):
 def test_faults_are_named(content, message, file):
     with pytest.raises(ValueError, match=message):
         designs.load_measurements(file(content), WELLS)
-
-
-def test_words_stay_words_and_a_blank_differs_from_an_absent_pool(file):
-    content = "pool,plate,well,reading\npool 2,1,A2,\npool 1,1,A1,no\npool 4,1,A4,yes\n"
-    found = read_readings(file(content), POOLS, is_reading={"yes", "no"}.__contains__)
-    texts = [[cell.text for cell in cells] for cells in found.replicates()]
-    assert texts == [["no"], [""], [], ["yes"], [], []]
-    assert found.replicates()[1][0].place == "line 2, column 4"
-
-
-@pytest.mark.parametrize(
-    ("content", "rows"),
-    [
-        ("Pool 5\npool 2\n", [1, 4]),
-        ("positive pools\n5, 2\n", [1, 4]),
-        ("2 5\n", [1, 4]),
-        ("positive\n5\n", [4]),
-        ("positive pools\n", []),
-        ("pool 9\npool 2\n", None),
-        ("pool 1,\npool 2,\n", None),
-        ("1\n0\n0\n1\n0\n0\n", None),
-    ],
-)
-def test_a_bare_list_of_pools(content, rows, file):
-    assert listed_pools(file(content), POOLS) == rows
-
-
-@pytest.mark.parametrize("heading", ["negative pools", "failed wells", "Pools not positive"])
-def test_a_list_of_other_pools_is_not_taken_for_the_positive_ones(heading, file):
-    with pytest.raises(ValueError, match="must name the positive pools"):
-        listed_pools(file(f"{heading}\npool 2\npool 5\n"), POOLS)
-
-
-def test_a_list_of_names_keeps_its_spaces_and_zeros(file):
-    sheet = read_sheet(file("Ward 3 bed 1\n007\nWard 4\n"), split_at_spaces=False)
-    assert [line.cells for line in sheet.lines] == [["Ward 3 bed 1"], ["007"], ["Ward 4"]]

@@ -150,7 +150,7 @@ def test_wide_quoted_rows(file):
 
 def test_a_tall_table_needs_to_be_told(file, pattern):
     name = file(text(zip(*grid("both", pattern), strict=True)))
-    with pytest.raises(ValueError, match=r"6 × 4.*--transpose.*--no-transpose"):
+    with pytest.raises(ValueError, match=r"6 × 4.*transpose=True.*transpose=False"):
         designs.load(name)
     assert designs.load(name, transpose=False).row_labels == SAMPLES
     design = designs.load(name, transpose=True)

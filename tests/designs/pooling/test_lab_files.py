@@ -70,7 +70,7 @@ def test_a_sample_list_in_a_workbook(tmp_path):
         ("sample,well\na,A1\nb,\n", "line 3 has no well"),
         ("sample,plate\na,1\nb,1\n", "no wells"),
         ("sample,age\na,1\n,2\n", "line 3 has no name"),
-        ("sample,patient\na,x\nb,y\n", "--names"),
+        ("sample,patient\na,x\nb,y\n", "names="),
         ("Smith, J\nJones, K\n", "add a header"),
         ("name\nSmith, J\nJones, K\n", "quotes around names"),
         ("sample\n", "no sample"),
@@ -124,15 +124,15 @@ def test_ct_readings(file, text, options, expected):
 @pytest.mark.parametrize(
     ("text", "readings", "options", "message"),
     [
-        (sheet(25.5, 0, "", ""), "ct", {}, "line 4.* is blank .*--blank negative or"),
+        (sheet(25.5, 0, "", ""), "ct", {}, "line 4.* is blank .*blank=.negative. or"),
         (sheet(25.5, 0, "N/A", 0), "ct", {}, "is 'N/A'"),
         (sheet(1, "", "", ""), "yes-no", {}, "3 of 4 readings are blank"),
         ("pool,result\npool 1,1\npool 2\npool 3\npool 4\n", "yes-no", {}, "blank|no column"),
         (sheet("", "", "", ""), "yes-no", {"blank": "negative"}, "holds no reading"),
         (sheet(25.5, "pos", 0, 0), "ct", {}, "must be a Ct value.*got 'pos'"),
         (sheet(1, "Undetermined", 0, 0), "yes-no", {}, "must be 1 or 0"),
-        (sheet(1, 0, 0, 0), "yes-no", {"failed": ["0"]}, "--failed must name a pool"),
-        ("pool,Ct,RNaseP\n1,25,26\n2,0,27\n3,0,25\n4,0,28\n", "ct", {}, "choose one with --values"),
+        (sheet(1, 0, 0, 0), "yes-no", {"failed": ["0"]}, "failed= must name a pool"),
+        ("pool,Ct,RNaseP\n1,25,26\n2,0,27\n3,0,25\n4,0,28\n", "ct", {}, "as with values=.Ct."),
     ],
 )
 def test_unclear_readings_are_refused(file, text, readings, options, message):
