@@ -44,7 +44,9 @@ def without_edges(grid: Grid, notes: list[str]) -> Grid:
 
     def stands_out(end: int) -> bool:
         """A master pool is the sum of others too, but it holds the design's usual values."""
-        return len(grid.matrix) > 1 and not np.isin(grid.matrix[end], (0, unit or 1)).all()
+        is_total = heading_kind("".join(grid.column_names[-1:])) == "total"
+        edge = grid.matrix[end, : -1 if is_total else None]
+        return len(grid.matrix) > 1 and not np.isin(edge, (0, unit or 1)).all()
 
     while shape != grid.matrix.shape:
         shape = grid.matrix.shape

@@ -51,19 +51,20 @@ def split_top(lines: list[Line], expected: Expected) -> tuple[list[Line], Line |
     """The title, the header and the body."""
     ends = lines[:PROBE] + lines[PROBE:][-PROBE:]
     data = list(filter(expected.is_data, ends)) or ends
-    later = data[len(data) // 2 :]
-    width = Counter(len(line.cells) for line in reversed(data)).most_common(1)[0][0]
-    start = 0
-    while lines[start] is not later[0] and _is_title(
-        lines[start], lines[start + 1], later, width, expected
-    ):
-        start += 1
+    lengths = Counter(len(line.cells) for line in reversed(data))
+    width = max(lengths, key=lambda length: length * lengths[length])
+    usual = [line for line in data if len(line.cells) == width]
+    later = usual[len(usual) // 2 :]
+    top = lines[: lines.index(later[0]) + 1][:PROBE]
+    gap = max((i for i in range(1, len(top)) if not top[i].follows(top[i - 1])), default=0)
+    start = next((i for i, x in enumerate(top) if not _is_title(x, i < gap, later, expected)), 0)
     ranks: dict[tuple[str, ...], tuple[bool, bool, int, int]] = {}
-    for i, line in enumerate(lines[: min(lines.index(later[0]) + 1, PROBE)]):
+    for i, line in enumerate(top):
         # An instrument's preamble may hold values, but is narrower than its table.
-        is_at_top = all(len(above.cells) < len(line.cells) for above in lines[start:i])
+        is_at_top = all(len(above.cells) < len(line.cells) for above in top[start:i])
+        is_at_top &= i >= start - (not expected.count_values(line.cells))
         is_known = expected.is_line_of_headings(line)
-        if is_at_top or (is_known and (line.cells[1:] or not line.follows(lines[i - 1]))):
+        if is_at_top or (is_known and (line.cells[1:] or i in (1, gap))):
             below = [other for other in data if other.number > line.number]
             if _heads(line, below, width, expected):
                 # In a wide table, a second line of words is a faulty row and must not be skipped.
@@ -75,19 +76,19 @@ def split_top(lines: list[Line], expected: Expected) -> tuple[list[Line], Line |
     return lines[:at], lines[at], lines[at + 1 :]
 
 
-def _is_title(line: Line, after: Line, later: list[Line], width: int, expected: Expected) -> bool:
-    values, fewest = (expected.count_values(each.cells) for each in (line, later[-1]))
-    if expected.has_name(line):
+def _is_title(line: Line, is_apart: bool, later: list[Line], expected: Expected) -> bool:
+    """`later` are usual lines of the table, and `is_apart` says that a blank line is between."""
+    values, usual = (expected.count_values(each.cells) for each in (line, later[-1]))
+    length, width = len(line.cells), len(later[-1].cells)
+    if line is later[0] or expected.has_name(line):
         return False
-    if not values:
-        is_lone = len(line.cells) == 1
-        return (is_lone and width > 1) or (fewest > 0 and (is_lone or len(line.cells) != width))
-    # "Run 3" has a number too, but its first word is unlike the names below.
-    is_word, *are_words = (each.cells[0].strip(":").isalpha() for each in (line, *later))
-    is_short = len(line.cells) != width and values < fewest
-    return (
-        is_word and not any(are_words) and (is_short or (values == 1 and not after.follows(line)))
-    )
+    if not values and ((length == 1 < width) or (usual and (length == 1 or length != width))):
+        return True
+    # "Run 3" and "Cycles,40" have numbers too, but start with a word, unlike the lines below.
+    is_word, *are_words = (re.fullmatch(r"[^\W\d]\D*", x.cells[0]) for x in (line, *later))
+    if not is_word or (any(are_words) and not (is_apart and 2 * length < width)):
+        return False
+    return (is_apart and values < 2 and length + values > 1) or (length != width and values < usual)
 
 
 def _heads(line: Line, below: list[Line], width: int, expected: Expected) -> bool:
@@ -107,15 +108,19 @@ def _heads(line: Line, below: list[Line], width: int, expected: Expected) -> boo
     ]
     if 2 * expected.count_values(over_values) < len(over_values):
         return True
-    if not expected.count_values(top) or not any(columns) or len(line.cells) < width:
+    if not expected.count_values(top) or not any(columns):
         return is_known and not expected.count_values(top)
     first = next(j for j, column in enumerate(columns) if column)
     (corner, *names), side = top[first:], columns[first]
+    is_over_list = cells.are_distinct_whole_numbers(below[0].cells[first + 1 : PROBE])
+    if len(line.cells) < width:
+        return (
+            not cells.is_text(corner) and _are_names(top) and _are_names(side) and not is_over_list
+        )
     if not names or len(set(names)) < len(names) or expected.count_values([corner]):
         return False
     if not corner:  # Above a column of values, it is only a faulty value.
         return _are_names(side) and (len(side) > 2 or cells.mostly_text(side) or _are_names(names))
-    is_over_list = cells.are_distinct_whole_numbers(below[0].cells[first + 1 : PROBE])
     is_numbered = cells.are_distinct_whole_numbers(side) and _are_names(names) and not is_over_list
     return is_numbered or heading_kind(corner) in NAMING
 

@@ -34,10 +34,11 @@ def parse(sheet: Sheet, source: InputFile) -> Contents:
     lines = mending.with_bits_apart(mending.with_names_apart(sheet.lines))
     table = Table.of(sheet._replace(lines=lines), Expected(headings=keys))
     chosen = list(dict.fromkeys(table.find(key, "columns") for key in keys))
-    if chosen and layout in (None, "table"):
+    if not layout and len(chosen) == 2:
+        roles = replace(table.select(chosen), top=Line(0, ["sample", "pool"], 2))
+        layout = listing.declared_layout(roles)
+    elif chosen and layout in (None, "table"):
         table, chosen = table.select(chosen), []
-        if not layout and table.width == 2:
-            table, chosen = replace(table, top=Line(0, ["sample", "pool"], 2)), [0, 1]
     if transpose and not keys and listing.declared_layout(table) in ("pools", "pairs"):
         raise ValueError(f"its header says which are the pools; leave out {offer(transpose=True)}")
     layout = layout or listing.evident_layout(table)
@@ -46,7 +47,7 @@ def parse(sheet: Sheet, source: InputFile) -> Contents:
             return _as_table(table, bool(layout), transpose)
         return lists.read(table, str(layout), bool(source.layout), chosen)
     except ValueError as error:
-        if source.layout or chosen or not (ways := "; or ".join(_ways(table, layout))):
+        if chosen or not (ways := "; or ".join(_ways(table, layout, bool(source.layout)))):
             raise
         raise ValueError(f"{error}; or give {ways}") from error
 
@@ -81,15 +82,18 @@ def _sides(found: Contents, **options: str) -> str:
     )
 
 
-def _ways(table: Table, tried: str | None) -> Iterator[str]:
+def _ways(table: Table, tried: str | None, is_asked: bool) -> Iterator[str]:
     """The other options that would work."""
-    if tried:
+    chosen = table.headed("sample")[:1] + table.headed("well")[-1:]
+    if len(chosen) == 2 and not table.headed("pool"):
+        keys = list(map(table.key, chosen))
+        yield f"{offer(layout='pairs', columns=keys)} if each well is a pool"
+    elif is_asked:
+        return
+    elif tried:
         with suppress(ValueError):
             _upright(matrix.read(table, is_literal=True), None)
             yield f"{offer(layout='table')} if its numbers are values"
-    elif len(chosen := table.headed("sample")[:1] + table.headed("well")[-1:]) == 2:
-        keys = list(map(table.key, chosen))
-        yield f"{offer(layout='pairs', columns=keys)} if each well is a pool"
     elif table.lines[1:] and (
         listing.looks_like_lists(table) or sum(map(is_value, table.lines[-1].cells)) < 3
     ):

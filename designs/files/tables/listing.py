@@ -19,7 +19,7 @@ def members(cells: Iterable[str]) -> list[str]:
         return list(filter(None, text.split(",")))
     found: list[str] = []
     for piece in re.split("[,;|]", _BRACKETS.sub("", text)):
-        words = [word.strip("'\"") for word in piece.split()]
+        words = [word.strip("'") for word in piece.split()]
         found += words if all(word[-1:].isdecimal() for word in words) else [" ".join(words)]
     return [whole(member) for member in found if not is_missing(member)]
 

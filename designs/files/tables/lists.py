@@ -92,10 +92,14 @@ def _lists(
         _refuse(table, rule, ("0" in listed for listed in lists))
     # Zeros that only fill up lines to one length are padding. A list from 0 starts with it.
     starts = [listed[: len(listed) - listed.count("0")] for listed in lists]
-    is_even = len(set(map(len, lists))) == 1 and table.sheet.delimiter != "["
-    if is_even and starts != lists and all(start and "0" not in start for start in starts):
+    longest = max(map(len, lists))
+    are_filled = (
+        s == m or (s and "0" not in s and len(m) == longest)
+        for s, m in zip(starts, lists, strict=True)
+    )
+    if starts != lists and all(are_filled) and table.sheet.delimiter != "[":
         lists, notes = starts, ["the zeros that end its shorter lines were taken as padding"]
-    is_sound = are_indices if 2 * sum(map(are_indices, lists)) > len(lists) else bool
+    is_sound = are_indices if 2 * sum(are_indices(m[:1]) for m in lists) > len(lists) else bool
     rule = f"must give a {owner}'s name and then the numbers of its {member}s"
     _refuse(table, rule, (not (n and is_sound(m)) for n, m in zip(names, lists, strict=True)))
     _refuse(table, f"a {member} is listed twice", (len(set(m)) < len(m) for m in lists))

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from designs.design import Design
 from designs.files.tables import wells
-from designs.files.tables.cells import counts
+from designs.files.tables.cells import counts, is_text
 from designs.files.tables.header import Expected
-from designs.files.tables.headings import WELL
+from designs.files.tables.headings import NAMING, WELL
 from designs.files.tables.mending import with_decimal_commas
 from designs.files.tables.sheet import PROBE, Sheet
 from designs.files.tables.table import Table
@@ -58,13 +58,18 @@ def _lies_across(table: Table, n: int) -> bool:
     named = [sum(bool(table.expected.is_name(c)) for c in line.cells[:PROBE]) for line in lines]
     if any(named) or not table.lines or table.width == 1:
         return bool(table.lines) and max(named) > max(1, sum(map(bool, named)))
-    if table.kind(0) == "pool" or table.headed("pool", "well", "ct"):
-        return 2 * table.expected.count_values(table.header) >= len(table.header[:PROBE])
-    # A first line that counts the columns is no reading.
-    is_counted = not table.top and table.width > 2 and counts(lines[0].cells)
-    is_upright = len(table.without_totals().lines) - (is_counted and table.width == n) == n
-    is_upright |= len(table.lines) == n + 1 and lines[0].cells[:2] == ["0", "1"]
-    return not is_upright and (table.width - n in (0, 1, 2) or len(table.lines) == 1)
+    is_counted = counts(lines[0].cells[bool(table.top) :])
+    has_words = is_text(lines[-1].cells[0])
+    if len(table.without_totals().lines) == n:
+        # In a square table, a first line that counts the columns holds no readings.
+        return is_counted and table.width - has_words == n > 2 and has_words == bool(table.top)
+    if table.headed(*NAMING, "ct"):
+        is_numbered = table.expected.count_values(table.header) > 1
+        return (
+            has_words and len(table.lines) < table.width and (is_numbered or table.width == n + 1)
+        )
+    has_pandas_header = len(table.lines) == n + 1 and is_counted
+    return not has_pandas_header and (table.width - n in (0, 1, 2) or len(table.lines) == 1)
 
 
 def _below_pandas_header(table: Table, n: int) -> Table:

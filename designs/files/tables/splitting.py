@@ -107,6 +107,8 @@ def _leaves_numbers_stuck(lines: list[Line], delimiter: str) -> bool:
         return True
 
     def is_stuck(line: Line) -> bool:
+        if ' "' in line.cells[0]:
+            return True
         for j, cell in enumerate(line.cells):
             pieces = re.split("[, ]+", cell)
             if not is_number(cell) and len(pieces) > 1 and all(map(is_number, pieces)):

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 from designs.design import Design
 from designs.files.contents import opened
-from designs.files.tables.cells import folded, is_value
+from designs.files.tables.cells import folded, is_value, whole
 from designs.files.tables.header import Expected
 from designs.files.tables.headings import WELL, well_name
 from designs.files.tables.pool_names import Matches, found, match_pools
@@ -25,14 +25,14 @@ _PLATE_TOPS = [list(map(str, range(1, count + 1))) for count in (12, 24)]
 
 
 def is_top_of_plate(line: Line) -> bool:
-    return any(line.cells[-len(top) :] == top for top in _PLATE_TOPS)
+    return any(list(map(whole, line.cells[-len(top) :])) == top for top in _PLATE_TOPS)
 
 
 def unfolded(sheet: Sheet, heading: str) -> Sheet | None:
     """A grid with the rows A, B, … and the columns 1 to 12 or 24, as a line for each well."""
     for at, top in enumerate(sheet.lines[:PROBE]):
         if is_top_of_plate(top):
-            count = int(top.cells[-1])
+            count = int(whole(top.cells[-1]))
             side = max(len(top.cells) - count - 1, 0)
             letters = ascii_uppercase[: 2 * count // 3]
             rows = [row for row in sheet.lines[at + 1 :] if len(row.cell(side)) == 1]

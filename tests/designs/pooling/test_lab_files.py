@@ -74,6 +74,7 @@ def test_a_sample_list_in_a_workbook(tmp_path):
         ("Smith, J\nJones, K\n", "add a header"),
         ("name\nSmith, J\nJones, K\n", "quotes around names"),
         ("sample\n", "no sample"),
+        ("code,weight\nK-01,3.2\nK-02,2.9\n", 'give names="code" or names="weight"'),
     ],
 )
 def test_unclear_sample_lists_are_refused(file, text, message):
@@ -95,6 +96,9 @@ def test_unclear_sample_lists_are_refused(file, text, message):
         "pool 1\npool 3\n",
         "positive pools\n3\n1\n",
         "1, 3",
+        "3 1\n",
+        "pool,Ct,Result\n1,25,1\n2,,0\n3,31,1\n4,,0\n",
+        "pool,status\n1,Amp\n2,No Amp\n3,Amp\n4,No Amp\n",
     ],
 )
 def test_yes_no_readings(file, text):
@@ -105,6 +109,9 @@ def test_yes_no_readings(file, text):
     ("text", "options", "expected"),
     [
         (sheet(25.5, "Undetermined", "No Ct", 0), {}, [25.5, 0, 0, 0]),
+        (sheet(25.5, "-1.00", ">40", "Target Not Detected"), {}, [25.5, 0, 0, 0]),
+        ("pool,Ct,Result\n1,25,1\n2,No Ct,0\n3,No Ct,0\n4,31,1\n", {}, [25, 0, 0, 31]),
+        ("pool,Omit,Cq\n1,no,25\n2,yes,\n3,yes,Undetermined\n4,no,0\n", {}, [25, NAN, NAN, 0]),
         (sheet(*["Undetermined"] * 4), {}, [0, 0, 0, 0]),
         (sheet(25.5, "", "N/A", "-"), {"blank": "negative"}, [25.5, 0, 0, 0]),
         (sheet(25.5, "", "NaN", 0), {"blank": "failed"}, [25.5, NAN, NAN, 0]),
@@ -130,6 +137,11 @@ def test_ct_readings(file, text, options, expected):
         ("pool,result\npool 1,1\npool 2\npool 3\npool 4\n", "yes-no", {}, "blank|no column"),
         (sheet("", "", "", ""), "yes-no", {"blank": "negative"}, "holds no reading"),
         (sheet(25.5, "pos", 0, 0), "ct", {}, "must be a Ct value.*got 'pos'"),
+        ("negative pools\npool 2\n", "yes-no", {}, "must name the positive pools"),
+        ("failed wells\npool 2\n", "yes-no", {}, "must name the positive pools"),
+        ("Pools not positive\npool 2\n", "yes-no", {}, "must name the positive pools"),
+        ("positive wells\n2\n3\n", "yes-no", {}, "wells by number"),
+        ("pool 9\npool 2\n", "yes-no", {}, "holds no readings|unknown row 'pool 9'"),
         (sheet(1, "Undetermined", 0, 0), "yes-no", {}, "must be 1 or 0"),
         (sheet(1, 0, 0, 0), "yes-no", {"failed": ["0"]}, "failed= must name a pool"),
         ("pool,Ct,RNaseP\n1,25,26\n2,0,27\n3,0,25\n4,0,28\n", "ct", {}, "as with values=.Ct."),
@@ -138,3 +150,15 @@ def test_ct_readings(file, text, options, expected):
 def test_unclear_readings_are_refused(file, text, readings, options, message):
     with pytest.raises(ValueError, match=message):
         read_pool_readings(file(text), DESIGN, readings, **options)
+
+
+def test_a_list_of_positives_may_be_empty_or_name_wells(file, tmp_path):
+    assert not read_pool_readings(file("positive pools\n"), DESIGN, "yes-no")[0].any()
+    (tmp_path / "map.csv").write_text(sheet(*[""] * 4))
+    y, _ = read_pool_readings(file("A3\nA01\n"), DESIGN, "yes-no", wells=tmp_path / "map.csv")
+    assert y.tolist() == [[1], [0], [1], [0]]
+
+
+def test_names_that_look_like_wells_are_no_positions(file):
+    found = read_sample_list(file("code,weight\nK-01,3.2\nK-02,2.9\n"), "code")
+    assert (found.names, found.positions) == (["K-01", "K-02"], None)
