@@ -21,6 +21,7 @@ COMMANDS = (
     "convert",
     "verify",
     "check",
+    "diff",
     "recover",
     "assess",
     "pool",

@@ -69,7 +69,7 @@ def column_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="COLUMN=VALUE",
         multiple=True,
         callback=_conditions,
-        help="Read only the lines with this value, such as Target=N1; repeat it for several columns.",
+        help="Read only the lines with this value, such as Target=N1. It may be repeated.",
     )
     @click.option(
         "--wells",

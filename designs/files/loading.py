@@ -1,14 +1,15 @@
 """Read a design. A recipe in the file is kept only if it gives the stored matrix."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from designs.design import Design, from_matrix
+from designs.design.differences import first_differences
 from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, opened
 from designs.files.formats import registry
@@ -108,34 +109,44 @@ def _stored_design(contents: Contents) -> tuple[Design, list[str]]:
     if contents.recipe is None:
         return from_matrix(contents.matrix), []
     try:
-        return _design_of_matching_recipe(contents.recipe, sparse.csc_array(contents.matrix)), []
+        return _design_of_matching_recipe(contents), []
     except ValueError as error:
         note = f"the matrix does not match its recipe, and was loaded without it ({error})"
         return from_matrix(contents.matrix), [note]
 
 
-def _design_of_matching_recipe(recipe: Any, matrix: sparse.csc_array) -> Design:
-    _require_same_size(recipe, matrix)
-    design = from_recipe(recipe)
-    if (design.shape, design.nnz) != (matrix.shape, matrix.nnz):
-        n, p = design.shape
-        raise ValueError(f"the recipe gives {n:,} × {p:,} with {design.nnz:,} entries")
-    for start, block in design.blocks():
-        differences = block != matrix[:, start : start + block.shape[1]]
-        if differences.nnz:
-            column = start + np.flatnonzero(np.diff(differences.indptr))[0]
-            raise ValueError(f"they differ in column {column}, counted from 0")
-    return design
+def _design_of_matching_recipe(contents: Contents) -> Design:
+    matrix = sparse.csc_array(contents.matrix)
+    _require_like_size(contents.recipe, matrix)
+    design = from_recipe(contents.recipe)
+    if (design.shape, design.nnz) == (matrix.shape, matrix.nnz) and not any(
+        (block != matrix[:, start : start + block.shape[1]]).nnz for start, block in design.blocks()
+    ):
+        return design
+    n, p = design.shape
+    size = f"the recipe gives {n:,} × {p:,} with {design.nnz:,} entries"
+    if not all(map(_are_alike, (n, p, design.nnz), (*matrix.shape, matrix.nnz))):
+        raise ValueError(size)
+    stored = from_matrix(matrix)
+    with suppress(ValueError):  # Labels that do not fit are refused later.
+        stored = stored.annotated(
+            row_labels=contents.row_labels, column_labels=contents.column_labels
+        )
+    raise ValueError(first_differences(design, stored, ("the recipe", "the file")) or size)
 
 
-def _require_same_size(recipe: Any, matrix: sparse.csc_array) -> None:
-    """Compare the sizes that a recipe states first, so that a false one is never built."""
+def _are_alike(stated: object, stored: float) -> bool:
+    return isinstance(stated, int | float) and stored / 2 <= stated <= 2 * stored
+
+
+def _require_like_size(recipe: Any, matrix: sparse.csc_array) -> None:
+    """Compare the sizes that a recipe states first, so that a far larger design is never built."""
     if not isinstance(recipe, Mapping):
         raise ValueError("a recipe must be a JSON object")
     n, p = matrix.shape
     stored = {"n": n, "p": p, "degree": matrix.nnz / p}
     for name, value in stored.items():
-        if recipe.get(name, value) != value:
+        if not _are_alike(recipe.get(name, value), value):
             raise ValueError(f"the recipe has {name} = {recipe[name]!r}, the matrix {value:.12g}")
     if "n" in recipe and "degree" not in recipe and 2 * matrix.nnz < n * p:
         raise ValueError("the recipe has no degree, and the matrix is sparse")

@@ -157,12 +157,14 @@ def _one_of(names: list[str]) -> str:
 def _in_file_order(table: Table, naming: list[int], design: Design) -> Table:
     n, lines, labels = design.shape[0], table.lines, design.row_labels
     named = [j for j in naming if table.kind(j) not in ("plate", "replicate")]
+    is_in_doubt = labels or len(lines) != n
+    # An index says nothing, but wells that only count may hide a control.
     named = [
-        j for j in named if not counts(table.column(j)) or (labels and table.kind(j) == "well")
+        j for j in named if not counts(table.column(j)) or (is_in_doubt and table.kind(j) == "well")
     ]
-    is_in_doubt = labels or len(lines) != n or any(_numbers_wells(table, j) for j in named)
-    names_wells = set(named) & set(wells.well_columns(table) + table.headed("well"))
-    if is_in_doubt and names_wells and not (labels and WELL.fullmatch(labels[0])):
+    of_wells = set(named) & {*wells.well_columns(table), *table.headed("well")}
+    has_wells = labels and WELL.fullmatch(labels[0])
+    if not has_wells and any(is_in_doubt or _numbers_wells(table, j) for j in of_wells):
         raise wells.unmapped()
     if labels and named and len(set(table.column(named[0]))) > min(2, n - 1):
         _account_for(table, named[0], [None] * len(lines), design)

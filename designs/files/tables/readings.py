@@ -78,7 +78,7 @@ class ReadingsFinder:
         labels = [*(design.row_labels or ()), *(well for _, well in self.plates)]
         known = set(map(folded, filter(is_text, labels)))
         self.expected = Expected(
-            lambda cell: is_value(cell) or is_reading(cell),
+            lambda cell: is_value(cell) or is_reading(cell) or cell.startswith("<"),
             lambda cell: folded(cell) in known if known else POOL_NAME.fullmatch(folded(cell)),
             [*self.names, *self.values, *self.where],
         )

@@ -141,7 +141,7 @@ def test_wells_are_joined_to_pools_and_never_counted_as_pools(places, design, na
 
 def test_a_well_on_two_plates_needs_its_plate(file):
     places = file(
-        "pool,plate,well\n1,pool plate 1,A1\n2,pool plate 1,A2\n3,pool plate 2,A1\n4,pool plate 2,A2\n",
+        "pool,plate,well\n1,pool plate 1,A1\n2,1,A2\n3,pool plate 2,A1\n4,2,A2\n",
         "map.csv",
     )
     export = "plate,well,y\nPlate 2,A1,31\nPlate 2,A2,3.75\nPlate 1,A1,7.5\nPlate 1,A2,0.25\n"
@@ -176,7 +176,7 @@ def test_wells_that_do_not_join_are_refused(export, places, message, file):
     ("content", "message"),
     [
         ("pool,conc\n1,<LOD\n2,<LOD\n3,2.5\n4,<LOD\n", "line 2.*0 if it is below the limit"),
-        ("<LOD\n<LOD\n2.5\n<LOD\n", "below the limit|has [13] values"),
+        ("<LOD\n<LOD\n2.5\n<LOD\n", "line 1.*below the limit"),
         ("pool,signal\n", "holds no readings"),
     ],
 )

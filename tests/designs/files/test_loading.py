@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import struct
 from io import BytesIO
 
@@ -57,7 +58,15 @@ def test_one_changed_entry_costs_the_recipe(code, part):
     assert np.array_equal(loaded.toarray(), matrix.toarray())
     assert loaded.recipe is None
     assert loaded.graph is None or loaded.graph.overlap_bound == 3
-    assert "differ in column 26" in loaded.notes[0]
+    assert re.search(r"column 26, row \d is \S+ in the recipe and \S+ in the file", loaded.notes[0])
+
+
+def test_a_missing_entry_is_named(code):
+    data = code.tocsc().data
+    data[3] = 0
+    row = code.tocsc().indices[3]
+    note = designs.load(edited(code, data=data)).notes[0]
+    assert f"column 1, row {row} is 0.333333 in the recipe and 0 in the file" in note
 
 
 @pytest.mark.parametrize(

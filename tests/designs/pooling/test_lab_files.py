@@ -141,7 +141,7 @@ def test_ct_readings(file, text, options, expected):
         ("failed wells\npool 2\n", "yes-no", {}, "must name the positive pools"),
         ("Pools not positive\npool 2\n", "yes-no", {}, "must name the positive pools"),
         ("positive wells\n2\n3\n", "yes-no", {}, "wells by number"),
-        ("pool 9\npool 2\n", "yes-no", {}, "holds no readings|unknown row 'pool 9'"),
+        ("pool 9\npool 2\n", "yes-no", {}, "has 2 values"),
         (sheet(1, "Undetermined", 0, 0), "yes-no", {}, "must be 1 or 0"),
         (sheet(1, 0, 0, 0), "yes-no", {"failed": ["0"]}, "failed= must name a pool"),
         ("pool,Ct,RNaseP\n1,25,26\n2,0,27\n3,0,25\n4,0,28\n", "ct", {}, "as with values=.Ct."),
