@@ -13,7 +13,7 @@ import expanders
 from designs.experiments.comparison.costs import Costs
 from designs.experiments.comparison.estimators import chosen_estimators
 from designs.experiments.comparison.names import ESTIMATORS
-from designs.experiments.comparison.trials import common_lam
+from designs.guarantees.noise import union_quantile
 from designs.simulation.signals import sparse_signal
 
 SIZES = [(2000, 3), (20_000, 10), (1_000_000, 10)]
@@ -31,7 +31,7 @@ for p, planned_s in SIZES:
                 s = max(1, round(share * costs.transition))
                 if (count := costs.fit(estimator, s, noisy=True)) <= LONGEST_COUNT:
                     y = sparse_signal(rng, p, s).image(design) + rng.normal(0, SIGMA, plan.n)
-                    fit = partial(estimator, design, y, common_lam(p, SIGMA), SIGMA)
+                    fit = partial(estimator, design, y, SIGMA * union_quantile(p), SIGMA)
                     cells.append(f"s = {s}: {count:.2g} / {best_time(fit)[0]:.2g} s")
             print(f"{plan.n:,} × {p:,}, {name}, {estimator.name}, counted / measured:")
             print(f"  {'; '.join(cells) or 'too slow to try'}")

@@ -1,6 +1,6 @@
 """Compare deterministic designs with random ones and with a user's own."""
 
-import shlex
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,17 @@ from designs.cli.output import (
     progress_bar,
 )
 from designs.cli.paths import INPUT, OUTPUT
-from designs.experiments.comparison.names import BASELINES, DETERMINISTIC, ESTIMATORS, FAMILIES
+from designs.cli.quoting import command_line
+from designs.experiments.comparison.names import (
+    BASELINES,
+    DETERMINISTIC,
+    ESTIMATORS,
+    FAMILIES,
+    RANDOM,
+    SIGNED,
+)
 from designs.simulation.noises import NOISES
 from designs.simulation.signals import SIGNALS
-
-# These change how a comparison is run or shown, and none of its results.
-_NOT_QUOTED = ("jobs", "cluster", "as_json")
 
 
 def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
@@ -45,6 +50,7 @@ def _numbers(context: click.Context, option: click.Parameter, text: str | None) 
 @click.option(
     "--family", "families", multiple=True, help=f"May be repeated: {', '.join(FAMILIES)}."
 )
+@click.option("--signed", is_flag=True, help="Add a greedy graph with chosen signs.")
 @click.option("--baselines", callback=_names, help=f"Some of {','.join(BASELINES)}, or none.")
 @click.option(
     "--estimators",
@@ -55,6 +61,7 @@ def _numbers(context: click.Context, option: click.Parameter, text: str | None) 
 @click.option("--signal", help=f"One of {', '.join(SIGNALS)}; by default the first.")
 @click.option("--noise", help=f"One of {', '.join(NOISES)}; by default the first.")
 @click.option("--sigma", type=float, help="The noise's standard deviation (0.1).")
+@click.option("--lam", type=float, help="λ of lasso and dantzig; by default the noise level.")
 @click.option("--amplitude", type=float, help="Entries have sizes from this (1) to twice this.")
 @click.option("--nonnegative", is_flag=True, help="All entries are positive.")
 @click.option("--no-sweep", is_flag=True, help="Keep to the given s and σ.")
@@ -74,19 +81,20 @@ def command(
     """Compare deterministic designs with random ones, and with FILES.
 
     \b
-    compare -p 2000 -s 3 -o report
+    compare -p 2000 -s 3 --signed -o report
     compare -p 2000 --rows 200 --family greedy --family guv --sparsities 5,10,20 -o report
 
-    Writes report.html, summary.json, trials.csv, the figures and the designs into the folder.
-    After an interruption, the same command resumes.
+    Writes report.html, summary.json, trials.csv, the figures, the tables and the designs into the
+    folder. After an interruption, the same command resumes.
     """
-    from designs.experiments.comparison import tables
+    from designs.experiments.comparison import answer, tables
 
-    stems = [DETERMINISTIC, *BASELINES, *families, *(file.stem for file in files)]
-    given = {
-        file.stem if stems.count(file.stem) == 1 else f"file {file}": read_design(file, reading)
-        for file in files
-    }
+    names = [DETERMINISTIC, *BASELINES, *families, *[SIGNED] * options["signed"]]
+    names += [file.stem for file in files]
+    given = {}
+    for file in files:
+        is_taken = names.count(file.stem) > 1 or re.fullmatch(rf"{RANDOM}-\d+", file.stem)
+        given[f"file {file}" if is_taken else file.stem] = read_design(file, reading)
     chosen = {name: value for name, value in options.items() if value is not None}
     if len(families) == 1 and "rows" not in chosen:
         chosen["family"] = families[0]  # This is still the plan, and is called deterministic.
@@ -94,35 +102,14 @@ def command(
         chosen["families"] = families
     with progress_bar("trials") as progress:
         result = designs.compare(
-            given=given, sweep=not no_sweep, progress=progress, command=_command_line(), **chosen
+            given=given, sweep=not no_sweep, progress=progress, command=command_line(), **chosen
         )
     if as_json:
         print_json(result.summary())
     else:
-        winners, proofs = tables.winners(result), tables.proofs(result)
+        winners = tables.winners_on_a_screen(result)
+        print_paragraph(tables.setting(result))
         print_table(winners.headers, winners.rows)
-        print_paragraph(f"\n{tables.setting(result)}")
-        print_table(proofs.headers, [*proofs.rows, *tables.errors(result).rows])
-        print_paragraph(
-            "\n".join(["", *result.answer, f"Report: {options['out'] / 'report.html'}"])
-        )
+        notes = [*answer.signal_bounds_in_words(result), *answer.cautions(result)]
+        print_paragraph("\n".join(["", *notes, f"Report: {options['out'] / 'report.html'}"]))
     exit_after_trials(result.violations, result.unconverged > 0)
-
-
-def _command_line() -> str:
-    """The arguments that decide the results, as a command that repeats them."""
-    context = click.get_current_context()
-    words: list[object] = ["expander-designs", "compare", *context.params["files"]]
-    for option in context.command.params:
-        name = option.name or ""
-        is_given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        if not isinstance(option, click.Option) or not is_given or name in _NOT_QUOTED:
-            continue
-        value = context.params[name]
-        if option.is_flag:
-            words.append((option.opts if value else option.secondary_opts)[0])
-            continue
-        for item in value if option.multiple else [value]:
-            text = (",".join(map(str, item)) or "none") if isinstance(item, list) else item
-            words += [option.opts[0], text]
-    return shlex.join(map(str, words))

@@ -22,22 +22,18 @@ def independent_noise(rng: np.random.Generator, n: int, sigma: float) -> Floats:
     return sigma * rng.standard_normal(n)
 
 
-def correlated_noise(rng: np.random.Generator, n: int, sigma: float) -> Floats:
-    """Variance σ², with one correlation between 1/2 and 1 for all pairs of rows.
-
-    A shared offset is the worst case for a graph, since no column averages it away.
-    """
-    shared = rng.uniform(0.5, 1)
-    offset = sqrt(shared) * sigma * rng.standard_normal()
-    return offset + sqrt(1 - shared) * independent_noise(rng, n, sigma)
-
-
 def gaussian_readings(rng: np.random.Generator, clean: Floats, sigma: float) -> Floats:
     return clean + independent_noise(rng, clean.size, sigma)
 
 
 def correlated_readings(rng: np.random.Generator, clean: Floats, sigma: float) -> Floats:
-    return clean + correlated_noise(rng, clean.size, sigma)
+    """Gaussian noise of variance σ², with one correlation between 1/2 and 1 for all pairs of rows.
+
+    A shared offset is the worst case for a graph, since no column averages it away.
+    """
+    shared = rng.uniform(0.5, 1)
+    offset = sqrt(shared) * sigma * rng.standard_normal()
+    return clean + (offset + sqrt(1 - shared) * independent_noise(rng, clean.size, sigma))
 
 
 def poisson_readings(rng: np.random.Generator, clean: Floats, sigma: float) -> Floats:

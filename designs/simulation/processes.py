@@ -21,12 +21,9 @@ def run_in_processes(
     count: int, shipment: Shipment, tasks: Mapping[str, Any]
 ) -> Generator[tuple[str, Any], None, None]:
     """Yield each task's key and result as soon as one of `count` workers has it."""
-    threads = max(1, thread_count() // count)
-    with joblib.parallel_config(
-        "loky", inner_max_num_threads=threads, initializer=_end_with_parent, initargs=(os.getpid(),)
-    ):
-        # Batches would hold finished tasks back from the disk.
-        pool = joblib.Parallel(count, return_as="generator_unordered", batch_size=1)
+    # Batches would hold finished tasks back from the disk.
+    pool = worker_pool(count, return_as="generator_unordered", batch_size=1)
+    threads = _threads_each(count)
     perform = joblib.delayed(_perform)
     try:
         yield from pool(perform(shipment, key, pickled(tasks[key]), threads) for key in tasks)
@@ -34,6 +31,21 @@ def run_in_processes(
         raise OSError(
             "a worker was killed, perhaps for its memory; the same command resumes"
         ) from error
+
+
+def worker_pool(count: int, **options: Any) -> joblib.Parallel:
+    """All pools are set up alike, so that joblib hands each the workers that are already loaded."""
+    with joblib.parallel_config(
+        "loky",
+        inner_max_num_threads=_threads_each(count),
+        initializer=_end_with_parent,
+        initargs=(os.getpid(),),
+    ):
+        return joblib.Parallel(count, **options)
+
+
+def _threads_each(count: int) -> int:
+    return max(1, thread_count() // count)
 
 
 def _perform(shipment: Shipment, key: str, pickled_task: bytes, threads: int) -> tuple[str, Any]:

@@ -106,10 +106,6 @@ def sparse_signal(rng: np.random.Generator, p: int, s: int, amplitude: float = 1
     return draw_signal("uniform", rng, p, s, amplitude)
 
 
-def compressible_signal(rng: np.random.Generator, p: int, s: int, amplitude: float) -> Signal:
-    return draw_signal("compressible", rng, p, s, amplitude)
-
-
 def _sizes(rng: np.random.Generator, s: int, spread: float) -> Floats:
     """Sizes from 1 to `spread`. Up to a spread of 2 they are uniform.
 

@@ -1,8 +1,9 @@
 """A comparison in sentences. Wins and losses come from the same words and rules."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
-from designs.experiments.comparison.results import MEASURE_NAMES, Comparison, Contrast, Entrant
+from designs.experiments.comparison.results import MEASURE_NAMES, Comparison, Contrast
 from designs.experiments.comparison.trials import PATTERNS, SHUFFLE_SEED
 from designs.experiments.comparison.winners import sparsity_span
 from designs.experiments.report.page import listed
@@ -17,8 +18,10 @@ def answer(result: Comparison) -> Iterator[str]:
 
 def findings(result: Comparison) -> Iterator[str]:
     yield " ".join(_proofs(result))
-    for rival in result.designs[1:]:
-        yield " ".join(_against(result, rival))
+    yield from signal_bounds_in_words(result)
+    contrasts = (*result.overall, *result.against_baselines)
+    for _, overall in groupby(contrasts, lambda contrast: (contrast.design, contrast.rival)):
+        yield " ".join(_against(result, list(overall)))
     if len(result.sparsities) > 1:
         yield _where_they_fail(result)
     yield f"Brackets hold 95% intervals, from {result.trials:,} paired trials at each point."
@@ -29,6 +32,12 @@ def cautions(result: Comparison) -> Iterator[str]:
     for design in result.designs:
         if design.oracle.violations:
             yield f"For {design.name}: {design.oracle.verdict} That is a bug."
+        cells = result.select(result.cells, design=design.name)
+        if violations := sum(cell.bounds.violations for cell in cells if cell.bounds):
+            yield (
+                f"For {design.name}: a bound for the signal at hand was violated in {violations:,} "
+                "fits, which trials.csv marks. That is a bug."
+            )
     yield from _order_warnings(result)
     if result.left_out:
         yield (
@@ -38,11 +47,29 @@ def cautions(result: Comparison) -> Iterator[str]:
     takes_lam = any(row["lam"] for row in result.rows)
     if takes_lam and result.lam >= result.amplitude and "signal" not in result.functions:
         yield (
-            f"At this σ, λ = {result.lam:.3g} is above the signals' smallest entries, so no design "
-            "can be expected to find them: lower σ to tell the designs apart."
+            f"λ = {result.lam:.3g} is above the signals' smallest entries, so no design can be "
+            f"expected to find them: lower {'λ' if result.lam_given else 'σ'} to tell the designs "
+            "apart."
         )
     if result.unconverged:
         yield f"Fits that did not converge: {result.unconverged:,}. The means include them."
+
+
+def signal_bounds_in_words(result: Comparison) -> Iterator[str]:
+    sought = [(cell.s, cell.bounds) for cell in result.cells if cell.bounds]
+    proved = [(s, tally) for s, tally in sought if tally.proved]
+    if proved:
+        tallies = [tally for _, tally in sought]
+        judged = sum(tally.judged for tally in tallies)
+        held = judged - sum(tally.violations for tally in tallies)
+        yield (
+            f"Bounds for the signal at hand were proved for {sum(t.proved for t in tallies):,} of "
+            f"{sum(t.trials for t in tallies):,} fits, up to s = {max(s for s, _ in proved)}, and "
+            f"held in {'all' if held == judged else f'{held:,} of the'} {judged:,} that converged "
+            "on the noise's event."
+        )
+    elif sought:
+        yield "No bound for the signal at hand was found in any trial."
 
 
 def in_text(result: Comparison, estimator: str) -> str:
@@ -70,7 +97,8 @@ def _order_warnings(result: Comparison) -> Iterator[str]:
         sentences.append(
             f"As built, {design.name} {'is' if certain else 'looks'} much worse on {listed(kinds)}"
             f"{'' if certain else ', though the trials are too few to be sure'}: at s = {worst.s} "
-            f"it finds the support in {built:.0%} of trials, and in {shuffled:.0%} once shuffled."
+            f"it ranks the support first in {built:.0%} of trials, and in {shuffled:.0%} once "
+            "shuffled."
         )
     if sentences:
         yield (
@@ -91,18 +119,20 @@ def _proofs(result: Comparison) -> Iterator[str]:
     proved = [design.name for design in result.designs if design.oracle.certificate]
     unproved = [design.name for design in result.designs if design.name not in proved]
     checks = sum(check.trials for design in result.designs for check in design.oracle.checks)
-    subject = f"oracle inequalities at s = {result.s}"
+    subject = f"oracle inequalities for every signal at s = {result.s}"
     if proved:
-        held = "" if result.violations else f", and held in all {checks:,} checks"
+        violated = any(design.oracle.violations for design in result.designs)
+        held = "" if violated else f", and held in all {checks:,} checks"
         yield f"The {subject} are proved for {listed(proved)}{held}."
     if unproved:
         claim = "them" if proved else f"the {subject}"
         yield f"No proof of {claim} was found for {listed(unproved)}."
 
 
-def _against(result: Comparison, rival: Entrant) -> Iterator[str]:
-    ours = result.designs[0]
-    overall = [contrast for contrast in result.overall if contrast.rival == rival.name]
+def _against(result: Comparison, overall: list[Contrast]) -> Iterator[str]:
+    """`overall` has one pair of designs, with each estimator."""
+    designs = {design.name: design for design in result.designs}
+    ours, rival = designs[overall[0].design], designs[overall[0].rival]
     outcomes = [word for word in _OUTCOMES if any(c.outcome == word for c in overall)]
     verdict = {
         0: "is not measurably better or worse",
@@ -121,7 +151,8 @@ def _against(result: Comparison, rival: Entrant) -> Iterator[str]:
         f"ℓ₁ error to the rival's is {listed(ratios)}."
     )
     for outcome in _OUTCOMES:
-        if found := result.select(result.contrasts, rival=rival.name, outcome=outcome):
+        wanted = {"design": ours.name, "rival": rival.name, "outcome": outcome}
+        if found := result.select(result.contrasts, **wanted):
             yield f"At single points it is {outcome} in {_places(result, found)}."
 
 
@@ -142,7 +173,7 @@ def _where_they_fail(result: Comparison) -> str:
     estimator = next(iter(result.estimators))
     cells = result.select(result.cells, estimator=estimator, sigma=result.sigma)
     if all(cell.measures["ranked_support"].value == 1 for cell in cells):
-        return f"With {in_text(result, estimator)}, every design found the support in every trial."
+        return f"With {in_text(result, estimator)}, every fit ranked the support first."
 
     def distance_from_even(s: int) -> float:
         rates = [cell.measures["ranked_support"].value for cell in cells if cell.s == s]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from designs.design import Design
 from designs.experiments.comparison.estimators import Estimator
 from designs.experiments.comparison.names import RECOVER
+from designs.guarantees.one_signal.certificate import certificate_work
 from designs.guarantees.transition import gaussian_sparsity
 
 _SECONDS_A_BUDGET_UNIT = 1e-9
@@ -21,17 +22,26 @@ _FIT_OVERHEAD = 1e-3
 class Costs:
     """The costs of working with one design."""
 
-    n: int
+    design: Design
     transition: float
     """The s at which a Gaussian matrix of this shape starts to fail without noise."""
     scan: float
     draw: float
+    noise_columns: float
+    """How many columns enter a fit on the noise alone, as many do at a small λ."""
 
     @classmethod
-    def of(cls, design: Design) -> "Costs":
+    def of(cls, design: Design, noise_columns: float = 0) -> "Costs":
         scan = _SECONDS_A_BUDGET_UNIT * design.scan_work
         transition = max(1.0, gaussian_sparsity(*design.shape))
-        return cls(design.shape[0], transition, scan, _DRAW * design.nnz)
+        return cls(design, transition, scan, _DRAW * design.nnz, noise_columns)
+
+    @property
+    def n(self) -> int:
+        return self.design.shape[0]
+
+    def bounds(self, s: int) -> float:
+        return _SECONDS_A_BUDGET_UNIT * certificate_work(self.design, s) + 2 * self.scan
 
     def fit(self, estimator: Estimator, s: int, noisy: bool) -> float:
         """A user's function counts as nothing, since its cost is unknown."""
@@ -49,7 +59,8 @@ class Costs:
 
     def dantzig(self, s: int) -> float:
         # Far from the transition the Lasso's solution is nearly optimal, and little is left to do.
-        difficulty, k = min(1.0, (s / self.transition / 0.55) ** 4), self._support(s)
+        k = self._support(s)
+        difficulty = min(1.0, (s / self.transition / 0.55) ** 4 + self.noise_columns / k)
         program = min(6e-6 * k**2 + 1.2e-8 * k**3, self._whole_program)
         return self.lasso(s) + 3 * self.scan + difficulty * program
 
@@ -69,4 +80,4 @@ class Costs:
 
     def _support(self, s: int) -> float:
         """About how many non-zeros the Lasso finds. False ones multiply near the transition."""
-        return min(0.75 * self.n, s * (1 + 4 * (s / self.transition) ** 2))
+        return min(0.75 * self.n, s * (1 + 4 * (s / self.transition) ** 2) + self.noise_columns)

@@ -24,7 +24,7 @@ EstimatorChoice = str | Iterable[str] | Mapping[str, str | EstimatorFunction]
 
 class Outcome(NamedTuple):
     estimate: Signal
-    converged: bool = True
+    fit: Fit | None = None
     reliable: bool | None = None
     """What a `Recovery` says of itself. Other results say nothing."""
 
@@ -90,7 +90,7 @@ def _outcome(result: Any, p: int) -> Outcome:
             raise ValueError(f"its result must have {p:,} unknowns, got {result.p:,}")
         estimate = Signal(result.support, result.values)
         if isinstance(result, Fit):
-            return Outcome(estimate, result.converged)
+            return Outcome(estimate, result)
         return Outcome(estimate, reliable=result.reliable)
     shape = getattr(result, "shape", (len(result),) if isinstance(result, list | tuple) else None)
     if shape not in ((p,), (p, 1), (1, p)):

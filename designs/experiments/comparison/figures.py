@@ -77,6 +77,35 @@ def sweep(result: Comparison, axis: str, measure: str, estimator: str) -> Plot:
     )
 
 
+def signal_bounds(result: Comparison, loss: str, estimator: str) -> Plot:
+    """Each design's error and its bound, wherever half of the trials or more have one."""
+    series = []
+    zero: dict[int, float] = {}
+    for colour, design in enumerate(result.designs):
+        wanted = {"design": design.name, "estimator": estimator, "sigma": result.sigma}
+        tallies = {
+            cell.s: tally
+            for cell in result.select(result.cells, **wanted)
+            if (tally := cell.bounds) and 2 * tally.proved >= tally.trials
+        }
+        errors = [tally.errors[loss] for tally in tallies.values()]
+        bounds = [tally.bounds[loss].value for tally in tallies.values()]
+        series.append(Series(design.name, list(tallies), errors, colour))
+        series.append(Series("", list(tallies), bounds, colour, marker="_"))
+        zero = {s: tally.zero_errors[loss].value for s, tally in tallies.items()} | zero
+    places = sorted(zero)
+    series.append(Series("bound for the signal", [], []))
+    series.append(Series("answering zero", places, [zero[s] for s in places], None, ":", "."))
+    return Plot(
+        f"{loss}-bound-by-s-{_stem(result, estimator)}",
+        f"{result.estimators[estimator]}, bounds for each signal",
+        _AXES["s"],
+        f"{_label(f'{loss}_error')} (median)",
+        series,
+        log="xy",
+    )
+
+
 def ratios(result: Comparison, estimator: str) -> Plot:
     series = []
     for colour, rival in enumerate(result.designs[1:], 1):

@@ -1,11 +1,19 @@
 """The designs of a comparison: which take part, at what size, and in which file each is saved."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import expanders
 from designs.design import Design, from_graph
-from designs.experiments.comparison.names import BASELINES, DETERMINISTIC, FAMILIES, GREEDY
+from designs.experiments.comparison.names import (
+    BASELINES,
+    DETERMINISTIC,
+    FAMILIES,
+    GAUSSIAN,
+    GREEDY,
+    RANDOM,
+    SIGNED,
+)
 from designs.experiments.fixed_rows import Shape, best_within
 from designs.planning import plan
 from designs.recipes import from_recipe, gaussian
@@ -18,7 +26,6 @@ from expanders.graph import index_dtype
 _LARGEST_DEFAULT_BASELINE = 10**9
 _LARGEST_SAVED_MATRIX = 10**7
 _MOST_ROWS = 10**6
-_BASELINE_TITLES = {"random": "random baseline", "gaussian": "Gaussian baseline"}
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,10 @@ class Lineup:
     """The deterministic designs, then the baselines, then the user's. All have unit ℓ₂ columns."""
     files: dict[str, str]
     families: tuple[str, ...]
-    """The names of the deterministic designs."""
+    """The names of the deterministic designs, without the signed one."""
     baselines: tuple[str, ...]
+    rivals: dict[str, tuple[str, ...]]
+    """For each deterministic design, the random graph of its degree and the Gaussian matrix."""
     left_out: tuple[str, ...]
     """A phrase for each baseline that is too large."""
 
@@ -63,42 +72,66 @@ def line_up(
     baselines: Iterable[str] | None,
     given: Mapping[str, Design],
     seed: int,
+    signed: bool = False,
 ) -> Lineup:
     """Build the designs that these arguments of `compare` ask for."""
     rows = None if rows is None else integer("rows", rows, 1, _MOST_ROWS)
     wanted = _families_by_name(family, families)
-    drawn = list(BASELINES) if baselines is None else _names("a baseline", baselines, BASELINES)
-    reserved = [*wanted, *BASELINES]
+    kinds = list(BASELINES) if baselines is None else _names("a baseline", baselines, BASELINES)
+    shapes = {name: _shape(p, s, rows, kind) for name, kind in wanted.items()}
+    # Whatever can have any height gets all of `rows`, even if a family cannot use them all.
+    models = {name: shape._replace(n=rows or shape.n) for name, shape in shapes.items()}
+    if signed:
+        first = next(iter(models.values()))
+        greedy = _greedy(first.n, p, first.degree)
+        shapes[SIGNED] = models[SIGNED] = greedy._replace(recipe={**greedy.recipe, "signed": True})
+    drawn = _baseline_shapes(kinds, list(models.values()))
+    reserved = list(dict.fromkeys([*shapes, *BASELINES, *drawn]))
     for name in given:
         if not isinstance(name, str) or name in reserved:
             raise ValueError(f"a name must be text other than {', '.join(reserved)}, got {name!r}")
-    shapes = {name: _shape(p, s, rows, kind) for name, kind in wanted.items()}
 
-    # The baselines get all of `rows`, as a greedy graph does, even if a family cannot use them all.
-    model = next(iter(shapes.values())) if rows is None else _shape(p, s, rows, GREEDY)
-    left_out = []
-    if baselines is None:
-        sizes = {"random": index_dtype(model.n).itemsize * model.degree, "gaussian": 8 * model.n}
-        for name in BASELINES:
-            if p * sizes[name] > _LARGEST_DEFAULT_BASELINE:
-                drawn.remove(name)
-                left_out.append(
-                    f"the {_BASELINE_TITLES[name]}, of which each draw of {model.n:,} × {p:,} "
-                    f"would take {format_bytes(p * sizes[name])}"
-                )
-        if len(shapes) + len(drawn) + len(given) == 1:
-            raise ValueError(
-                f"nothing is left to compare with, without {' and '.join(left_out)}; lower p, or "
-                "name the baselines to have them at any size, or none"
-            )
+    left_out = dict(_too_large(drawn, p)) if baselines is None else {}
+    drawn = {name: shape for name, shape in drawn.items() if name not in left_out}
+    if left_out and len(shapes) + len(drawn) + len(given) == 1:
+        raise ValueError(
+            f"nothing is left to compare with, without {' and '.join(left_out.values())}; lower p, "
+            "or name the baselines to have them at any size, or none"
+        )
 
     designs = {name: from_recipe({**shapes[name].recipe, "normalize": "l2"}) for name in shapes}
-    designs |= {name: _baseline(name, model, p, seed) for name in drawn}
+    designs |= {name: _baseline(name, shape, p, seed) for name, shape in drawn.items()}
     files = {name: f"{name}.{_extension(design)}" for name, design in designs.items()}
     for number, (name, design) in enumerate(given.items(), 1):
         designs[name] = design.normalized("l2")
         files[name] = f"given-{number}.{_extension(designs[name])}"
-    return Lineup(designs, files, tuple(shapes), tuple(drawn), tuple(left_out))
+    rivals = {
+        name: tuple(rival for rival in drawn if rival == GAUSSIAN or drawn[rival].degree == degree)
+        for name, (_, degree, _) in shapes.items()
+    }
+    return Lineup(designs, files, tuple(wanted), tuple(drawn), rivals, tuple(left_out.values()))
+
+
+def _baseline_shapes(kinds: Sequence[str], models: Sequence[Shape]) -> dict[str, Shape]:
+    """Each kind has the first model's shape. Every other degree gets a random graph of its own."""
+    shapes = {}
+    for kind in kinds:
+        shapes[kind] = models[0]
+        for model in models:
+            if kind == RANDOM and model.degree != models[0].degree:
+                shapes.setdefault(f"{RANDOM}-{model.degree}", model)
+    return shapes
+
+
+def _too_large(baselines: Mapping[str, Shape], p: int) -> Iterator[tuple[str, str]]:
+    """Each baseline that is too large to be a default, with a phrase that says so."""
+    for name, (n, degree, _) in baselines.items():
+        title, size = f"{name} baseline", p * index_dtype(n).itemsize * degree
+        if name == GAUSSIAN:
+            title, size = "Gaussian baseline", 8 * n * p
+        if size > _LARGEST_DEFAULT_BASELINE:
+            draw = f"each draw of {n:,} × {p:,} would take {format_bytes(size)}"
+            yield name, f"the {title}, of which {draw}"
 
 
 def _families_by_name(family: str | None, families: Iterable[str] | None) -> dict[str, str | None]:
@@ -121,8 +154,7 @@ def _shape(p: int, s: int, rows: int | None, family: str | None) -> Shape:
     if family == GREEDY:
         # A greedy graph can have any shape, and takes the degree of the best algebraic one.
         best = _shape(p, s, rows, None)
-        n = rows or best.n
-        return Shape(n, best.degree, {"family": GREEDY, "n": n, "p": p, "degree": best.degree})
+        return _greedy(rows or best.n, p, best.degree)
     if rows is None:
         planned = plan(p, s, "oracle", family=family)
         return Shape(planned.n, planned.degree, planned.recipe)
@@ -134,8 +166,12 @@ def _shape(p: int, s: int, rows: int | None, family: str | None) -> Shape:
     )
 
 
+def _greedy(n: int, p: int, degree: int) -> Shape:
+    return Shape(n, degree, {"family": GREEDY, "n": n, "p": p, "degree": degree})
+
+
 def _baseline(name: str, shape: Shape, p: int, seed: int) -> Design:
-    if name == "gaussian":
+    if name == GAUSSIAN:
         return gaussian(shape.n, p, seed, "l2")
     return from_graph(expanders.random_left_regular(shape.n, p, shape.degree, seed), "l2")
 

@@ -6,8 +6,10 @@ from designs.recovery.decoders import DECODERS
 DETERMINISTIC = "deterministic"
 """The name of the design that the planner chooses among all families."""
 GREEDY = "greedy"
+SIGNED = "signed"
+"""The name of the greedy graph with chosen signs."""
 FAMILIES = (*planning.FAMILIES, GREEDY)
-BASELINES = ("random", "gaussian")
+RANDOM, GAUSSIAN = BASELINES = ("random", "gaussian")
 """These are drawn anew for each trial. A user's matrix never is, even if it came from a seed."""
 RECOVER = "recover"
 ESTIMATORS = (*(name for name, decoder in DECODERS.items() if decoder.is_estimator), RECOVER)

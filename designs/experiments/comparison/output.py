@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from designs.experiments.comparison.lineup import Lineup
-from designs.experiments.comparison.request import Request
+from designs.experiments.comparison.names import BASELINES, SIGNED
 from designs.experiments.comparison.results import Comparison
+from designs.experiments.comparison.settings import Settings
 from designs.files import save
 from designs.simulation.folder import SUMMARY, Folder, Record
 
@@ -16,7 +17,7 @@ PATTERNS_CSV = "runs-and-strides.csv"
 
 
 def deciding_arguments(
-    request: Request,
+    settings: Settings,
     lineup: Lineup,
     rows: int | None,
     family: str | None,
@@ -24,32 +25,34 @@ def deciding_arguments(
     baselines_named: bool,
 ) -> dict[str, Any]:
     """The checked arguments that decide the results, with None for an option that was not used."""
-    scenario, [signal] = request.scenario, request.scenario.signals
+    scenario, [signal] = settings.scenario, settings.scenario.signals
     methods = {
         name: "function" if callable(estimator.method) else estimator.method
-        for name, estimator in request.estimators.items()
+        for name, estimator in settings.estimators.items()
     }
     are_plain_names = list(methods) == list(methods.values())
     return {
-        "p": request.p,
+        "p": settings.p,
         "s": scenario.s,
         "rows": rows and int(rows),
         "family": family,
         "families": list(lineup.families) if families_named else None,
-        "baselines": list(lineup.baselines) if baselines_named else None,
+        "baselines": [b for b in lineup.baselines if b in BASELINES] if baselines_named else None,
         "estimators": (list(methods) if are_plain_names else methods)
-        if request.estimators_named
+        if settings.estimators_named
         else None,
-        "sparsities": request.sparsities and list(request.sparsities),
+        "sparsities": settings.sparsities and list(settings.sparsities),
         "signal": None if scenario.signal == "uniform" else signal,
         "noise": None if scenario.noise == "gaussian" else scenario.noise_name,
         "sigma": scenario.sigma,
         "amplitude": None if scenario.amplitude == 1 else scenario.amplitude,
         "nonnegative": scenario.nonnegative or None,
-        "sweep": request.sweep,
-        "budget": None if request.budget == 1 else request.budget,
-        "trials": request.trials,
-        "seed": request.seed,
+        "sweep": settings.sweep,
+        "budget": None if settings.budget == 1 else settings.budget,
+        "trials": settings.trials,
+        "seed": settings.seed,
+        "lam": settings.lam,
+        "signed": SIGNED in lineup.rivals or None,
     }
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from designs.design import Design
 from designs.experiments.comparison import figures, tables
 from designs.experiments.comparison.answer import cautions, findings, in_text
-from designs.experiments.comparison.results import Comparison
+from designs.experiments.comparison.results import BOUNDED_LOSSES, Comparison
 from designs.experiments.comparison.trials import SHUFFLE_SEED
-from designs.experiments.report.page import Page, Section, Table, listed
+from designs.experiments.report.page import Page, Section, listed
 
 _SIGNAL_PLACES = {
     "uniform": "at random places",
@@ -21,7 +21,9 @@ def page(result: Comparison, designs: Mapping[str, Design]) -> Page:
     opening = Section(
         "Who wins at what",
         f"Support and error are measured in {result.trials:,} paired trials at each s, and a "
-        "design wins only by more than chance. A proof holds for every signal.",
+        "design wins only by more than chance. The support is ranked first if a fit's s largest "
+        "entries are the true ones, and exact if the fit has no other non-zero. The proofs here "
+        "hold for every signal.",
         [tables.winners(result)],
         [figures.overview(result)],
     )
@@ -42,18 +44,25 @@ def _sections(result: Comparison, designs: Mapping[str, Design]) -> Iterator[Sec
         return [name for name in result.estimators if len(result.select(cells, estimator=name)) > 1]
 
     yield Section("In words", "\n".join(findings(result)))
-    proofs = tables.proofs(result)
     yield Section(
-        "What is proved",
-        "A proof holds for every signal, and is about the saved matrix only. Where none was found, "
-        "the design may still be good. The inequalities are tested at each design's own λ.",
-        [Table(proofs.headers, [*proofs.rows, *tables.provenance(result).rows])],
+        "What is proved for every signal",
+        "These proofs are about the saved matrix only. Where none was found, the design may still "
+        "be good. The bounds are tested at each design's own λ.",
+        [tables.proofs(result)],
     )
     yield Section(
+        "The constants",
+        "Each interval is proved to hold the constant of the saved matrix. Smaller is better, "
+        "except for φ. Basis pursuit recovers every signal exactly when α < 1/2, and Δ is infinite "
+        "when α > κ. A larger budget, or verify on the saved file, may narrow them.",
+        [tables.constants(result)],
+    )
+    if any(cell.bounds for cell in result.cells):
+        yield _signal_bounds(result)
+    yield Section(
         f"Errors at s = {result.tabulated_s}",
-        f"{tables.setting(result)} Least squares is told the true support. A fit has the exact "
-        "support if it has no other non-zero. It finds the support, or ranks it first, if its s "
-        "largest entries are the true ones.",
+        f"{tables.setting(result)} Brackets hold 95% intervals. Least squares is told the true "
+        "support.",
         [tables.errors(result)],
     )
     if len(result.sparsities) > 1:
@@ -62,7 +71,7 @@ def _sections(result: Comparison, designs: Mapping[str, Design]) -> Iterator[Sec
             for measure in ("ranked_support", "exact_support", "l1_error", "prediction_error")
             for estimator in swept(sigma=result.sigma)
         ]
-        text = f"Bands are 95% intervals. Least squares is that of {result.designs[0].name}."
+        text = f"Bars are 95% intervals. Least squares is that of {result.designs[0].name}."
         yield Section("As s grows", text, [tables.sweeps(result)], plots)
     if estimators := swept(s=result.s):
         plots = [figures.sweep(result, "sigma", "l1_error", name) for name in estimators]
@@ -76,9 +85,10 @@ def _sections(result: Comparison, designs: Mapping[str, Design]) -> Iterator[Sec
             "Paired differences",
             f"The error of {result.designs[0].name} over each rival's in the same trial, as a "
             "geometric mean: above 1 it is worse. Rates are subtracted. The intervals of one "
-            "measure hold all at once with 95% confidence. The opening first averages each "
-            "trial's ratios over s, which resolves smaller differences.",
-            [tables.differences(result)],
+            "measure hold all at once with 95% confidence. The first table averages each "
+            "trial's ratios over s, which resolves smaller differences. It also sets every other "
+            "deterministic design against its own baselines.",
+            [tables.overall(result), tables.differences(result)],
             [figures.ratios(result, estimator) for estimator in ran],
         )
     yield Section(
@@ -86,6 +96,27 @@ def _sections(result: Comparison, designs: Mapping[str, Design]) -> Iterator[Sec
         f"Up to {figures.PICTURE_SIDE} rows and columns of each saved matrix, from its first "
         "corner.",
         plots=[figures.picture(entrant, designs[entrant.name]) for entrant in result.designs],
+    )
+
+
+def _signal_bounds(result: Comparison) -> Section:
+    cells = result.select(result.cells, sigma=result.sigma)
+    drawn = {c.estimator for c in cells if c.bounds and 2 * c.bounds.proved >= c.bounds.trials}
+    return Section(
+        "Bounds for the signal at hand",
+        "Each trial's signal gets bounds of its own, from a dual vector for its support and signs. "
+        "They reach about as far as basis pursuit recovers the signal, and hold on an event of the "
+        "noise that has a probability of at least 99%. Only converged fits on that event are "
+        "judged. The Dantzig selector has no bound at a λ below the noise level.\n"
+        "The figures show medians over the trials with a bound, wherever those are half or more. "
+        "A bound says something only where it lies below the error of answering zero.",
+        [tables.signal_bounds(result)],
+        [
+            figures.signal_bounds(result, loss, estimator)
+            for loss in BOUNDED_LOSSES
+            for estimator in result.estimators
+            if estimator in drawn
+        ],
     )
 
 
@@ -127,7 +158,11 @@ def _method(result: Comparison) -> Iterator[str]:
     yield f"{signals} {noise} In each trial all designs get the same signal and random numbers."
     if redrawn := [design.name for design in result.designs if design.redrawn]:
         yield f"Each trial has a new draw of {listed(redrawn)}."
-    if any(row["lam"] for row in result.rows):
+    if result.noise != "gaussian":
+        yield "Bounds for the signal at hand are only for independent Gaussian noise."
+    if result.lam_given:
+        yield f"The Lasso and the Dantzig selector are not refitted, and use λ = {result.lam:g}."
+    elif any(row["lam"] for row in result.rows):
         yield (
             "The Lasso and the Dantzig selector are not refitted, and use λ = σ·Q(0.01/2p). "
             + (
@@ -139,12 +174,13 @@ def _method(result: Comparison) -> Iterator[str]:
     yield (
         "Errors are means with Student's intervals, rates have Clopper–Pearson intervals, and "
         "times are medians. Paired intervals are Student's on log ratios and Bonett–Price for "
-        "rates, with Bonferroni's correction."
+        "rates, with Bonferroni's correction. In a figure, markers and bars stand slightly to the "
+        "left and right of their true place, so that they stay apart."
     )
     yield (
-        "In the opening table, the support is the share of all fits that rank it first, and the "
-        "error is a multiple of the least, as a geometric mean. The winners are the designs that "
-        "no other beats by more than the paired interval."
+        "In the opening table, a rate is the share of all fits, and the error is a multiple of the "
+        "least, as a geometric mean. The winners are the designs that no other beats by more than "
+        "the paired interval."
     )
     yield (
         "trials.csv and runs-and-strides.csv hold every trial, and summary.json every number on "

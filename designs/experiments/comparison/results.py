@@ -8,6 +8,7 @@ from designs.experiments.inequalities.results import OracleResult
 from designs.experiments.trials import LOSSES
 from designs.simulation.folder import Record
 from designs.simulation.intervals import Estimate
+from designs.verification.claims import Claim
 from expanders.bound import Verdict
 from expanders.graph import Recipe
 
@@ -22,6 +23,7 @@ MEASURE_NAMES = {
     "exact_support": "exact support",
     "ranked_support": "support ranked first",
 }
+BOUNDED_LOSSES = ("prediction", "l1")
 _MUCH_LARGER_ERROR, _MUCH_LOWER_RATE = 1.5, 0.25
 
 Item = TypeVar("Item", "Cell", "Contrast", "OrderEffect")
@@ -38,7 +40,7 @@ class Entrant:
     n : int
         The rows.
     degree : int or None
-        The non-zeros in each column, if it is a graph.
+        The non-zeros in each column, if it is a graph, with or without signs.
     rank : int or None
         The numerical rank, or None where the matrix is too large to compute it.
     nbytes : int
@@ -54,7 +56,10 @@ class Entrant:
     expander : Verdict or None
         On the claim that it is a (2s, 1/12)-expander. None if it is no graph.
     oracle : OracleResult
-        The test of its oracle inequalities.
+        The test of its oracle inequalities for every signal.
+    constants : dict of str to Bound
+        Proved intervals for ``"expansion"``, if it is a graph, ``"rip1"``, ``"nullspace"``,
+        ``"udp"`` and ``"compatibility"``, with the default parameters of `verify`.
     """
 
     name: str
@@ -69,6 +74,32 @@ class Entrant:
     recovery_route: str
     expander: Verdict | None
     oracle: OracleResult
+    constants: dict[str, Claim]
+
+
+@dataclass(frozen=True)
+class BoundTally:
+    """How the errors of some trials stand to the bounds that were proved for each one's signal.
+
+    Attributes
+    ----------
+    trials, proved : int
+        The trials in which a bound was sought, and those in which one was found.
+    judged, violations : int
+        Of the latter, the converged fits on the noise's event, and those that exceeded a bound.
+    errors, bounds, zero_errors, ratios : dict of str to Estimate
+        For ``"prediction"`` and ``"l1"``, medians over the trials with a bound: of the error, of
+        the bound, of the error of answering zero, and of the error over the bound.
+    """
+
+    trials: int
+    proved: int
+    judged: int
+    violations: int
+    errors: dict[str, Estimate]
+    bounds: dict[str, Estimate]
+    zero_errors: dict[str, Estimate]
+    ratios: dict[str, Estimate]
 
 
 @dataclass(frozen=True)
@@ -85,6 +116,8 @@ class Cell:
         its 95% interval from `low` to `high`.
     unconverged : int
         The fits that did not converge. The means include them.
+    bounds : BoundTally or None
+        The bounds for the signal at hand. None where none were sought.
     """
 
     design: str
@@ -93,11 +126,12 @@ class Cell:
     sigma: float
     measures: dict[str, Estimate]
     unconverged: int
+    bounds: BoundTally | None
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """The first design against a rival, in the same trials.
+    """One design against a rival, in the same trials.
 
     Attributes
     ----------
@@ -107,8 +141,9 @@ class Contrast:
     measure : str
         A column of trials.csv.
     estimate : Estimate
-        The first design's error over the rival's, or its rate minus the rival's. The intervals of
-        one measure hold all at once, over rivals, estimators and points.
+        The design's error over the rival's, or its rate minus the rival's. The intervals of one
+        measure hold all at once, over rivals, estimators and points.
+    design : str
     """
 
     rival: str
@@ -117,10 +152,11 @@ class Contrast:
     sigma: float
     measure: str
     estimate: Estimate
+    design: str
 
     @property
     def outcome(self) -> str:
-        """Whether the first design is "better" or "worse", or that is "unresolved"."""
+        """Whether the design is "better" or "worse", or that is "unresolved"."""
         level, sides = (
             (1, ("worse", "better")) if self.measure in ERRORS else (0, ("better", "worse"))
         )
@@ -194,7 +230,8 @@ class Comparison:
     sigma : float
         As they were asked for.
     lam : float
-        The λ of the Lasso and the Dantzig selector at that σ, under Gaussian noise.
+        The λ of the Lasso and the Dantzig selector at that σ. Unless it was asked for, it is that
+        of Gaussian noise.
     designs : tuple of Entrant
         The deterministic designs, then the baselines, then the user's.
     cells : tuple of Cell
@@ -202,6 +239,9 @@ class Comparison:
     contrasts, overall : tuple of Contrast
         The first design against each other one: at each point, and in the ℓ₁ error over all
         sparsities at once. The `s` of the latter is the largest at which its estimator ran.
+    against_baselines : tuple of Contrast
+        As `overall`, for each further deterministic design against the random graph of its degree
+        and the Gaussian matrix.
     rows : tuple of dict
         The lines of trials.csv.
     estimators : dict of str to str
@@ -219,6 +259,8 @@ class Comparison:
         Each design that is not redrawn, on runs and strides.
     left_out : tuple of str
         What did not fit in the budget.
+    lam_given : bool
+        Whether `lam` was asked for.
     answer : tuple of str
         The findings, in paragraphs.
     normalization : str
@@ -243,6 +285,7 @@ class Comparison:
     cells: tuple[Cell, ...]
     contrasts: tuple[Contrast, ...]
     overall: tuple[Contrast, ...]
+    against_baselines: tuple[Contrast, ...]
     rows: tuple[Record, ...] = field(repr=False)
     estimators: dict[str, str]
     signal: str
@@ -253,6 +296,7 @@ class Comparison:
     winners: tuple[Contest, ...]
     order_effects: tuple[OrderEffect, ...]
     left_out: tuple[str, ...]
+    lam_given: bool
     answer: tuple[str, ...] = ()
     normalization: str = "l2"
 
@@ -268,8 +312,9 @@ class Comparison:
 
     @property
     def violations(self) -> int:
-        """How often a proved oracle inequality failed. Any is a bug."""
-        return sum(design.oracle.violations for design in self.designs)
+        """How often a proved oracle inequality of either kind failed. Any is a bug."""
+        for_one_signal = sum(cell.bounds.violations for cell in self.cells if cell.bounds)
+        return for_one_signal + sum(design.oracle.violations for design in self.designs)
 
     @property
     def unconverged(self) -> int:

@@ -6,14 +6,15 @@ from math import ceil
 
 from designs.experiments.comparison.costs import Costs
 from designs.experiments.comparison.lineup import Lineup
-from designs.experiments.comparison.request import Request
+from designs.experiments.comparison.settings import Settings
 from designs.experiments.comparison.trials import NOISE_FACTORS, PATTERNS, Point
 from designs.experiments.report.page import listed
 from designs.guarantees.transition import gaussian_sparsity
 
-# These three are for one trial of all designs, in the unit of `Costs`, at a budget of 1.
+# These four are for one trial of all designs, in the unit of `Costs`, at a budget of 1.
 _SWEEP_ALLOWANCE = 8.0
 _EXTENSION_ALLOWANCE = 2.5
+_BOUNDS_ALLOWANCE = 4.0
 _MOST_REQUIRED = 60.0
 # The test of the oracle inequalities has about two trials for each trial of the sweep.
 _ORACLE_TRIALS_A_TRIAL = 2
@@ -33,15 +34,20 @@ class Schedule:
     """Chooses the points, dropping the slowest until one trial fits the budget.
 
     At each s that the user chose, the estimators that they chose are kept. If they chose none, the
-    first of the default ones is.
+    first of the default ones is. Bounds have an allowance of their own, so they displace no fit.
     """
 
-    def __init__(self, request: Request, lineup: Lineup) -> None:
-        self._request = request
-        self._costs = {name: Costs.of(design) for name, design in lineup.designs.items()}
+    def __init__(self, settings: Settings, lineup: Lineup) -> None:
+        self._settings = settings
+        self._costs = {
+            name: Costs.of(design, settings.noise_columns)
+            for name, design in lineup.designs.items()
+        }
         self._baselines = lineup.baselines
         self._rows = max(design.shape[0] for design in lineup.designs.values())
-        self._extension_left = _EXTENSION_ALLOWANCE * request.budget
+        self._extension_left = _EXTENSION_ALLOWANCE * settings.budget
+        self._bounds_left = _BOUNDS_ALLOWANCE * settings.budget
+        self._unbounded: list[Point] = []
         self._stopped_at: int | None = None
         self._dropped: list[Point] = []
         self.points = list(self._wanted())
@@ -50,9 +56,10 @@ class Schedule:
         total = sum(map(self._cost, self.points))
         optional = [point for point in self.points if not self._is_required(point)]
         for point in sorted(filter(self._cost, optional), key=self._cost, reverse=True):
-            if total > _SWEEP_ALLOWANCE * request.budget:
+            if total > _SWEEP_ALLOWANCE * settings.budget:
                 total -= self._cost(point)
                 self._drop(point)
+        self.points = self._with_bounds(self.points)
 
     @property
     def draws(self) -> dict[str, bool]:
@@ -66,10 +73,11 @@ class Schedule:
     def extend(self) -> list[Point]:
         """Add and return the points at a larger s, as far as the budget allows."""
         last = self.last_s
-        s = min(self._rows, self._request.p, ceil(_EXTENSION_STEP * last))
+        s = min(self._rows, self._settings.p, ceil(_EXTENSION_STEP * last))
         if s <= last:
             return []
-        wanted = [p._replace(s=s) for p in self.points if p.s == last and not p.noise_level]
+        latest = (point for point in self.points if point.s == last and not point.noise_level)
+        wanted = [point._replace(s=s, bounded=False) for point in latest]
         self._extension_left -= sum(self._costs[name].draw for name in self._baselines)
         added = []
         for point in sorted(wanted, key=self._cost):
@@ -79,15 +87,19 @@ class Schedule:
         if all(point.pattern for point in added):
             self._stopped_at = last
             return []
-        self.points += added
         self._dropped = [point for point in {*self._dropped, *wanted} if point not in added]
+        added = self._with_bounds(added)
+        self.points += added
         return added
 
     def left_out(self) -> Iterator[str]:
         """What the budget dropped, in phrases."""
-        for name, estimator in self._request.estimators.items():
-            own = [point for point in self._dropped if point.estimator == name]
-            sigma = self._request.scenario.sigma
+        dropped = [
+            (estimator.title, [point for point in self._dropped if point.estimator == name])
+            for name, estimator in self._settings.estimators.items()
+        ]
+        for subject, own in (*dropped, ("bounds for the signal at hand", self._unbounded)):
+            sigma = self._settings.scenario.sigma
             places: dict[str, list[float]] = {
                 "at s =": [p.s for p in own if not p.pattern and not p.noise_level],
                 "at σ =": [sigma * NOISE_FACTORS[p.noise_level] for p in own if p.noise_level],
@@ -98,34 +110,55 @@ class Schedule:
             }
             for words, values in places.items():
                 if values:
-                    yield f"{estimator.title} {words} {listed(_numbers(values))}"
+                    yield f"{subject} {words} {listed(_numbers(values))}"
         if self._stopped_at:
             yield f"the sweep beyond s = {self._stopped_at}, where some design still succeeds"
 
     def _wanted(self) -> Iterator[Point]:
-        request, scenario = self._request, self._request.scenario
-        first = next(iter(request.estimators))
-        swept = ladder(scenario.s, self._rows, request.p) if request.sweep else [scenario.s]
+        settings, scenario = self._settings, self._settings.scenario
+        first = next(iter(settings.estimators))
+        swept = ladder(scenario.s, self._rows, settings.p) if settings.sweep else [scenario.s]
         yield from (
-            Point(*both) for both in product(request.sparsities or swept, request.estimators)
+            Point(*both) for both in product(settings.sparsities or swept, settings.estimators)
         )
         # A failure on runs spans many values of s, so every other one is enough to show it.
-        for s in request.sparsities or sorted({*swept[::2], swept[-1]}):
+        for s in settings.sparsities or sorted({*swept[::2], swept[-1]}):
             yield from (Point(s, first, pattern=pattern) for pattern in PATTERNS)
         # A user's noise brings its own level, which σ does not change.
-        if request.sweep and scenario.sigma and not callable(scenario.noise):
+        if settings.sweep and scenario.sigma and not callable(scenario.noise):
             levels = range(1, len(NOISE_FACTORS))
-            yield from (Point(scenario.s, *both) for both in product(request.estimators, levels))
+            yield from (Point(scenario.s, *both) for both in product(settings.estimators, levels))
+
+    def _with_bounds(self, points: list[Point]) -> list[Point]:
+        """Mark those that get bounds: the sweep of s from its start, and then the sweep of σ."""
+        settings, bounded = self._settings, set()
+        eligible = [
+            point
+            for point in points
+            if settings.scenario.noise == "gaussian"
+            and settings.estimators[point.estimator].takes_lam
+            and not point.pattern
+        ]
+        # The estimators at one place share a certificate.
+        for level, s in sorted({(point.noise_level, point.s) for point in eligible}):
+            own = [point for point in eligible if (point.noise_level, point.s) == (level, s)]
+            cost = sum(costs.bounds(s) for costs in self._costs.values())
+            if cost <= self._bounds_left:
+                self._bounds_left -= cost
+                bounded.update(own)
+            else:
+                self._unbounded += own
+        return [point._replace(bounded=point in bounded) for point in points]
 
     def _is_required(self, point: Point) -> bool:
-        request = self._request
+        settings = self._settings
         if point.pattern or point.noise_level:
             return False
-        is_chosen = request.estimators_named or point.estimator == next(iter(request.estimators))
-        return is_chosen and point.s in (request.sparsities or [request.scenario.s])
+        is_chosen = settings.estimators_named or point.estimator == next(iter(settings.estimators))
+        return is_chosen and point.s in (settings.sparsities or [settings.scenario.s])
 
     def _cost(self, point: Point) -> float:
-        scenario, estimator = self._request.scenario, self._request.estimators[point.estimator]
+        scenario, estimator = self._settings.scenario, self._settings.estimators[point.estimator]
         noisy = bool(scenario.sigma) or scenario.noise != "gaussian"
         total = 0.0
         for name, costs in self._costs.items():
@@ -138,10 +171,10 @@ class Schedule:
         self._dropped.append(point)
 
     def _refuse_excess(self) -> None:
-        first, s = next(iter(self._costs.values())), self._request.scenario.s
+        first, s = next(iter(self._costs.values())), self._settings.scenario.s
         least = _ORACLE_TRIALS_A_TRIAL * (first.lasso(s) + first.dantzig(s))
         least += sum(map(self._cost, filter(self._is_required, self.points)))
-        if least > _MOST_REQUIRED * self._request.budget:
+        if least > _MOST_REQUIRED * self._settings.budget:
             raise ValueError(
                 f"the fits that you asked for would take roughly {least:,.0f} s in each trial; "
                 f"ask for fewer or smaller ones, or raise budget to {ceil(least / _MOST_REQUIRED)}"
@@ -149,4 +182,4 @@ class Schedule:
 
 
 def _numbers(values: Iterable[float]) -> list[str]:
-    return [f"{value:g}" for value in sorted(values)]
+    return [f"{value:g}" for value in sorted(set(values))]

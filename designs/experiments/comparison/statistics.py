@@ -1,14 +1,23 @@
 """The statistics that turn the trials of a comparison into means, rates and paired differences."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from designs.experiments.comparison.results import ERRORS, RATES, Cell, Contrast, OrderEffect
+from designs.experiments.comparison.results import (
+    BOUNDED_LOSSES,
+    ERRORS,
+    RATES,
+    BoundTally,
+    Cell,
+    Contrast,
+    OrderEffect,
+)
 from designs.simulation import intervals
 from designs.simulation.folder import Record
 from designs.simulation.intervals import RISK, Estimate
@@ -53,7 +62,7 @@ class Statistics:
 
     def cells(self) -> tuple[Cell, ...]:
         return tuple(
-            Cell(design, estimator, s, sigma, _measures(own), _unconverged(own))
+            Cell(design, estimator, s, sigma, _measures(own), _unconverged(own), _bound_tally(own))
             for (design, estimator, s, sigma), own in self._groups.items()
         )
 
@@ -69,17 +78,17 @@ class Statistics:
                     intervals.paired_ratio if name in ERRORS else intervals.paired_rate_difference
                 )
                 estimate = paired(ours, theirs, RISK / len(rivals))
-                found.append(Contrast(rival, estimator, s, sigma, name, estimate))
+                found.append(Contrast(rival, estimator, s, sigma, name, estimate, first))
         return tuple(found)
 
-    def overall(self) -> tuple[Contrast, ...]:
-        found = []
-        for rival in self.designs[1:]:
-            for estimator in self.estimators:
-                ours, theirs = (self.mean_errors(d, estimator) for d in (self.designs[0], rival))
-                ratio = intervals.paired_ratio(ours, theirs, self.sweep_risk)
-                last = self.sparsities(estimator)[-1]
-                found.append(Contrast(rival, estimator, last, self.sigma, "l1_error", ratio))
+    def overall(self, pairs: Sequence[tuple[str, str]]) -> tuple[Contrast, ...]:
+        """The ℓ₁ error of each design over its rival's, in intervals that hold all at once."""
+        cases, found = list(product(pairs, self.estimators)), []
+        for (design, rival), estimator in cases:
+            ours, theirs = (self.mean_errors(name, estimator) for name in (design, rival))
+            ratio = intervals.paired_ratio(ours, theirs, RISK / len(cases))
+            last = self.sparsities(estimator)[-1]
+            found.append(Contrast(rival, estimator, last, self.sigma, "l1_error", ratio, design))
         return tuple(found)
 
     def sparsities(self, estimator: str) -> list[int]:
@@ -132,6 +141,30 @@ def _measures(records: list[Record], brief: bool = False) -> dict[str, Estimate]
     found = {name: intervals.mean(column(name), least=0) for name in errors}
     found |= {name: intervals.rate(sum(column(name)), len(records)) for name in rates}
     return found if brief else found | {"seconds": intervals.median(column("seconds"), least=0)}
+
+
+def _bound_tally(records: list[Record]) -> BoundTally | None:
+    if records[0]["bound_found"] is None:
+        return None
+    proved = [record for record in records if record["bound_found"]]
+
+    def medians(value: Callable[[Record, str], float]) -> dict[str, Estimate]:
+        return {
+            loss: intervals.median([value(record, loss) for record in proved], least=0)
+            for loss in BOUNDED_LOSSES
+            if proved
+        }
+
+    return BoundTally(
+        trials=len(records),
+        proved=len(proved),
+        judged=sum(record["violation"] is not None for record in proved),
+        violations=sum(record["violation"] or 0 for record in proved),
+        errors=medians(lambda record, loss: record[f"{loss}_error"]),
+        bounds=medians(lambda record, loss: record[f"{loss}_bound"]),
+        zero_errors=medians(lambda record, loss: record[f"zero_{loss}_error"]),
+        ratios=medians(lambda record, loss: record[f"{loss}_error"] / record[f"{loss}_bound"]),
+    )
 
 
 def _unconverged(records: list[Record]) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from designs.experiments.comparison.results import SAME, Contest, Entrant
+from designs.experiments.comparison.results import MEASURE_NAMES, SAME, Contest, Entrant
 from designs.experiments.comparison.statistics import Statistics
 from designs.simulation import intervals
 from expanders._support.memory import format_bytes
@@ -15,9 +15,10 @@ def contests(
 ) -> Iterator[Contest]:
     """The measured contests for each estimator, then those that are proved or counted."""
     for estimator in statistics.estimators:
-        span = sparsity_span(statistics.sparsities(estimator))
-        yield _support(statistics, estimator, f"support found ({titles[estimator]}, {span})")
-        yield _error(statistics, estimator, f"ℓ₁ error ({titles[estimator]}, {span})")
+        scope = f"({titles[estimator]}, {sparsity_span(statistics.sparsities(estimator))})"
+        for rate in ("ranked_support", "exact_support"):
+            yield _support(statistics, estimator, rate, f"{MEASURE_NAMES[rate]} {scope}")
+        yield _error(statistics, estimator, f"ℓ₁ error {scope}")
 
     def exact(
         question: str, score: Callable[[Entrant], float], text: Callable[[Entrant], str]
@@ -28,7 +29,7 @@ def contests(
 
     yield exact("exact recovery proved", lambda d: d.recovery_s, proved_text)
     yield exact(
-        f"error bounds proved at s = {designs[0].oracle.s}",
+        f"bounds for every signal, s = {designs[0].oracle.s}",
         lambda d: d.oracle.certificate is not None,
         lambda d: "yes" if d.oracle.certificate else "no",
     )
@@ -42,7 +43,7 @@ def proved_text(design: Entrant) -> str:
 
 
 def storage_text(design: Entrant) -> str:
-    return format_bytes(design.nbytes) if design.nbytes else "none (computed)"
+    return format_bytes(design.nbytes) if design.nbytes else "none"
 
 
 def sparsity_span(sparsities: Sequence[int]) -> str:
@@ -68,10 +69,8 @@ def _multiple(ratio: float) -> str:
     return f"× {ratio:.2f}" if ratio < 100 else f"× {ratio:.2g}"
 
 
-def _support(statistics: Statistics, estimator: str, question: str) -> Contest:
-    found = {
-        name: statistics.sweep(name, estimator, "ranked_support") for name in statistics.designs
-    }
+def _support(statistics: Statistics, estimator: str, rate: str, question: str) -> Contest:
+    found = {name: statistics.sweep(name, estimator, rate) for name in statistics.designs}
 
     def beats(one: str, other: str) -> bool:
         # The fits of one trial share a draw of the design, so the trials must agree too. They alone

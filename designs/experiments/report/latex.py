@@ -6,6 +6,7 @@ The file is ASCII, so that it needs no font or encoding beyond LaTeX's own.
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from string import ascii_letters
 
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho "
@@ -100,7 +101,7 @@ def text(words: str) -> str:
 def _character(character: str) -> str:
     if character in _TEXT or " " <= character <= "~":
         return _TEXT.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0] in ascii_letters and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"{{[U+{ord(character):04X}]}}"

@@ -12,6 +12,7 @@ from designs.experiments.report.plots import Plot, render
 from designs.experiments.report.table import Table as Table
 from designs.experiments.report.table import write_table
 from designs.simulation.folder import FIGURES, REPORT, Folder
+from designs.simulation.processes import worker_pool
 
 _PACKAGES = ("expander-designs", "numpy", "scipy", "numba", "highspy", "matplotlib")
 
@@ -46,7 +47,7 @@ def write_page(folder: Folder, page: Page, command: str, processes: int) -> None
     for table in tables:
         write_table(folder, replace(table, name=names[id(table)]))
     images, plots = {}, [plot for section in sections for plot in section.plots]
-    rendered = joblib.Parallel(processes)(map(joblib.delayed(render), plots))
+    rendered = worker_pool(processes)(map(joblib.delayed(render), plots))
     for plot, files in zip(plots, rendered, strict=True):
         images[plot.name] = b64encode(files["png"]).decode()
         for extension, content in files.items():

@@ -23,8 +23,9 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#
 _MARKERS = "os^DvP*X"
 # The figure and a line of its legend, in inches.
 _WIDTH, _HEIGHT, _LEGEND_LINE = 4.6, 3.5, 0.1925
-# Series with intervals stand this far apart, in points, so that no bar hides another.
-_SPACING, _WIDEST_SPREAD = 3.0, 14.0
+# The markers and bars of one place stand this far apart, in points, so that none hides another.
+_SPACING, _WIDEST_SPREAD = 2.5, 12.0
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _INK = "#333333"
 _STYLE: Any = {
     "font.size": 9,
@@ -134,7 +135,7 @@ def _draw(plot: Plot, figure: "Figure") -> None:
     for label, place in plot.marks:
         axes.axvline(place, color="#999999", linewidth=0.8, linestyle=":")
         where = axes.get_xaxis_transform()
-        axes.text(place, 0.5, label, transform=where, rotation=90, size=7, ha="right", va="center")
+        axes.text(place, 0.02, label, transform=where, rotation=90, size=7, ha="right")
     shifted = zip(plot.series, _shifts(plot), strict=True)
     lines = [(_draw_series(series, axes, shift), series.label) for series, shift in shifted]
     named = [(line, _short(label, 28)) for line, label in lines if label]
@@ -154,12 +155,21 @@ def _draw(plot: Plot, figure: "Figure") -> None:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 2000 * low else (1,)))
         else:
             axis.set_major_locator(ticker.MaxNLocator(6, steps=(1, 2, 5)))
-        axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+        axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: _tick(value)))
         axis.set_minor_locator(ticker.NullLocator())
 
 
+def _tick(value: float) -> str:
+    """The label on a logarithmic axis, short enough for the fixed margin."""
+    if 1e-3 <= value < 1e4:
+        return f"{value:g}"
+    digits, exponent = f"{value:.3e}".split("e")
+    power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    return power if float(digits) == 1 else f"{float(digits):g}·{power}"
+
+
 def _shifts(plot: Plot) -> list[float]:
-    """How far to the right each series is drawn, in points."""
+    """How far to the right each series' markers and bars are drawn, in points."""
     has_bars = np.array([any(isinstance(y, Estimate) for y in s.y) for s in plot.series], bool)
     count = has_bars.sum()
     spacing = 0 if plot.categories else min(_SPACING, _WIDEST_SPREAD / max(1, count - 1))
@@ -167,23 +177,19 @@ def _shifts(plot: Plot) -> list[float]:
 
 
 def _draw_series(series: Series, axes: "Axes", shift: float) -> Any:
-    from matplotlib.transforms import offset_copy
+    from matplotlib.transforms import ScaledTranslation
 
     place = series.colour or 0
     colour = _INK if series.colour is None else _COLOURS[place % len(_COLOURS)]
     estimates = [y for y in series.y if isinstance(y, Estimate)]
     heights = [y.value if isinstance(y, Estimate) else y for y in series.y]
     line, marker = ("-", _MARKERS[place % len(_MARKERS)]) if estimates else ("--", "")
-    [drawn] = axes.plot(
-        series.x,
-        heights,
-        color=colour,
-        linestyle=line if series.line is None else series.line,
-        marker=marker if series.marker is None else series.marker,
-        markersize=4,
-        clip_on=False,
-        linewidth=1.2,
-    )
+    style: Any = {"color": colour, "markersize": 4, "linewidth": 1.2, "clip_on": False}
+    line = line if series.line is None else series.line
+    marker = marker if series.marker is None else series.marker
+    # The line stays in its true place, or on a slope one series would seem to lie above another.
+    [curve] = axes.plot(series.x, heights, linestyle=line, **style)
+    [points] = axes.plot(series.x, heights, linestyle="", marker=marker, **style)
     if estimates:
         ends = np.array([(y.low, y.high) for y in estimates]).T
         # An interval of a few trials can be vast, and must not flatten the curves.
@@ -191,9 +197,10 @@ def _draw_series(series: Series, axes: "Axes", shift: float) -> Any:
             ends = np.clip(ends, np.divide(heights, 10), np.multiply(heights, 10))
         bars = axes.vlines(series.x, *np.ma.masked_invalid(ends), color=colour, linewidth=0.8)
         # The shift comes last, since the axes take their limits from the true places.
-        for artist in (drawn, bars):
-            artist.set_transform(offset_copy(axes.transData, axes.get_figure(), shift, 0, "points"))
-    return drawn
+        offset = ScaledTranslation(shift / 72, 0, axes.figure.dpi_scale_trans)
+        for artist in (points, bars):
+            artist.set_transform(axes.transData + offset)
+    return curve, points
 
 
 def _short(text: str, width: int) -> str:

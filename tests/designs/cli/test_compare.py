@@ -16,16 +16,19 @@ SMALL = "-s", 1, "--trials", 3, "--no-sweep", "--family", "reed-solomon"
 def test_the_folder_with_a_users_matrix_and_an_awkward_name(cli):
     np.save(f"{NAME}.npy", np.random.default_rng(0).normal(size=(12, 100)))
     run = cli("compare", f"{NAME}.npy", "-s", 1, "--trials", 3, "-o", "out", "--jobs", 1)
-    assert run.stdout.split()[:2] == ["winner", "deterministic"]
-    assert re.search(r"ℓ₁ error, least squares +\S+ \(\S+ to \S+\)", run.stdout)
-    with open("out/trials.csv", encoding="utf-8") as file:
+    assert len(run.stdout.splitlines()) <= 24
+    assert re.search(r"^rows +21 +21 +21 +12 \*$", run.stdout, re.MULTILINE)
+    assert run.stdout.splitlines()[-1] == f"Report: {Path('out/report.html')}"
+    with open("out/trials.csv", encoding="utf-8-sig") as file:
         names = {row["design"] for row in csv.DictReader(file)}
     assert names == {"deterministic", "random", "gaussian", f"'{NAME}"}
     html = Path("out/report.html").read_text(encoding="utf-8")
     assert "<img src=a" not in html
     assert "&lt;img src=a" in html
     assert set(re.findall(r'(?:src|href)="(\w*)', html)) == {"data"}
-    assert html.count("<img ") == len(list(Path("out/figures").glob("*.pdf"))) == 19
+    assert html.count("<img ") == len(list(Path("out/figures").glob("*.pdf"))) == 23
+    for suffix in ("csv", "tex"):
+        assert html.count("<table>") == len(list(Path("out/tables").glob(f"*.{suffix}"))) == 9
     assert html.index("<table") < html.index("<img ") < html.index("<h2>In words")
     summary = json.loads(Path("out/summary.json").read_bytes(), parse_constant=pytest.fail)
     for entry in summary["designs"]:
@@ -52,12 +55,12 @@ def test_workers_and_interruptions_change_no_byte(cli, cli_json):
 def test_the_report_quotes_a_command_that_repeats_it(cli_json, monkeypatch):
     monkeypatch.setattr("designs.experiments.report.page.render", lambda plot: {"png": b""})
     line = (
-        "compare -p 100 -o out --rows 40 --family greedy --family guv --baselines none "
-        "--estimators recover,lasso --sparsities 2,3 --signal runs --noise outliers "
+        "compare -p 100 -o out --rows 40 --family greedy --family guv --signed --baselines none "
+        "--estimators recover,lasso --sparsities 2,3 --signal runs --noise outliers --lam 0.3 "
         "--nonnegative --trials 2"
     )
     summary = cli_json(*line.split(), "--jobs", 1)
-    assert [design["name"] for design in summary["designs"]] == ["greedy", "guv"]
+    assert [design["name"] for design in summary["designs"]] == ["greedy", "guv", "signed"]
     assert {(cell["estimator"], cell["s"]) for cell in summary["cells"]} == set(
         product(["recover", "lasso"], [2, 3])
     )

@@ -1,13 +1,16 @@
 import os
 from dataclasses import replace
+from fractions import Fraction
 
 import distributed
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 from sklearn.linear_model import Lasso
 
 import designs
 import expanders
+from designs.experiments.comparison import tables
 from designs.experiments.comparison.answer import answer
 from designs.experiments.trials import numerical_rank
 from designs.simulation import seeds, signals
@@ -38,12 +41,13 @@ def test_a_row_is_what_an_independent_solver_finds(result):
 
 def test_the_table_of_winners_follows_the_trials_and_the_proofs(result):
     contests = {contest.question.partition(", s =")[0]: contest for contest in result.winners}
-    for question in ("support found (Lasso", "ℓ₁ error (Lasso"):
+    for question in ("support ranked first (Lasso", "exact support (Lasso", "ℓ₁ error (Lasso"):
         assert contests[question].winners
         assert "short" not in contests[question].winners
     rows = [r for r in result.rows if (r["estimator"], r["sigma"]) == ("lasso", result.sigma)]
-    share = np.mean([row["ranked_support"] for row in rows if row["design"] == "random"])
-    assert contests["support found (Lasso"].values["random"] == f"{share:.0%}"
+    for column, name in {"ranked": "support ranked first", "exact": "exact support"}.items():
+        share = np.mean([row[f"{column}_support"] for row in rows if row["design"] == "random"])
+        assert contests[f"{name} (Lasso"].values["random"] == f"{share:.0%}"
     assert contests["rows"].winners == ("short",)
     assert "deterministic" in contests["exact recovery proved"].winners
 
@@ -58,6 +62,27 @@ def test_the_sweep_goes_on_until_every_design_fails(result):
     assert len({cell.sigma for cell in result.cells}) == 6
     keys = [(row["design"], row["estimator"], row["s"], row["trial"]) for row in result.rows]
     assert len(set(keys)) == len(keys) == 6 * len(result.cells)
+
+
+def test_the_constants_stand_side_by_side_and_hold_the_truth(result):
+    planned, _, gaussian, short = result.designs
+    assert list(planned.constants) == ["expansion", "rip1", "nullspace", "udp", "compatibility"]
+    assert list(gaussian.constants) == list(planned.constants)[1:]
+    matrix = designs.plan(100, 1).build("binary").toarray()
+    epsilon = Fraction(int(np.triu(matrix.T @ matrix, 1).max()), 2 * planned.degree)
+    assert planned.constants["expansion"].equal_to(epsilon)
+    # The largest share of a kernel vector on one column, from an LP for each.
+    unit = SHORT / np.linalg.norm(SHORT, axis=0)
+    others = (np.delete(unit, j, axis=1) for j in range(100))
+    costs = [
+        linprog(np.ones(198), A_eq=np.hstack([rest, -rest]), b_eq=column).fun
+        for column, rest in zip(unit.T, others, strict=True)
+    ]
+    alpha = short.constants["nullspace"]
+    assert alpha.lower - 1e-7 <= 1 / (1 + min(costs)) <= alpha.upper + 1e-7 < alpha.lower + 0.01
+    cell = tables.constants(result).rows[0][1]
+    assert str(cell) == f"[{epsilon}, {epsilon}]"
+    assert cell.low <= epsilon <= cell.high < cell.low + 1e-15
 
 
 def test_ranks_match_the_whole_matrices(result):

@@ -2,25 +2,18 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.optimize import linprog
+from scipy.stats import gmean
 
 import designs
-from designs.experiments.comparison import entrants, run
-from designs.verification import conclude
+import expanders
 
 SMALL = {"p": 60, "rows": 30, "baselines": ["random"], "sparsities": [2], "trials": 3, "jobs": 1}
-
-
-@pytest.fixture(autouse=True)
-def without_slow_parts(monkeypatch):
-    """Other tests cover the proofs and the pages, which would take nearly all the time here."""
-    nothing = conclude(np.ones((2, 3)), 1)
-    monkeypatch.setattr(run, "conclude", lambda design, s: nothing)
-    monkeypatch.setattr(run, "write_page", lambda *_: None)
-    monkeypatch.setattr(entrants, "numerical_rank", lambda design: None)
+pytestmark = pytest.mark.usefixtures("without_slow_parts")
 
 
 def compare(**options):
@@ -41,20 +34,108 @@ def test_every_family_competes_under_its_name_within_the_rows(tmp_path):
     result = compare(
         p=200, rows=64, families=families, estimators=estimators, sparsities=[3, 1], out=tmp_path
     )
-    assert [design.name for design in result.designs] == [*families, "random"]
+    assert [design.name for design in result.designs[:7]] == [*families, "random"]
     for design in result.designs:
         saved = designs.load(tmp_path / design.file)
         assert saved.shape[0] == design.n <= 64
-        assert saved.recipe["family"] == design.name
+        assert saved.recipe["family"] == design.name.rstrip("-0123456789")
     records = result.records()
-    assert len(records) == 7 * 2 * 2 * 3
+    assert len(records) == len(result.designs) * 2 * 2 * 3
     assert {(r["s"], r["sigma"]) for r in records} == {(1, 0.1), (3, 0.1)}
-    with open(tmp_path / "trials.csv", encoding="utf-8") as file:
+    with open(tmp_path / "trials.csv", encoding="utf-8-sig") as file:
         texts = [{key: "" if v is None else str(v) for key, v in r.items()} for r in records]
         assert list(csv.DictReader(file)) == texts
     refitted, shrunk = (result.cell("greedy", name, 3).measures for name in estimators)
     assert refitted["l1_error"].value < shrunk["l1_error"].value / 2
     assert (refitted["reliable"].value, "reliable" in shrunk) == (1, False)
+
+
+def test_each_degree_meets_a_random_graph_of_its_own():
+    result = compare(p=100, rows=64, families=["guv", "reed-solomon", "greedy"], baselines=None)
+    guv, polynomials, greedy, *drawn, _ = result.designs
+    assert guv.degree != polynomials.degree
+    assert (drawn[0].name, drawn[0].degree) == ("random", guv.degree)
+    assert sorted(d.degree for d in drawn) == sorted({d.degree for d in (guv, polynomials, greedy)})
+    assert all(d.redrawn and d.n == 64 for d in drawn)
+    rivals = result.select(result.against_baselines, design="reed-solomon", estimator="lasso")
+    assert [c.rival for c in rivals] == [f"random-{polynomials.degree}", "gaussian"]
+    ours, theirs = (
+        [r["l1_error"] for r in result.rows if (r["design"], r["estimator"]) == (name, "lasso")]
+        for name in ("reed-solomon", "gaussian")
+    )
+    assert rivals[1].estimate.value == pytest.approx(gmean(ours) / gmean(theirs))
+
+
+def test_the_signed_design_is_the_greedy_graph_of_the_baselines_shape(tmp_path):
+    first, signed, random = compare(signed=True, out=tmp_path).designs
+    assert (signed.name, signed.redrawn) == ("signed", False)
+    assert (signed.n, signed.degree) == (random.n, random.degree) == (30, first.degree)
+    wanted = designs.from_graph(expanders.greedy(30, 60, first.degree), "l2").signed()
+    assert np.array_equal(designs.load(tmp_path / signed.file).toarray(), wanted.toarray())
+    with pytest.raises(ValueError, match="signed is true there"):
+        compare(out=tmp_path)
+
+
+def test_a_given_lambda_is_used_and_follows_the_sweep_of_sigma():
+    def by_hand(X, y):
+        return designs.lasso(X, y, 0.03)
+
+    result = compare(lam=0.03, sigma=0, estimators={"ours": "lasso", "by hand": by_hand})
+    ours, theirs = (result.cell("random", name).measures["l1_error"] for name in result.estimators)
+    assert (result.lam, ours.value) == (0.03, pytest.approx(theirs.value, 1e-4))
+    swept = compare(lam=0.2, s=2, sparsities=None, estimators=["lasso"], baselines=[], trials=1)
+    assert len({r["sigma"] for r in swept.rows}) == 6
+    assert all(r["lam"] == pytest.approx(2 * r["sigma"]) for r in swept.rows)
+
+
+def test_each_fit_has_the_bounds_of_its_own_signal_at_its_own_lambda():
+    signals = []
+
+    def note(rng, p, s):
+        signals.append(np.zeros(p))
+        signals[-1][support := rng.choice(p, s, replace=False)] = rng.choice([-2.0, 1.0], s)
+        return support, signals[-1][support]
+
+    result = compare(baselines=[], families=["greedy"], signal=note, sparsities=[2, 25], lam=0.5)
+    X = designs.from_recipe(result.designs[0].recipe)
+    for row in result.records():
+        beta = [beta for beta in signals if np.count_nonzero(beta) == row["s"]][row["trial"]]
+        wanted = designs.signal_bounds(X, beta, 0.1, 0.5, row["estimator"])
+        assert (wanted is None) == (row["s"] == 25) == (not row["bound_found"])
+        bounds = (wanted.prediction, wanted.l1) if wanted else (None, None)
+        assert (row["prediction_bound"], row["l1_bound"]) == pytest.approx(bounds)
+        assert row["zero_l1_error"] == abs(beta).sum()
+    tally = result.cell("greedy", "lasso", 2).bounds
+    assert (tally.proved, tally.judged, tally.violations) == (3, 3, 0)
+    assert 0.3 < tally.ratios["prediction"].value < 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"noise": "outliers"},
+        {"noise": "correlated"},
+        {"noise": lambda rng, clean: rng.normal(clean, 0.1)},
+        {"estimators": {"lasso": lambda X, y: designs.lasso(X, y, 1)}},
+        {"estimators": ["dantzig"], "lam": 0.2},
+    ],
+)
+def test_no_bound_is_given_where_the_theorem_does_not_apply(options):
+    assert {(r["l1_bound"], r["prediction_bound"]) for r in compare(**options).rows} == {
+        (None, None)
+    }
+
+
+@pytest.mark.parametrize(("converged", "status"), [(True, 1), (False, 3)])
+def test_a_fit_beyond_its_bound_exits_1_if_it_converged(cli, monkeypatch, converged, status):
+    def wrong(decoder, X, y, lam):
+        fit = designs.lasso(X, y, lam)
+        return replace(fit, values=-fit.values, converged=converged)
+
+    monkeypatch.setattr("designs.experiments.comparison.estimators._estimate", wrong)
+    line = "compare -p 60 --rows 30 --sparsities 2 --trials 3 --jobs 1 --estimators lasso -o out"
+    text = " ".join(cli(*line.split(), status=status).stdout.split())
+    assert ("signal at hand was violated in 3 fits" in text) == converged
 
 
 def test_trials_are_paired_and_only_the_baselines_are_redrawn():
@@ -177,6 +258,9 @@ def broken(*_):
         ({"families": ["greedy"], "given": {"greedy": np.ones((2, 60))}}, "other than greedy"),
         ({"rows": 5}, "within 5 rows"),
         ({"budget": 0}, "budget must be above 0"),
+        ({"lam": 0}, "lam must be above 0"),
+        ({"lam": 1, "estimators": ["recover"]}, "neither was chosen"),
+        ({"signed": True, "given": {"signed": np.ones((2, 60))}}, "other than .* signed"),
     ],
 )
 def test_bad_input_is_named(options, message):

@@ -5,16 +5,16 @@ from math import inf
 import pytest
 
 from designs.experiments.comparison import lineup
-from designs.experiments.comparison.request import Request
 from designs.experiments.comparison.schedule import Schedule, ladder
+from designs.experiments.comparison.settings import Settings
 from designs.simulation.scenario import Scenario
 
 
 def schedule(p, s, estimators=None, sparsities=None, budget=1):
     scenario = Scenario(s, 0.1, 1, False, "uniform", "gaussian")
-    request = Request.checked(p, scenario, estimators, sparsities, True, 20, 0, budget)
+    settings = Settings.checked(p, scenario, estimators, sparsities, True, 20, 0, budget)
     baselines = None if p < 10_000 else []
-    return Schedule(request, lineup.line_up(p, s, None, None, None, baselines, {}, 0))
+    return Schedule(settings, lineup.line_up(p, s, None, None, None, baselines, {}, 0))
 
 
 def swept(found, estimator):
@@ -35,10 +35,19 @@ def test_the_dantzig_selectors_slowest_points_go_first_and_are_named():
     assert swept(found, "lasso") == rungs
     assert 3 < len(kept) < len(rungs)
     assert kept == rungs[: len(kept)]
-    [phrase] = found.left_out()
+    phrase = next(found.left_out())
     assert phrase.startswith(f"Dantzig selector at s = {rungs[len(kept)]}")
     assert phrase.endswith(str(rungs[-1]))
     assert swept(schedule(10**6, 10, budget=inf), "dantzig") == rungs
+
+
+def test_bounds_go_as_far_as_their_own_allowance_and_the_rest_are_named():
+    assert all(point.bounded != bool(point.pattern) for point in schedule(2000, 3).points)
+    found, rungs = schedule(10**6, 10), ladder(10, 5047, 10**6)
+    bounded = sorted({point.s for point in found.points if point.bounded})
+    assert 1 < len(bounded) < len(rungs)
+    assert bounded == rungs[: len(bounded)]
+    assert f"signal at hand at s = {rungs[len(bounded)]}" in " ".join(found.left_out())
 
 
 def test_what_is_asked_for_by_name_stays_or_is_refused():

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from math import inf
+from math import erfc, inf, sqrt
 
 from designs.experiments.comparison.estimators import Estimator, EstimatorChoice, chosen_estimators
 from designs.experiments.trials import MAX_TRIALS, noise_scale
+from designs.guarantees.noise import union_quantile
 from designs.simulation.scenario import Scenario
 from expanders._support.arguments import integer, real
 
@@ -15,7 +16,7 @@ _AMPLITUDES = 1e-20, 1e20
 
 
 @dataclass(frozen=True)
-class Request:
+class Settings:
     p: int
     scenario: Scenario
     """Its s is the one that the plan and the proofs are for."""
@@ -27,6 +28,8 @@ class Request:
     trials: int
     seed: int
     budget: float
+    lam: float | None = None
+    """The user's own λ, at the scenario's σ."""
 
     @classmethod
     def checked(
@@ -39,13 +42,17 @@ class Request:
         trials: int,
         seed: int,
         budget: float,
-    ) -> "Request":
+        lam: float | None = None,
+    ) -> "Settings":
         chosen = chosen_estimators(estimators)
         amplitude = real("amplitude", scenario.amplitude, positive=True)
         if not _AMPLITUDES[0] <= amplitude <= _AMPLITUDES[1]:
             raise ValueError(f"amplitude must lie between 1e-20 and 1e20, got {amplitude:g}")
-        # λ is in proportion to σ, so only estimators without a λ can do without noise.
-        if scenario.sigma != 0 or any(estimator.takes_lam for estimator in chosen.values()):
+        takes_lam = any(estimator.takes_lam for estimator in chosen.values())
+        if lam is not None and not takes_lam:
+            raise ValueError("lam is for the estimators lasso and dantzig, and neither was chosen")
+        # The default λ is in proportion to σ, and so cannot do without noise.
+        if scenario.sigma != 0 or (takes_lam and lam is None):
             noise_scale(scenario.sigma, _LEAST_RELATIVE_SIGMA * amplitude)
         return cls(
             p,
@@ -57,7 +64,21 @@ class Request:
             integer("trials", trials, 1, MAX_TRIALS),
             integer("seed", seed, 0),
             inf if budget == inf else real("budget", budget, positive=True),
+            None if lam is None else real("lam", lam, positive=True),
         )
+
+    def lam_at(self, noise_level: float, factor: float = 1) -> float:
+        """λ for noise of this level, at a point of the sweep that has `factor` times the σ.
+
+        By default it is the level of independent noise on unit columns, which needs no certificate.
+        """
+        return noise_level * union_quantile(self.p) if self.lam is None else factor * self.lam
+
+    @property
+    def noise_columns(self) -> float:
+        """How many columns are expected to pass λ on the noise alone."""
+        sigma = self.scenario.sigma
+        return self.p * erfc(self.lam_at(sigma) / sigma / sqrt(2)) if sigma else 0.0
 
     @property
     def functions(self) -> dict[str, object]:
