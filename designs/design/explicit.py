@@ -12,17 +12,17 @@ from scipy import sparse
 from designs.design.arrays import Matrix, SparseLike, has_pattern, own_copy
 from designs.design.base import AS_GIVEN, Design, ScannedBlock
 from designs.design.graph_rows import GraphRows
-from expanders._support.arguments import MAX_INDEX, choice, integer
+from expanders._support.arguments import choice
 from expanders._support.memory import require_memory
 from expanders._support.threads import in_threads, one_blas_thread
 from expanders.constructions.shuffled import Shuffle, ShuffledGraph
+from expanders.constructions.signed_table import SignedTable
 from expanders.constructions.signs import orthogonalizing_signs
 from expanders.graph import (
     BLOCK_EDGES,
     Floats,
     Graph,
     Ints,
-    Mask,
     Recipe,
     StoredGraph,
     checked_graph,
@@ -82,8 +82,8 @@ class _PatternDesign(Design):
         return copied_submatrix(self, rows, columns)
 
     def _signed(self) -> Design:
-        edges = _signed_edges(self.pattern, orthogonalizing_signs(self.pattern) > 0)
-        return _SignedDesign(self.pattern, edges, abs(self.scale), self.normalization)
+        table = SignedTable.of(self.pattern, orthogonalizing_signs(self.pattern) > 0)
+        return _SignedDesign(self.pattern, table, abs(self.scale), self.normalization)
 
 
 class _GraphDesign(_PatternDesign):
@@ -128,47 +128,30 @@ class _GraphDesign(_PatternDesign):
 
 
 class _SignedDesign(_PatternDesign):
-    """`edges` comes from `_signed_edges`. If the pattern has a recipe, `signed` chose the signs."""
+    """If the pattern has a recipe, the signs must be those that `signed` chooses."""
 
-    def __init__(self, pattern: Graph, edges: Graph, scale: float, normalization: str) -> None:
+    def __init__(
+        self, pattern: Graph, table: SignedTable, scale: float, normalization: str
+    ) -> None:
         recipe = pattern.recipe and {**pattern.recipe, "signed": True, "normalize": normalization}
-        shape, nbytes = (pattern.n, pattern.p), pattern.nbytes + edges.nbytes
+        shape, nbytes = (pattern.n, pattern.p), pattern.nbytes + table.nbytes
         super().__init__(shape, normalization, recipe, nbytes=nbytes, pattern=pattern, scale=scale)
-        self._edges = edges
+        self._table = table
 
     def _entries(self, columns: Ints) -> tuple[Ints, Floats]:
-        from expanders.constructions.sign_kernels import split_off_signs
-
-        rows = self._edges.neighbors(columns)
-        values = np.empty(rows.shape)
-        split_off_signs(rows.ravel(), self.scale, values.ravel())
-        return rows, values
+        return self._table.entries(columns, self.scale)
 
     def _correlate_vector(self, r: Floats, start: int, stop: int) -> Floats:
-        both = np.empty(2 * r.size)
-        np.negative(np.multiply(r, self.scale, out=both[1::2]), out=both[::2])
-        return self._edges.correlate(both, start, stop)
+        return self._table.correlate(self.scale * r, start, stop)
 
     def normalized(self, normalize: str) -> Design:
         scale = _graph_scale(self.pattern.degree, normalize)
-        return _SignedDesign(self.pattern, self._edges, scale, normalize)._labelled_like(self)
+        return _SignedDesign(self.pattern, self._table, scale, normalize)._labelled_like(self)
 
     def _shuffled(self, shuffle: Shuffle) -> Design:
-        table = self._edges.neighbors(shuffle.old_places(np.arange(self.shape[1])))
-        pattern, edges = (
-            ShuffledGraph(self.pattern, shuffle.seed),
-            StoredGraph(table, self._edges.n),
-        )
-        return _SignedDesign(pattern, edges, self.scale, self.normalization)
-
-
-def _signed_edges(pattern: Graph, is_positive: Mask) -> Graph:
-    """The graph with row 2i for a negative entry in row i, and row 2i + 1 for a positive one.
-
-    Its sums over (−r₀, r₀, −r₁, r₁, …) are Xᵀr, so a sign costs no memory and no multiplication.
-    """
-    n = 2 * integer("the number of rows, with signs,", pattern.n, 1, MAX_INDEX // 2)
-    return StoredGraph(2 * pattern.neighbors().astype(index_dtype(n), copy=False) + is_positive, n)
+        pattern = ShuffledGraph(self.pattern, shuffle.seed)
+        table = self._table.take(shuffle.old_places(np.arange(pattern.p)))
+        return _SignedDesign(pattern, table, self.scale, self.normalization)
 
 
 class MatrixDesign(Design):
@@ -330,5 +313,5 @@ def _as_pattern_design(matrix: Matrix, normalization: str | None = None) -> Desi
     normalization = normalization or next(names, AS_GIVEN)
     if not has_signs:
         return _GraphDesign(graph, scale, normalization)
-    edges = _signed_edges(graph, is_positive.reshape(p, -1))
-    return _SignedDesign(graph, edges, scale, normalization)
+    table = SignedTable.of(graph, is_positive.reshape(p, -1))
+    return _SignedDesign(graph, table, scale, normalization)

@@ -1,8 +1,8 @@
-"""Compiled loops over signed edges.
+"""Compiled loops that read a `SignedTable`, and two ways to do a sweep of `orthogonalizing_signs`.
 
-Either of two kernels does one sweep of `orthogonalizing_signs`. An edge without a sign yet holds 0.
-An edge's `pull` is what the sum of squares gains, up to a constant factor, if its sign is +1 and
-not −1. Both sweeps compute the same pull, and return the total of those that they obeyed.
+In a sweep, an edge that has no sign yet holds 0. An edge's `pull` is how much larger the sum of
+squares is with +1 there than with −1, up to a constant factor. A sweep returns the total size of
+the pulls that changed a sign.
 """
 
 import numpy as np
@@ -17,6 +17,17 @@ def split_off_signs(edges: Ints, size: float, values: Floats) -> None:
     for place in range(edges.size):
         values[place] = size if edges[place] & 1 else -size
         edges[place] >>= 1
+
+
+@kernel
+def signed_sums(table: Ints, r: Floats, sums: Floats) -> None:
+    signs = np.array([-1.0, 1.0])
+    for column in range(table.shape[0]):
+        total = 0.0
+        for place in range(table.shape[1]):
+            edge = np.uint64(table[column, place])
+            total += r[edge >> np.uint64(1)] * signs[edge & np.uint64(1)]
+        sums[column] = total
 
 
 @inlined
@@ -54,18 +65,11 @@ def sweep_by_rows(
     return gain
 
 
-@inlined
-def _add_row(members: Ints, owners: Ints, signs: Ints, factor: int, products: Ints) -> None:
-    for place in range(members.size):
-        products[owners[place]] += factor * signs[members[place]]
-
-
 @kernel
 def sweep_by_columns(
     table: Ints,
     starts: Ints,
     members: Ints,
-    owners: Ints,
     products: Ints,
     signs: Ints,
     ties: Ints,
@@ -74,29 +78,33 @@ def sweep_by_columns(
 ) -> int:
     """Compute each column's inner products afresh, for a graph with too many pairs of rows to keep.
 
-    Row r has the edges members[starts[r] : starts[r + 1]], whose columns stand in `owners`.
+    Row r has the edges members[starts[r] : starts[r + 1]], each as (column, place in the column).
     `products` is all zeros between columns.
     """
-    flat, gain = signs.reshape(-1), 0
+    degree, gain = table.shape[1], 0
     for column in range(start, stop):
-        # The column is taken out of the matrix, so that it has no product with itself.
-        own = signs[column].copy()
-        signs[column] = 0
-        for edge, row in enumerate(table[column]):
-            first, end = starts[row], starts[row + 1]
-            _add_row(members[first:end], owners[first:end], flat, own[edge], products)
-        for edge, row in enumerate(table[column]):
-            first, end, pull = starts[row], starts[row + 1], 0
-            for place in range(first, end):
-                sign = flat[members[place]]
-                pull += sign * (products[owners[place]] - sign * own[edge])
+        rows, own = table[column], signs[column]
+        for edge in range(degree):
+            _add_row(starts, members, rows[edge], signs, own[edge], products)
+        for edge in range(degree):
+            pull = 0
+            for member in range(starts[rows[edge]], starts[rows[edge] + 1]):
+                other = members[member, 0]
+                if other != column:
+                    sign = signs[other, members[member, 1]]
+                    pull += sign * (products[other] - sign * own[edge])
             step = _against(pull, ties[column, edge]) - own[edge]
             if step:
-                _add_row(members[first:end], owners[first:end], flat, step, products)
+                _add_row(starts, members, rows[edge], signs, step, products)
                 own[edge] += step
                 gain += abs(pull)
-        for row in table[column]:
-            for place in range(starts[row], starts[row + 1]):
-                products[owners[place]] = 0
-        signs[column] = own
+        for edge in range(degree):
+            for member in range(starts[rows[edge]], starts[rows[edge] + 1]):
+                products[members[member, 0]] = 0
     return gain
+
+
+@inlined
+def _add_row(starts: Ints, members: Ints, row: int, signs: Ints, times: int, totals: Ints) -> None:
+    for member in range(starts[row], starts[row + 1]):
+        totals[members[member, 0]] += times * signs[members[member, 0], members[member, 1]]

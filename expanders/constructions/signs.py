@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from expanders._support.memory import require_memory
-from expanders.graph import Graph, Ints
+from expanders.graph import Graph, Ints, index_dtype
 
 # A recipe must always give the same matrix, so the sweeps and the sequence can never change.
 # On greedy graphs of 230 to 1,000 rows, 48 sweeps lowered the sum by under 0.3% more.
@@ -59,7 +59,8 @@ def _cheaper_sweep(table: Ints, n: int) -> tuple[Sweep, int]:
     from expanders.constructions.sign_kernels import sweep_by_columns, sweep_by_rows
 
     if n > table.size:
-        table = np.unique(table, return_inverse=True)[1].reshape(table.shape).astype(table.dtype)
+        table = np.unique(table, return_inverse=True)[1].reshape(table.shape)
+        table = table.astype(index_dtype(table.size))
     weights = np.bincount(table.ravel())
     pairs = weights.size * (weights.size - 1) // 2
     by_rows, by_columns = (
@@ -71,6 +72,7 @@ def _cheaper_sweep(table: Ints, n: int) -> tuple[Sweep, int]:
         require_memory(pairs * dtype.itemsize, "the inner products of the rows")
         return partial(sweep_by_rows, table, np.zeros(pairs, dtype)), by_rows
     starts = np.append(0, np.cumsum(weights))
-    members = np.argsort(table, axis=None, kind="stable")
-    owners, products = members // table.shape[1], np.zeros(len(table), np.int64)
-    return partial(sweep_by_columns, table, starts, members, owners, products), by_columns
+    order = np.argsort(table, axis=None).astype(index_dtype(table.size))
+    members = np.column_stack(np.divmod(order, table.shape[1]))
+    products = np.zeros(len(table), np.int64)
+    return partial(sweep_by_columns, table, starts, members, products), by_columns

@@ -8,7 +8,7 @@ from scipy import sparse
 import designs
 import expanders
 from designs.testing import graphs
-from expanders.constructions import signs
+from expanders.constructions import signed_table, signs
 
 
 def by_definition(graph):
@@ -108,7 +108,9 @@ def test_only_a_signed_recipe_has_version_3(plain):
         designs.from_recipe({**plain.recipe, "signed": "no"})
 
 
-def test_every_view_shows_the_same_signed_matrix(plain):
+@pytest.mark.parametrize("doubled_rows", [0, 30])
+def test_every_view_shows_the_same_signed_matrix(monkeypatch, plain, doubled_rows):
+    monkeypatch.setattr(signed_table, "_MAX_DOUBLED_ROWS", doubled_rows)
     design, matrix = plain.normalized("l1").signed(), by_definition(plain.graph) / 5
     r = np.random.default_rng(0).standard_normal((30, 2))
     [block] = design.scan(r[:, 0])

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -185,3 +186,27 @@ def test_the_recipe_in_the_comment_gives_the_design(cli):
 def test_what_c_cannot_hold_is_refused(cli, arguments, cause):
     assert cause in cli("build", *arguments.split(), "-o", "x.h", status=2).stderr
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("p", [2, 100, 1000, LARGEST])
+def test_the_shuffle_is_what_the_manual_says(p):
+    def mix(x):
+        for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:
+            x = (x ^ x >> shift) * factor % 2**64
+        return x
+
+    def permuted(j, seed):
+        bits = (p - 1).bit_length()
+        high, low = divmod(j, 2 ** (bits // 2))
+        for t in range(6):
+            key = int.from_bytes(sha256(f"shuffle,{seed},{t}".encode()).digest()[:8], "big")
+            if t % 2:
+                low = (low ^ mix(high ^ key)) % 2 ** (bits // 2)
+            else:
+                high = (high ^ mix(low ^ key)) % 2 ** (bits - bits // 2)
+        j = high * 2 ** (bits // 2) + low
+        return j if 0 < j < p else permuted(j, seed)
+
+    plain, chosen = code("reed-solomon", q=251, k=8, degree=9, p=p), [1, p // 2, p - 1]
+    expected = plain.graph.neighbors([permuted(permuted(j, 12), 7) for j in chosen])
+    assert np.array_equal(plain.shuffled(7).shuffled(12).graph.neighbors(chosen), expected)
