@@ -129,7 +129,7 @@ def _statement_with_signs(plan: "Plan") -> str:
         return plan.statement
     if plan.guarantee == TYPICAL.name:
         return "The plan was made without signs: `assess` measures the success rate with them."
-    halved = f"Signs halve what a plan proves: for s = {plan.s:,}, plan with -s {2 * plan.s}."
+    halved = "Signs halve the s that a plan proves, so ask for twice the s that you need."
     return f"{halved} {replace(plan, s=plan.s // 2).statement}" if plan.s > 1 else halved
 
 

@@ -66,15 +66,18 @@ def selected_indices(side: str, selection: Selection, count: int) -> Ints | None
     return indices.astype(np.int64) % count
 
 
-def has_pattern(counts: Ints, values: Floats, n: int) -> bool:
-    """Whether columns of n rows with these counts of non-zeros, and these values, have a pattern.
+def has_pattern(matrix: Matrix) -> bool:
+    """Whether every column has as many non-zeros, and those are equal up to sign.
 
-    A full matrix of two signs has none: its graph says nothing, and dense products are faster.
+    A full matrix of two signs does not count: its graph says nothing, and it is faster held dense.
     """
-    if not values.size or (counts != counts[0]).any():
+    counts = (matrix != 0).sum(axis=0) if isinstance(matrix, np.ndarray) else np.diff(matrix.indptr)
+    if not counts[0] or (counts != counts[0]).any():
         return False
-    compared = values if counts[0] == n else abs(values)
-    return bool((compared == compared[0]).all())
+    if counts[0] == matrix.shape[0]:
+        return bool(matrix.min() == matrix.max())
+    sizes = abs(matrix[matrix != 0] if isinstance(matrix, np.ndarray) else matrix.data)
+    return bool(sizes.min() == sizes.max())
 
 
 def own_copy(matrix: ArrayLike | SparseLike) -> Matrix:
@@ -85,12 +88,8 @@ def own_copy(matrix: ArrayLike | SparseLike) -> Matrix:
     if isinstance(given, np.ndarray):
         present = given != 0
         first = given.flat[present.argmax()]
-        is_varied = (
-            4 * np.count_nonzero(present) > given.size and (present & (given != first)).any()
-        )
-        if is_varied and (
-            present.all() or not has_pattern(present.sum(axis=0), given[present], len(given))
-        ):
+        is_crowded = 4 * np.count_nonzero(present) > given.size
+        if is_crowded and (present & (given != first)).any() and not has_pattern(given):
             _require_finite(given)
             return np.array(given, order="F")
     elif hasattr(given, "check_format"):

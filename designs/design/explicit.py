@@ -301,9 +301,7 @@ def from_matrix(
 
 
 def _as_pattern_design(matrix: Matrix, normalization: str | None = None) -> Design | None:
-    if isinstance(matrix, np.ndarray) or not has_pattern(
-        np.diff(matrix.indptr), matrix.data, matrix.shape[0]
-    ):
+    if isinstance(matrix, np.ndarray) or not has_pattern(matrix):
         return None
     (n, p), is_positive = matrix.shape, matrix.data > 0
     graph = StoredGraph(matrix.indices.reshape(p, -1), n)
