@@ -15,7 +15,7 @@ from designs.files.tables.cells import is_missing, is_number, number
 from designs.files.tables.flags import FAILED
 from designs.files.tables.headings import WELL, heading_kind, well_name
 from designs.files.tables.listing import members
-from designs.files.tables.pool_names import found, label, match_pools
+from designs.files.tables.pool_names import found, match_pools
 from designs.files.tables.readings import ReadingCells, ReadingsFinder
 from designs.files.tables.sheet import Sheet
 from designs.files.tables.table import listed
@@ -88,12 +88,12 @@ def read_pool_readings(
 
 
 def pool_names(design: Design) -> Sequence[str]:
-    return [label(design, row) for row in range(design.shape[0])]
+    return design.row_labels or [f"pool {number}" for number in range(1, design.shape[0] + 1)]
 
 
 def _named_pool(design: Design, name: str) -> int:
     if (row := match_pools([name], design)[0]) is None:
-        example = label(design, 0)
+        example = pool_names(design)[0]
         raise ValueError(f"{offer(failed=...)} must name a pool, such as {example!r}, got {name!r}")
     return row
 
@@ -144,9 +144,12 @@ def _replicate_columns(cells: ReadingCells, readings: str) -> ReadingCells:
     table, _, columns = cells
     stems = {j: _REPLICATE.sub("", table.heading(j).lower()) for j in columns}
     cts = [j for j in columns if "ct" in (table.kind(j), heading_kind(stems[j]))]
-    answers = [j for j in columns if j not in cts and all(_is_answer(c) for c in table.column(j))]
-    if cts and answers:
-        other = answers if readings == "ct" else cts
+    answers = [j for j in columns if j not in cts and all(map(_is_answer, table.column(j)))]
+    if readings == "ct":  # Without a heading to go by, only a 1 shows that these are no Ct values.
+        other = [j for j in answers if cts or 1 in map(number, table.column(j))]
+    else:
+        other = cts if answers else []
+    if len(other) < len(columns):
         table = table.noting(*(f"{table.title(j)} was skipped" for j in other))
         columns = [j for j in columns if j not in other]
     if len({stems[j] if stems[j] in _GENERIC_HEADINGS else j for j in columns}) > 1:

@@ -1,8 +1,8 @@
 """Read a lab's list of samples: their names, and their plates and wells if it gives them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import dropwhile
 from os import PathLike
 from typing import NamedTuple
 
@@ -43,8 +43,8 @@ def read_sample_list(
 
 
 def _table(sheet: Sheet, heading: str | None) -> Table:
-    # Further down, a line that starts with # may be a sample.
-    lines = list(dropwhile(lambda line: line.cells[0][:2] == "# ", sheet.lines))
+    # Unlike a comment, "#A7" and "# 12" may be samples.
+    lines = [line for line in sheet.lines if not re.match(r"# \D", line.cells[0])]
     if not lines:
         raise ValueError("lists no sample")
     expected = WITH_WELLS._replace(headings=[heading] if heading else [])

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from designs.files.tables import cells
-from designs.files.tables.headings import NAMING, WELL, heading_kind, stem
+from designs.files.tables.cells import are_distinct_whole_numbers, folded, is_text, is_value
+from designs.files.tables.headings import NAMING, READING, WELL, heading_kind, stem
 from designs.files.tables.sheet import PROBE, Line
 
 _LISTED_NUMBERS = re.compile(r"c?[\[({]?\d[\d\s,;|]*[\])}]?")
@@ -19,7 +19,7 @@ _LISTED_NUMBERS = re.compile(r"c?[\[({]?\d[\d\s,;|]*[\])}]?")
 class Expected(NamedTuple):
     """What the reader of a table knows of its cells beforehand."""
 
-    is_value: Callable[[str], object] = lambda c: cells.is_value(c) or _LISTED_NUMBERS.fullmatch(c)
+    is_value: Callable[[str], object] = lambda c: is_value(c) or _LISTED_NUMBERS.fullmatch(c)
     is_name: Callable[[str], object] = lambda cell: False
     """Whether a cell is one that lines of data hold, such as the name of a pool."""
     headings: Collection[str] = ()
@@ -35,10 +35,10 @@ class Expected(NamedTuple):
         return any(map(self.is_value, filter(None, line.cells))) or self.has_name(line)
 
     def has_heading(self, line: Line) -> bool:
-        asked = set(map(cells.folded, self.headings))
+        asked = set(map(folded, self.headings))
         words = [cell for cell in line.cells[:PROBE] if cell and not self.is_value(cell)]
         return any(
-            heading_kind(w) in {*NAMING, "ct", "reading"} or cells.folded(w) in asked for w in words
+            heading_kind(word) in NAMING | READING or folded(word) in asked for word in words
         )
 
     def is_line_of_headings(self, line: Line) -> bool:
@@ -51,80 +51,88 @@ def split_top(lines: list[Line], expected: Expected) -> tuple[list[Line], Line |
     """The title, the header and the body."""
     ends = lines[:PROBE] + lines[PROBE:][-PROBE:]
     data = list(filter(expected.is_data, ends)) or ends
+    # The table's width is the one that accounts for most cells, and its later lines are its body.
     lengths = Counter(len(line.cells) for line in reversed(data))
     width = max(lengths, key=lambda length: length * lengths[length])
     usual = [line for line in data if len(line.cells) == width]
-    later = usual[len(usual) // 2 :]
-    top = lines[: lines.index(later[0]) + 1][:PROBE]
+    body = usual[len(usual) // 2 :]
+    top = lines[: lines.index(body[0]) + 1][:PROBE]
     gap = max((i for i in range(1, len(top)) if not top[i].follows(top[i - 1])), default=0)
-    start = next((i for i, x in enumerate(top) if not _is_title(x, i < gap, later, expected)), 0)
+    start = next((i for i, x in enumerate(top) if not _is_title(x, i < gap, body, expected)), 0)
     ranks: dict[tuple[str, ...], tuple[bool, bool, int, int]] = {}
     for i, line in enumerate(top):
-        # An instrument's preamble may hold values, but is narrower than its table.
-        is_at_top = all(len(above.cells) < len(line.cells) for above in top[start:i])
-        is_at_top &= i >= start - (not expected.count_values(line.cells))
-        is_known = expected.is_line_of_headings(line)
-        if is_at_top or (is_known and (line.cells[1:] or i in (1, gap))):
-            below = [other for other in data if other.number > line.number]
-            if _heads(line, below, width, expected):
-                # In a wide table, a second line of words is a faulty row and must not be skipped.
-                rank = len(line.cells) >= width, is_known, i if is_known or width < 3 else -i
-                ranks.setdefault(tuple(line.cells), (*rank, i))
+        # Unknown words must stand next to the title, or be wider than all that is between.
+        is_first = i >= start or (i == start - 1 and not expected.count_values(line.cells))
+        is_first &= all(len(above.cells) < len(line.cells) for above in top[start:i])
+        is_known = expected.is_line_of_headings(line) and bool(line.cells[1:] or i in (0, 1, gap))
+        below = [other for other in data if other.number > line.number]
+        if (is_first or is_known) and _spans(line, below, width) and _heads(line, below, expected):
+            # In a wide table, a second line of words is a faulty row and must not be skipped.
+            place = i if is_known or width < 3 else -i
+            ranks.setdefault(tuple(line.cells), (len(line.cells) >= width, is_known, place, i))
     if not ranks:
         return lines[:start], None, lines[start:]
     at = max(ranks.values())[-1]
     return lines[:at], lines[at], lines[at + 1 :]
 
 
-def _is_title(line: Line, is_apart: bool, later: list[Line], expected: Expected) -> bool:
-    """`later` are usual lines of the table, and `is_apart` says that a blank line is between."""
-    values, usual = (expected.count_values(each.cells) for each in (line, later[-1]))
-    length, width = len(line.cells), len(later[-1].cells)
-    if line is later[0] or expected.has_name(line):
+def _is_title(line: Line, is_apart: bool, body: list[Line], expected: Expected) -> bool:
+    """`is_apart` says that a blank line stands between the line and the body."""
+    values, usual = (expected.count_values(each.cells) for each in (line, body[-1]))
+    length, width = len(line.cells), len(body[-1].cells)
+    if line is body[0] or expected.has_name(line):
         return False
     if not values and ((length == 1 < width) or (usual and (length == 1 or length != width))):
         return True
-    # "Run 3" and "Cycles,40" have numbers too, but start with a word, unlike the lines below.
-    is_word, *are_words = (re.fullmatch(r"[^\W\d]\D*", x.cells[0]) for x in (line, *later))
+    # "Run 3" and "Cycles,40" are a word and a setting, unless the body's lines start so too.
+    is_word, *are_words = (re.fullmatch(r"[^\W\d]\D*", x.cells[0]) for x in (line, *body))
     if not is_word or (any(are_words) and not (is_apart and 2 * length < width)):
         return False
-    return (is_apart and values < 2 and length + values > 1) or (length != width and values < usual)
+    return (is_apart and values <= 1 < length) or (length != width and values < usual)
 
 
-def _heads(line: Line, below: list[Line], width: int, expected: Expected) -> bool:
-    top, is_known = line.cells[:PROBE], expected.has_heading(line)
-    if below and len(line.cells) < width:
-        # R leaves out the corner, and a last heading such as "pools" covers the cells beyond it.
-        lacks_corner = len(line.cells) == width - 1 and below[0].follows(line)
-        if not top[1:] or not (lacks_corner or heading_kind(stem(top[-1])) in ("pool", "sample")):
-            return False
+def _spans(line: Line, below: list[Line], width: int) -> bool:
+    """R leaves out the corner, and a last heading such as "pools" covers the cells beyond it."""
+    if len(line.cells) >= width or not below:
+        return True
+    lacks_corner = len(line.cells) == width - 1 and below[0].follows(line)
+    covers = heading_kind(stem(line.cells[-1])) in ("pool", "sample")
+    return len(line.cells) > 1 and (lacks_corner or covers)
+
+
+def _heads(line: Line, below: list[Line], expected: Expected) -> bool:
+    top, count, is_known = line.cells[:PROBE], expected.count_values, expected.has_heading(line)
     columns = [[cell for other in below if (cell := other.cell(j))] for j in range(len(top))]
     pairs = [(cell, column) for cell, column in zip(top, columns, strict=True) if cell and column]
-    recurs = any(cells.is_text(cell) and cell in column for cell, column in pairs)
+    recurs = any(is_text(cell) and cell in column for cell, column in pairs)
     if recurs or (expected.has_name(line) and not is_known):
         return False
-    over_values = [
-        c for c, column in pairs if 2 * expected.count_values(column) >= len(column[:PROBE])
-    ]
-    if 2 * expected.count_values(over_values) < len(over_values):
+    over_values = [cell for cell, column in pairs if 2 * count(column) >= len(column[:PROBE])]
+    if 2 * count(over_values) < len(over_values) or (is_known and not count(top)):
         return True
-    if not expected.count_values(top) or not any(columns):
-        return is_known and not expected.count_values(top)
-    first = next(j for j, column in enumerate(columns) if column)
-    (corner, *names), side = top[first:], columns[first]
-    is_over_list = cells.are_distinct_whole_numbers(below[0].cells[first + 1 : PROBE])
-    if len(line.cells) < width:
-        return (
-            not cells.is_text(corner) and _are_names(top) and _are_names(side) and not is_over_list
-        )
+    return bool(count(top) and pairs) and _has_numbers_as_names(line, below, columns, expected)
+
+
+def _has_numbers_as_names(
+    line: Line, below: list[Line], columns: list[list[str]], expected: Expected
+) -> bool:
+    """Whether the line and the first column meet at a corner, which is empty, named or left out."""
+    margin, side = next((j, column) for j, column in enumerate(columns) if column)
+    corner, *names = line.cells[margin:PROBE]
+    # The lines of a list have distinct numbers too.
+    are_both_names = _are_names(side) and _are_names(names)
+    is_unlike = are_both_names and not are_distinct_whole_numbers(
+        below[0].cells[margin + 1 : PROBE]
+    )
+    if corner and all(len(line.cells) < len(other.cells) for other in below):
+        return is_unlike and not is_text(corner) and corner not in names
     if not names or len(set(names)) < len(names) or expected.count_values([corner]):
         return False
     if not corner:  # Above a column of values, it is only a faulty value.
-        return _are_names(side) and (len(side) > 2 or cells.mostly_text(side) or _are_names(names))
-    is_numbered = cells.are_distinct_whole_numbers(side) and _are_names(names) and not is_over_list
-    return is_numbered or heading_kind(corner) in NAMING
+        return are_both_names or (_are_names(side) and (len(side) > 2 or is_text(side[0])))
+    return heading_kind(corner) in NAMING or (is_unlike and are_distinct_whole_numbers(side))
 
 
-def _are_names(texts: list[str]) -> bool:
-    numbers = [cell for cell in texts if not cells.is_text(cell)]
-    return cells.mostly_text(texts) or cells.are_distinct_whole_numbers(numbers)
+def _are_names(cells: list[str]) -> bool:
+    numbers = [cell for cell in cells if not is_text(cell)]
+    return 2 * len(numbers) < len(cells) or are_distinct_whole_numbers(numbers)

@@ -30,6 +30,7 @@ _OTHERS = {
 }
 NAMING = frozenset(_NAMING)
 """The kinds of column that name a line, and so hold no values."""
+READING = frozenset({"ct", "reading", "value"})
 
 _PREFIX = "((source|src|destination|dest|pool) )?"
 _SUFFIX = r"(s|\(s\))?( (id|no|nr|number|name|index|position|barcode|#)s?)?[.:]?"

@@ -49,7 +49,7 @@ def columns_of(table: Table, kind: str) -> list[int]:
 def member_columns(table: Table) -> list[int]:
     """The columns after the first that hold lists, as far as the cells show it."""
     later = range(1, table.width)
-    cells = {j: lists_in(table, [j], PROBE) for j in later[:PROBE]}
+    cells = {j: lists_in(table, [j], PROBE // 5) for j in later[:PROBE]}
     whole_lists = [j for j in cells if 2 * sum(len(m) > 1 for m in cells[j]) > len(cells[j])]
     remarks = {j for j in cells if re.fullmatch(r"\D+", "".join(map("".join, cells[j])))}
     return whole_lists or [j for j in later if j not in remarks] or list(later)

@@ -8,15 +8,8 @@ from designs.design import Design
 from designs.files.tables import wells
 from designs.files.tables.cells import counts, folded, is_text, whole
 from designs.files.tables.edges import MANY
-from designs.files.tables.headings import NAMING, WELL
-from designs.files.tables.pool_names import (
-    Matches,
-    found,
-    label,
-    match_labels,
-    match_pools,
-    name_numbers,
-)
+from designs.files.tables.headings import NAMING, READING, WELL
+from designs.files.tables.pool_names import Matches, found, match_labels, match_pools, name_numbers
 from designs.files.tables.sheet import Line
 from designs.files.tables.table import Table, listed
 from designs.offers import offer
@@ -29,10 +22,11 @@ Claim = tuple[tuple[int, bool], Matches | None]
 
 def holds_names(table: Table, j: int, design: Design) -> bool:
     """Whether a column names its lines, by its heading or its cells."""
-    if table.kind(j) in NAMING - {"sample"}:  # "Sample" is as likely the name of a vector.
+    # "Sample" is as likely the name of a vector.
+    if table.kind(j) in NAMING - {"sample"} or table.kind(j) in READING or table.width == 1:
+        return table.kind(j) in NAMING - {"sample"}
+    if 2 * table.expected.count_values(probe := table.probe(j)) < len(probe):
         return True
-    if table.width == 1 or 2 * table.expected.count_values(table.probe(j)) < len(table.probe(j)):
-        return table.width > 1
     n, labels = design.shape[0], design.row_labels or ()
     cells = [whole(cell) for cell in table.column(j) if cell and not is_text(cell)]
     if not cells or not all(map(str.isdecimal, cells)):
@@ -77,10 +71,8 @@ def match_lines(
         raise ValueError(f"has columns that name the pools differently; give {options}")
     column, matches = next(iter(best.items()), (None, None))
     if plates and matches is None:
-        plate, well = next(iter(plates))
-        raise ValueError(
-            f"has none of the pools' wells, such as {well}" + f" on plate {plate}" * bool(plate)
-        )
+        place = " ".join(next(iter(plates))).strip()
+        raise ValueError(f"has none of the pools' plates and wells, such as {place!r}")
     if column is None or matches is None:
         return _in_file_order(table, naming, design), list(range(n)), column
     rows = [row for row in matches if row is not None]
@@ -94,12 +86,12 @@ def _claim(
     table: Table, j: int, design: Design, plates: wells.PlateMap, is_chosen: bool
 ) -> Claim | None:
     """Labels and mapped wells count most, then numbers in a column that speaks of pools."""
-    cells, kind, n = table.column(j), table.kind(j), design.shape[0]
+    cells, kind, labels = table.column(j), table.kind(j), design.row_labels
     if kind in ("plate", "replicate") and not is_chosen:
         return None
     are_pools = [POOL_NAME.fullmatch(folded(cell)) for cell in table.probe(j)]
     says_pool = is_chosen or kind == "pool" or 2 * are_pools.count(None) < len(are_pools)
-    matches = match_labels(cells, design.row_labels) if design.row_labels else []
+    matches = match_labels(cells, labels) if labels else []
     if plates and kind in ("well", "tube", None) and not (says_pool and found(matches)):
         matches = wells.match_wells(wells.places(table, j), plates)
     # An index that runs past labels such as 2 to 9 matches them by accident.
@@ -107,22 +99,28 @@ def _claim(
         return (len(found(matches)), says_pool or bool(plates)), matches
     if plates and not says_pool:
         return None
-    numbers, matches = name_numbers(cells), match_pools(cells, design, may_start_at_0=True)
-    first, count = min(k or 0 for k in numbers), len(found(matches))
-    if _numbers_wells(table, j):
-        count = 0
-    elif says_pool and not design.row_labels:
+    numbered = None if _numbers_wells(table, j) else _by_number(cells, design, says_pool)
+    # Unlabelled pools may stand in the order of their wells, whatever another column says.
+    is_in_order = kind == "well" and len(cells) == design.shape[0] and not labels
+    return ((0, says_pool), numbered) if numbered or says_pool or is_in_order else None
+
+
+def _by_number(cells: list[str], design: Design, says_pool: bool) -> Matches | None:
+    """The rows, if the names number them."""
+    n, numbers = design.shape[0], name_numbers(cells)
+    matches = match_pools(cells, design, may_start_at_0=True)
+    count, first = len(found(matches)), min(k or 0 for k in numbers)
+    if says_pool and not design.row_labels:
         if {0, n} <= set(numbers):
             raise ValueError(f"has both a pool 0 and a pool {n:,}, but the design has {n:,} rows")
         if not count and set(numbers) == set(range(first, first + n)):  # From 101, say.
-            matches, count = [(k or 0) - first for k in numbers], n
-    elif not says_pool:
-        # Wells run on into the next row, and an index hides a lost line, so these must be complete.
-        least = n if counts(cells) or all(map(WELL.fullmatch, cells)) else n // 2 + 1
-        count *= count >= least and matches.count(None) == numbers.count(None) * (least < n)
-    if count or says_pool or (kind == "well" and len(cells) == n and not design.row_labels):
-        return (0, says_pool), matches if count else None
-    return None
+            return [(k or 0) - first for k in numbers]
+    if says_pool:
+        return matches if count else None
+    # Wells run on into the next row, and an index hides a lost line, so these must be complete.
+    if counts(cells) or all(map(WELL.fullmatch, cells)):
+        return matches if count == n and None not in matches else None
+    return matches if 2 * count > n and matches.count(None) == numbers.count(None) else None
 
 
 def _numbers_wells(table: Table, j: int) -> bool:
@@ -132,15 +130,18 @@ def _numbers_wells(table: Table, j: int) -> bool:
 
 def _account_for(table: Table, j: int, matches: Matches, design: Design) -> list[str]:
     """Notes on absent pools or on unknown rows. With both, a pool may have been misnamed."""
-    n, cells = design.shape[0], table.column(j)
-    absent = [label(design, row) for row in sorted(set(range(n)) - found(matches))]
+    n, labels, cells = design.shape[0], design.row_labels, table.column(j)
+    absent = [
+        labels[row] if labels else f"pool {row + 1}"
+        for row in sorted(set(range(n)) - found(matches))
+    ]
     # The empty wells of a plate are no unknown rows.
     pairs = zip(table.lines, matches, strict=True)
     unknown = [x.cell(j) for x, row in pairs if row is None and x.cells != [x.cell(j), ""]]
     lack = f"has no value for the design's row {_one_of(absent)}"
     if absent and unknown:
         raise ValueError(f"{lack}, and a value for the unknown row {_one_of(unknown)}")
-    row, times = Counter(matches).most_common(1)[0]
+    row, times = max(Counter(matches).items(), key=lambda item: item[1] * (item[0] is not None))
     if absent and times > 1 and row is not None:
         raise ValueError(
             f"has {cells[matches.index(row)]!r} {times} times, and {lack}; "

@@ -54,7 +54,3 @@ def match_pools(names: Sequence[str], design: Design, may_start_at_0: bool = Fal
 
 def found(matches: Matches) -> set[int]:
     return {row for row in matches if row is not None}
-
-
-def label(design: Design, row: int) -> str:
-    return design.row_labels[row] if design.row_labels else f"pool {row + 1}"

@@ -19,18 +19,15 @@ def sections(sheet: Sheet, expected: Expected) -> Iterator[tuple[str, Sheet]]:
     lines = sheet.uncommented().lines
     start, name, header = 0, "", lines[0].cells
     for i, (above, line) in enumerate(pairwise(lines), 1):
-        title = (
-            ""
-            if above.cells[1:] or not line.cells[1:] or expected.is_data(above)
-            else above.cells[0]
-        )
-        if not (title or (line.cells[1:] and not line.follows(above))):
+        is_titled = len(above.cells) == 1 < len(line.cells) and not expected.is_data(above)
+        if not is_titled and (len(line.cells) == 1 or line.follows(above)):
             continue
+        title = above.cells[0] * is_titled
         is_new = expected.is_line_of_headings(line) and (title or line.cells != header)
         if is_new or wells.is_top_of_plate(line) or title.startswith("["):
             if any(map(expected.is_data, lines[start:i])):
-                yield name, sheet._replace(lines=lines[start : i - bool(title)])
-                start = i - bool(title)
+                yield name, sheet._replace(lines=lines[start : i - is_titled])
+                start = i - is_titled
             name, header = title.strip("[]: "), line.cells
     yield name, sheet._replace(lines=lines[start:])
 

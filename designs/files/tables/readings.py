@@ -16,15 +16,13 @@ from designs.files.contents import InputFile
 from designs.files.tables import flags, reading_table
 from designs.files.tables.cells import folded, is_missing, is_number, is_text, is_value, numbers
 from designs.files.tables.header import Expected
-from designs.files.tables.headings import NAMING
+from designs.files.tables.headings import NAMING, READING
 from designs.files.tables.pool_column import POOL_NAME, holds_names, match_lines
 from designs.files.tables.sheet import Sheet
 from designs.files.tables.table import Table, listed
 from designs.files.tables.wells import read_plate_map
 from designs.offers import offer
 from expanders.graph import Floats
-
-_READING_KINDS = ("ct", "reading", "value")
 
 
 class ReadingCells(NamedTuple):
@@ -123,27 +121,26 @@ class ReadingsFinder:
         )
         return len(asked), has_readings, bool(table.headed("ct")), fits
 
-    def _cells(self, section: Sheet) -> ReadingCells:
+    def _table(self, section: Sheet) -> Table:
         table = reading_table.table_of(section, self.expected, self.design, bool(self.plates))
         if not table.lines or not (table.top or any(map(self.expected.is_data, table.lines))):
             raise ValueError("holds no readings")
-        taken = [table.find(key, "where") for key in self.where]
-        for j, value in zip(taken, self.where.values(), strict=True):
-            cells = table.column(j)
+        for key, value in self.where.items():
+            cells = table.column(j := table.find(key, "where"))
             table = table.keeping(folded(cell) == folded(value) for cell in cells)
             if not table.lines:
                 raise ValueError(f"has no {value!r} in {table.title(j)}, but {listed(cells)}")
+        return table
+
+    def _cells(self, section: Sheet) -> ReadingCells:
+        """Each column has one role: the user gave it, or it holds flags, names or readings."""
+        table = self._table(section)
         chosen = list(dict.fromkeys(table.find(key, "values") for key in self.values))
         named = next((table.find(key, "names") for key in self.names), None)
         flagged = flags.flag_columns(table)
-        taken += chosen + flagged
+        taken = {*chosen, *flagged, *(table.find(key, "where") for key in self.where)}
         free = [j for j in range(table.width) if j not in taken]
-        naming = [
-            j
-            for j in free
-            if j == named
-            or (table.kind(j) not in _READING_KINDS and holds_names(table, j, self.design))
-        ]
+        naming = [j for j in free if j == named or holds_names(table, j, self.design)]
         table, rows, pool = match_lines(table, naming, named, self.design, self.plates)
         others = [j for j in free if j not in (pool, named)]
         # Words further right may be faulty readings. A constant before the pool is its plate.
@@ -168,7 +165,7 @@ class ReadingsFinder:
         """A column with even one reading holds readings, so that a mistyped cell is not skipped."""
         is_blank = not table.top and not any(map(is_text, table.probe(j)))
         has_reading = any(self.is_reading(line.cell(j)) for line in table.lines)
-        return has_reading or is_blank or table.kind(j) in _READING_KINDS
+        return has_reading or is_blank or table.kind(j) in READING
 
     def _reading_columns(self, table: Table, columns: list[int]) -> tuple[Table, list[int]]:
         columns = [j for j in columns if table.heading(j) or any(table.column(j))]

@@ -36,7 +36,8 @@ def unfolded(sheet: Sheet, heading: str) -> Sheet | None:
             side = max(len(top.cells) - count - 1, 0)
             letters = ascii_uppercase[: 2 * count // 3]
             rows = [row for row in sheet.lines[at + 1 :] if len(row.cell(side)) == 1]
-            if rows and letters.startswith("".join(row.cell(side).upper() for row in rows)):
+            is_whole = rows and rows == sheet.lines[at + 1 :][: len(rows)]
+            if is_whole and letters.startswith("".join(row.cell(side).upper() for row in rows)):
                 wells = (
                     Line(row.number, [f"{row.cell(side)}{k}", row.cell(side + k)], 2)
                     for row in rows

@@ -154,8 +154,8 @@ def test_a_well_on_two_plates_needs_its_plate(file):
 @pytest.mark.parametrize(
     ("export", "places", "message"),
     [
-        ("well,y\n" + lines("{w},{y}"), TRANSFERS, "none of the pools' wells, such as A2"),
-        ("plate,well,y\n" + lines("2,A{w},{y}"), TRANSFERS, "none of the pools' wells"),
+        ("well,y\n" + lines("{w},{y}"), TRANSFERS, "wells, such as '1 A2'"),
+        ("plate,well,y\n" + lines("2,A{w},{y}"), TRANSFERS, "none of the pools' plates"),
         ("well,y\n" + lines("A{i},{y}"), TRANSFERS, "row 'pool 4'.*unknown row 'A1'"),
         (
             "well,sample,y\nA2,pool 2,1\nA3,pool 1,2\nA4,pool 3,3\nA5,pool 4,4\n",
