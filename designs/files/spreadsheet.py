@@ -25,7 +25,8 @@ REWRITTEN = re.compile(
 
 # What one sheet of a workbook can hold.
 _MOST_ROWS, _LONGEST_TEXT = 2**20, 2**15 - 1
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# XML has no control characters. A workbook spells them _xHHHH_, and escapes text of that form too.
+_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 # A spreadsheet shows an integer from here up with an exponent, and keeps 15 of its digits.
 _LONG_INTEGER = 10**11
 
@@ -94,11 +95,13 @@ def xlsx_bytes(headers: Sequence[str], rows: Rows) -> bytes:
 
 def _workbook_value(value: object) -> object:
     value = _plain(value)
-    if isinstance(value, str) and (len(value) > _LONGEST_TEXT or _NOT_XML.search(value)):
-        raise ValueError(
-            f"a workbook's cell holds {_LONGEST_TEXT:,} characters and no control character, "
-            f"got {value[:40]!r}; write .csv"
-        )
+    if isinstance(value, str):
+        text = _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
+        if len(text) > _LONGEST_TEXT:
+            raise ValueError(
+                f"a cell holds {_LONGEST_TEXT:,} characters, got {len(text):,}; write .csv"
+            )
+        return text
     too_long = isinstance(value, int) and abs(value) >= _LONG_INTEGER
     return str(value) if too_long or (isinstance(value, float) and not isfinite(value)) else value
 

@@ -1,6 +1,7 @@
 """A design and its readings, checked and put in the one form that the model takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from scipy import sparse
 from designs.design import Design, DesignLike, as_design, real_array
 from designs.pooling.settings import MOST_SAMPLES, MOST_TRANSFERS, READINGS
 from expanders._support.arguments import choice, real
-from expanders.graph import Floats, Ints
+from expanders.graph import Floats, Ints, Mask
 
 _HIGHEST_CT = 70
 _MOST_REPLICATES = 500
@@ -32,17 +33,49 @@ class Pools:
 
 @dataclass(frozen=True)
 class Batch:
-    """For each distinct pool, what its replicates read. Failed replicates are left out."""
+    """What the pools read. Counts are by distinct pool, and leave failed replicates out."""
 
     pools: Pools
-    positives: Ints
-    negatives: Ints
-    cts: Floats
-    """The Ct value of every replicate that amplified. It is empty for yes/no readings."""
-    ct_pools: Ints
-    """The pool of each of `cts`."""
-    failed_rows: Ints
+    values: Floats
+    """A row of replicates for each row of the design: 0 if negative, and NaN if failed."""
+    are_cts: bool
     notes: tuple[str, ...]
+
+    @cached_property
+    def positives(self) -> Ints:
+        return self._count(self.values > 0)
+
+    @cached_property
+    def negatives(self) -> Ints:
+        return self._count(self.values == 0)
+
+    @property
+    def replicates(self) -> Ints:
+        return self.positives + self.negatives
+
+    @property
+    def failed_rows(self) -> Ints:
+        return np.flatnonzero(np.isnan(self.values).all(axis=1))
+
+    @property
+    def cts(self) -> Floats:
+        """The Ct value of every replicate that amplified. It is empty for yes/no readings."""
+        return self.values[(self.values > 0) & self.are_cts]
+
+    @property
+    def ct_pools(self) -> Ints:
+        """The pool of each of `cts`."""
+        return self._pools_of((self.values > 0) & self.are_cts)
+
+    def shifted(self, step: int) -> "Batch":
+        """The same readings, each moved so many rows on. Those that fall off fill the gap."""
+        return replace(self, values=np.roll(self.values, step, axis=0))
+
+    def _pools_of(self, chosen: Mask) -> Ints:
+        return self.pools.of_row[chosen.nonzero()[0]]
+
+    def _count(self, chosen: Mask) -> Ints:
+        return np.bincount(self._pools_of(chosen), minlength=self.pools.members.shape[0])
 
 
 def require_pooling_size(design: Design) -> None:
@@ -85,21 +118,11 @@ def checked_batch(pools: Pools, y: ArrayLike, readings: str, cutoff: float | Non
     else:
         _require(np.isin(values, (0, 1)), values, "a yes/no reading must be 0 or 1")
         positive = values == 1
-    failed = np.isnan(values)
-    pool = np.broadcast_to(pools.of_row[:, None], values.shape)
-    count = pools.members.shape[0]
-    if (most := np.bincount(pool[~failed]).max(initial=0)) > _MOST_REPLICATES:
+    values = np.where(positive | np.isnan(values), values, 0)
+    batch = Batch(pools, values, readings == "ct", tuple(notes))
+    if (most := batch.replicates.max()) > _MOST_REPLICATES:
         raise ValueError(f"a pool may have {_MOST_REPLICATES} replicates, got one with {most:,}")
-    has_ct = positive & (readings == "ct")
-    return Batch(
-        pools,
-        positives=np.bincount(pool[positive], minlength=count),
-        negatives=np.bincount(pool[~positive & ~failed], minlength=count),
-        cts=values[has_ct],
-        ct_pools=pool[has_ct],
-        failed_rows=np.flatnonzero(failed.all(axis=1)),
-        notes=tuple(notes),
-    )
+    return batch
 
 
 def _replicates(y: ArrayLike, n: int) -> Floats:
@@ -114,14 +137,14 @@ def _replicates(y: ArrayLike, n: int) -> Floats:
     return values.reshape(n, -1)
 
 
-def _amplified(values: Floats, cutoff: float | None, notes: list[str]) -> Ints:
+def _amplified(values: Floats, cutoff: float | None, notes: list[str]) -> Mask:
     _require(values >= 0, values, "a Ct value must be positive, or 0 for no amplification")
     read = values[~np.isnan(values)]
     if (read == 1).any() and np.isin(read, (0, 1)).all():
         raise ValueError("every Ct value is 0 or 1: these look like yes-no readings")
     if cutoff is not None:
         limit = real("cutoff", cutoff, positive=True)
-    elif np.isfinite(limit := _code_for_no_amplification(read)):
+    elif np.isfinite(limit := _code_for_no_amplification(values)):
         notes.append(
             f"{(read == limit).sum():,} readings are exactly {limit:g} and none is higher, "
             "so that value was taken to mean no amplification"
@@ -132,17 +155,23 @@ def _amplified(values: Floats, cutoff: float | None, notes: list[str]) -> Ints:
     return amplified
 
 
-def _code_for_no_amplification(read: Floats) -> float:
+def _code_for_no_amplification(values: Floats) -> float:
     """The value, such as 40 or 999, that stands where nothing amplified; or else infinity.
 
-    Where some pool is marked in another way, a 40 may be a true late amplification, and is kept.
+    Negative pools may be marked in another way, or left off the sheet, and a 40 is then a true late
+    amplification. So a code must be commoner than any other value, and than pools with no reading.
     """
-    highest = float(read.max(initial=0))
-    is_code = highest >= _FEWEST_CYCLES and highest.is_integer() and (read == highest).sum() > 2
-    return highest if is_code and read.all() else np.inf
+    read, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if not read.size or not read.all():
+        return np.inf
+    highest, absent = float(read[-1]), np.isnan(values).all(axis=1).sum()
+    is_commonest = counts[-1] > max(2, absent, counts[:-1].max(initial=0))
+    return (
+        highest if is_commonest and highest >= _FEWEST_CYCLES and highest.is_integer() else np.inf
+    )
 
 
-def _require(valid: Ints, values: Floats, rule: str) -> None:
+def _require(valid: Mask, values: Floats, rule: str) -> None:
     faults = np.argwhere(~valid & ~np.isnan(values))
     if faults.size:
         row, replicate = faults[0]

@@ -3,28 +3,31 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
 from designs.design import DesignLike
+from designs.pooling import shifts
 from designs.pooling.batch import Batch, checked_batch, distinct_pools
-from designs.pooling.model import Model, build_model
+from designs.pooling.decision import CallRule, Rereading, evened_among_twins
+from designs.pooling.model import build_model
 from designs.pooling.posterior import Posterior, Sampler
-from designs.pooling.settings import POOL_ERROR, RISK, checked_pool_error, checked_prevalence
-from expanders.graph import Floats, Ints
+from designs.pooling.settings import POOL_ERROR, RISK, WEAK, Assumptions, checked_assumptions
+from expanders.graph import Floats, Ints, Mask
 
-# The risk of the calls is taken this many standard errors above the chains' mean.
-_MARGIN = 2.0
 # A small design gets more chains, since each new start is a chance to meet a rare explanation.
 _FEWEST_CHAINS, _MOST_CHAINS = 16, 64
 _FIRST_ROUNDS, _MOST_ROUNDS = 2, 12
+_CHAINS_OF_A_SHIFT = 3
 # Work is counted and never timed, so that the same input gives the same calls.
 _FIRST_WORK, _SECOND_WORK = 1_000_000, 7_000_000
 # The readings do not fit if a sound run has so many wrong pools less often than this.
-_MISFIT_LEVEL = 1e-4
+_MISFIT_LEVEL = 1e-3
 _MISFIT_SCATTER = 2.4
 # A batch with a larger share of retests than this gets a note that gives the cause.
 _MANY_RETESTS = 0.1
+# A design cannot show a shift if that turns so large a share of its samples into others.
+_MANY_MISTAKABLE = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,9 @@ class Calls:
     positive, negative, retest : ndarray of int
         Every sample is in one of the three. The first two are the definite calls.
     probability : ndarray of float
-        For each sample, the posterior probability that it is positive.
+        For each sample, the posterior probability that it is positive, if no well is shifted.
     suspect_pools : ndarray of int
-        The pools that are more likely wrong than right, or whose replicates disagree.
+        The pools whose reading probably disagrees with their samples, or whose replicates disagree.
     failed_pools : ndarray of int
         The pools without a reading.
     risk : float
@@ -52,6 +55,9 @@ class Calls:
         Whether the readings fit the model at all. If not, every sample is retested.
     notes : tuple of str
         What the lab should know of this batch, in plain words.
+    reread_pools : ndarray of int
+        Making and reading these pools again is expected to save more retests than it costs. A note
+        says how often. Decode again with the new readings as further replicates.
 
     Examples
     --------
@@ -72,6 +78,7 @@ class Calls:
     scatter: float | None
     fits: bool
     notes: tuple[str, ...]
+    reread_pools: Ints
 
 
 def decode(
@@ -82,11 +89,13 @@ def decode(
     *,
     pool_error: float = POOL_ERROR,
     cutoff: float | None = None,
+    weak: float = WEAK,
 ) -> Calls:
     """Call each sample of a pooled batch positive, negative or to be retested.
 
     Definite calls are made, the safest first, while the chance that any of them is wrong stays
-    below 1% under the model of docs/pooling.md. The same input gives the same calls.
+    below 1% under the model of docs/pooling.md. The same input gives the same calls, and samples
+    that the readings cannot tell apart get the same call.
 
     Parameters
     ----------
@@ -105,8 +114,11 @@ def decode(
         The chance that any one pool reads wrongly, from 0.0001 to 0.1.
     cutoff : float, optional
         A Ct of this many cycles or more means no amplification. By default a value means that only
-        if it is the highest, a whole number from 35 up, read three times or more, and no reading is
-        0 or infinite.
+        if it is the highest, a whole number from 35 up, read three times or more, and commoner than
+        any other value and than pools with no reading, while no reading is 0 or infinite.
+    weak : float, default 0.1
+        The share of positives so weak that each of their pools misses them one time in four. Give 0
+        only for an assay that is known to lose nothing.
 
     Returns
     -------
@@ -126,105 +138,154 @@ def decode(
     >>> calls.positive.tolist(), calls.retest.tolist()
     ([17, 200], [])
     """
-    rate = None if prevalence is None else checked_prevalence(prevalence)
-    error = checked_pool_error(pool_error)
-    return call_batch(checked_batch(distinct_pools(X), y, readings, cutoff), rate, error)
+    assumptions = checked_assumptions(prevalence, pool_error, weak)
+    return call_batch(checked_batch(distinct_pools(X), y, readings, cutoff), assumptions)
 
 
-def call_batch(batch: Batch, prevalence: float | None, pool_error: float) -> Calls:
-    model = build_model(batch, prevalence, pool_error)
-    sampler, tested = Sampler(batch, model), _tested(batch)
-    work = sampler.round_work
-    chains = min(max(_FIRST_WORK // (_FIRST_ROUNDS * work), _FEWEST_CHAINS), _MOST_CHAINS)
-    posterior = sampler.run(chains, _FIRST_ROUNDS)
-    definite, risk = _definite(posterior, tested, model)
-    # A longer run is worth its time only if the margin for the sampler's error costs calls.
-    attainable = _definite(posterior, tested, model, margin=0)[0].sum()
-    rounds = min(_SECOND_WORK // (chains * work), _MOST_ROUNDS)
-    if attainable - definite.sum() > 0.1 * (~definite).sum() and rounds >= 2 * _FIRST_ROUNDS:
-        posterior = sampler.run(chains, rounds)
-        definite, risk = _definite(posterior, tested, model)
-
-    probability = posterior.probability
+def call_batch(batch: Batch, assumptions: Assumptions, *, advise: bool = True) -> Calls:
+    """Without `advise` the calls are the same, and no work goes into `reread_pools`."""
+    model = build_model(batch, assumptions)
+    # What was stated has only a share of the model's prior. A risk of at most that share of 1%
+    # under the model is at most 1% under what was stated.
+    rule = CallRule(batch, RISK * model.stated_share * (1 - 2 * shifts.PRIOR))
+    sampler = Sampler(batch, model)
+    posterior = _posterior(sampler, rule)
+    positive = rule.says_positive(posterior)
     scatter = float(posterior.conditions @ model.scatters) if batch.cts.size else None
-    misfit = _misfit(batch, posterior, scatter, pool_error)
-    if misfit:
-        definite, risk = np.zeros_like(definite), 0.0
-    notes = [misfit] if misfit else _reasons_for_retests(batch, definite, tested)
-    suspect = np.flatnonzero(posterior.wrong[batch.pools.of_row] > 0.5)
+    likely = shifts.likely_shifts(batch, assumptions, sampler)
+
+    reread, notes = np.zeros(0, np.int64), []
+    if misfit := _misfit(batch, posterior, likely, scatter, assumptions.pool_error):
+        definite, risk = np.zeros_like(positive), 0.0
+        notes.append(misfit)
+    else:
+        risks, notes = _risks_with_shifts(batch, rule, posterior, likely)
+        definite, risk = rule.decide(risks)
+        notes = _reasons_for_retests(batch, definite, rule.tested) + notes
+        if advise and (rereading := rule.rereading(risks, posterior, assumptions)).times:
+            reread = np.unique(batch.pools.of_row, return_index=True)[1][rereading.pools]
+            notes.append(_advice(rereading))
+
+    empty = posterior.strengths[:, 0]
+    disagrees = (
+        (batch.negatives > 0) * (1 - empty) + (batch.positives > 0) * empty + posterior.stray
+    )
     return Calls(
-        positive=np.flatnonzero(definite & (probability > 0.5)),
-        negative=np.flatnonzero(definite & (probability <= 0.5)),
+        positive=np.flatnonzero(definite & positive),
+        negative=np.flatnonzero(definite & ~positive),
         retest=np.flatnonzero(~definite),
-        probability=probability,
-        suspect_pools=np.setdiff1d(suspect, batch.failed_rows),
+        probability=evened_among_twins(batch, posterior.probability),
+        suspect_pools=np.setdiff1d(
+            np.flatnonzero(disagrees[batch.pools.of_row] > 0.5), batch.failed_rows
+        ),
         failed_pools=batch.failed_rows,
         risk=risk,
-        prevalence=float(probability.mean()),
+        prevalence=float(posterior.probability.mean()),
         scatter=scatter,
         fits=not misfit,
         notes=(*batch.notes, *notes),
+        reread_pools=reread,
     )
 
 
-def rough_retests(batch: Batch, prevalence: float, pool_error: float) -> int:
+def rough_retests(batch: Batch, assumptions: Assumptions) -> int:
     """About how many retests `call_batch` would ask for, from far less work. It calls nobody."""
-    model = build_model(batch, prevalence, pool_error)
-    posterior = Sampler(batch, model).run(chains=1, rounds=2)
-    return int((~_definite(posterior, _tested(batch), model, margin=0)[0]).sum())
+    model = build_model(batch, assumptions)
+    rule, posterior = CallRule(batch, RISK * model.stated_share), Sampler(batch, model).run(1, 2)
+    return int((~rule.decide(rule.risks(posterior, posterior.by_chain, 0)).definite).sum())
 
 
-def _tested(batch: Batch) -> NDArray[np.bool_]:
-    """Whether each sample has a usable pool. One whose replicates are evenly split is none."""
-    return np.asarray(batch.pools.members.T @ (batch.positives != batch.negatives) > 0)
+def _posterior(sampler: Sampler, rule: CallRule) -> Posterior:
+    work = sampler.round_work
+    chains = min(max(_FIRST_WORK // (_FIRST_ROUNDS * work), _FEWEST_CHAINS), _MOST_CHAINS)
+    first = sampler.run(chains, _FIRST_ROUNDS)
+    # A longer run is worth its time only if the margin for the sampler's error costs calls.
+    retests = (~rule.decide(rule.risks(first, first.by_chain)).definite).sum()
+    fewest = (~rule.decide(rule.risks(first, first.by_chain, 0), 0).definite).sum()
+    rounds = min(_SECOND_WORK // (chains * work), _MOST_ROUNDS)
+    worth_it = fewest + 1 < 0.9 * retests and rounds >= 2 * _FIRST_ROUNDS
+    return sampler.run(chains, rounds) if worth_it else first
 
 
-def _definite(
-    posterior: Posterior, tested: NDArray[np.bool_], model: Model, margin: float = _MARGIN
-) -> tuple[NDArray[np.bool_], float]:
-    """Which samples can be called, and the risk of all those calls, with `margin` standard errors.
+def _risks_with_shifts(
+    batch: Batch, rule: CallRule, posterior: Posterior, likely: list[shifts.Shift]
+) -> tuple[Floats, list[str]]:
+    """The risks of the calls, with each shift at its chance, and a note on what that leaves open.
 
-    The model is a mixture in which the stated prevalence and pool error have only a share of the
-    prior. A risk of at most that share of 1% under the mixture is at most 1% under what was stated.
+    If a shift turns the positives exactly into other samples, readings can never speak against it.
+    Weighing it would retest every positive of such a design, so the note asks for a check instead.
     """
-    positive = posterior.probability > 0.5
-    risks = np.where(positive, np.abs(1 - posterior.by_chain), posterior.by_chain)
-    # A positive may have a rival explanation that is too rare for any chain to have met it.
-    risks += positive * margin / (2 * posterior.sweeps)
+    positive, by_chain = rule.says_positive(posterior), posterior.by_chain
+    mistakable = {step: shifts.mistakable_samples(batch.pools, step) for step in shifts.STEPS}
+    blind = [
+        step
+        for step, samples in mistakable.items()
+        if samples.mean() >= _MANY_MISTAKABLE or (positive.any() and samples[positive].all())
+    ]
+    for step, chance, sampler in likely:
+        if step not in blind:
+            moved = sampler.run(_CHAINS_OF_A_SHIFT, _FIRST_ROUNDS).probability
+            by_chain = by_chain + chance * (moved - posterior.by_chain)
+    risks, notes = rule.risks(posterior, by_chain), []
+    if blind:
+        notes.append(
+            "this design cannot show a shift: readings that are one well early or late can point "
+            "to other samples just as well, so check the order of the wells yourself"
+        )
+    if likely:
+        unshifted = rule.decide(rule.risks(posterior, posterior.by_chain)).definite
+        if (added := unshifted.sum() - rule.decide(risks).definite.sum()) > 0:
+            notes.append(
+                "the readings do not rule out that the wells are shifted by one, which adds "
+                f"{added:,} to the retests"
+            )
+    return risks, notes
 
-    def upper(by_chain: Floats) -> Floats:
-        error = by_chain.std(axis=0) / np.sqrt(max(len(by_chain) - 1, 1))
-        return np.asarray(by_chain.mean(axis=0) + margin * error)
 
-    order = np.flatnonzero(tested)[np.argsort(upper(risks)[tested], kind="stable")]
-    totals = np.maximum.accumulate(upper(risks[:, order].cumsum(axis=1)))
-    within = totals <= RISK * model.stated_share
-    definite = np.zeros(tested.size, bool)
-    definite[order[within]] = True
-    return definite, float(totals[within].max(initial=0))
-
-
-def _misfit(batch: Batch, posterior: Posterior, scatter: float | None, pool_error: float) -> str:
+def _misfit(
+    batch: Batch,
+    posterior: Posterior,
+    likely: list[shifts.Shift],
+    scatter: float | None,
+    pool_error: float,
+) -> str:
     """Why the readings do not fit the model, or nothing if they do."""
-    read = batch.positives + batch.negatives > 0
-    # Replicates that disagree are common near the limit of detection, so they are not counted.
-    wrong = round(posterior.wrong[(batch.positives == 0) | (batch.negatives == 0)].sum())
-    advice = "check the order of the pools, the design and the run; every sample must be retested"
+    advice = (
+        "are the wells shifted or swapped? Check the order of the pools, the design and the run; "
+        "until then, every sample must be retested"
+    )
+    for shift in likely:
+        if shift.chance > 0.5:
+            way = "late" if shift.step < 0 else "early"
+            return f"the readings fit far better if each is one well {way}: {advice}"
+    # A pool that misses a weak sample is sound, and so are replicates that disagree.
+    unexplained = (posterior.strengths[:, 0] + posterior.stray) * (batch.negatives == 0)
+    missed, read = posterior.strengths[:, -1] * (batch.positives == 0), batch.replicates > 0
+    wrong = round((unexplained + missed)[read].sum())
     if wrong and special.bdtrc(wrong - 1, read.sum(), pool_error) < _MISFIT_LEVEL:
-        return f"no set of samples explains the readings: about {wrong} pools are wrong; {advice}"
+        return (
+            f"no set of samples explains the readings, for about {wrong} pools are wrong: {advice}"
+        )
     if scatter and scatter > _MISFIT_SCATTER:
-        return f"the Ct values of a sample's pools scatter by well over two cycles; {advice}"
+        return f"the Ct values of a sample's pools scatter by well over two cycles: {advice}"
     return ""
 
 
-def _reasons_for_retests(
-    batch: Batch, definite: NDArray[np.bool_], tested: NDArray[np.bool_]
-) -> list[str]:
+def _advice(rereading: Rereading) -> str:
+    count, times = rereading.pools.size, rereading.times
+    return (
+        f"reading {count:,} pool{'s' * (count > 1)} again{f', {times} times each,' * (times > 1)} "
+        f"should spare about {rereading.spared:,.0f} retests: make each afresh from its samples, "
+        "add the new readings as replicates, and decode again"
+    )
+
+
+def _reasons_for_retests(batch: Batch, definite: Mask, tested: Mask) -> list[str]:
     notes = []
     if untested := int((~tested).sum()):
         notes.append(f"samples with no usable pool are retested: {untested:,} of {tested.size:,}")
     if (tested & ~definite).sum() > _MANY_RETESTS * tested.size:
-        positive, read = (batch.positives > 0).sum(), (batch.positives + batch.negatives > 0).sum()
+        positive, read = np.count_nonzero(batch.positives), np.count_nonzero(batch.replicates)
         if 2 * positive > read:
             notes.append(
                 f"too many positives for this design: {positive:,} of {read:,} pools are positive, "

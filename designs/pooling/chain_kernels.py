@@ -11,35 +11,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from designs.pooling.model import FULL_STRENGTH, LEVELS_PER_CYCLE, Model
 from expanders._support.jit import Function, kernel
 from expanders.graph import Floats, Ints
 
 # A proposed load lies within this many places of one that a pool suggests, or of the present one.
 _REACH = 4
+_WINDOW = 2 * _REACH + 1
 _NEGATIVE = -1
 # Odds are cut off at this logarithm, so that sums of them stay finite.
 _CERTAIN = 600.0
-
-
-class Tables(NamedTuple):
-    """The model, as in `designs.pooling.model.Model`, and the design."""
-
-    log_likelihood: Floats
-    wrong: Floats
-    kinds: Ints
-    log_condition_prior: Floats
-    log_odds: Floats
-    loads: Ints
-    suggested_loads: Ints
-    levels_per_cycle: int
-    pool_starts: Ints
-    pools: Ints
-    """pools[pool_starts[j] : pool_starts[j + 1]] are the pools of sample j."""
+# A rival with less evidence than a positive by this logarithm is left out, to save time.
+_HOPELESS = 20.0
 
 
 class Schedule(NamedTuple):
-    """Which samples a sweep visits. Samples of tier t are visited in one sweep of 4**t."""
+    """The design, and which samples a sweep visits: those of tier t in one sweep of 4**t."""
 
+    pool_starts: Ints
+    pools: Ints
+    """pools[pool_starts[j] : pool_starts[j + 1]] are the pools of sample j."""
     tiers: Ints
     order: Ints
     """The samples, by rising tier."""
@@ -50,33 +41,66 @@ class Schedule(NamedTuple):
     """From member_starts[i] on stand the samples of pool i, by rising tier."""
     member_counts: Ints
     """member_counts[t, i] of them are of tier t or below."""
+    swaps: Ints
+    """How many swaps a sweep of each tier tries."""
     sweeps_per_record: int
+
+
+class Frequencies(NamedTuple):
+    """Chances as a chain estimates them."""
+
+    positive: Floats
+    """That each sample is positive."""
+    strengths: Floats
+    """That each pool has each strength."""
+    stray: Floats
+    """That each pool holds a positive sample and has an arbitrary Ct."""
+    conditions: Floats
 
 
 class _State(NamedTuple):
     load_of: Ints
-    """For each sample, the place of its load, or _NEGATIVE."""
+    """For each sample, its load, or _NEGATIVE."""
     positives: Ints
     """The positive samples stand first, in any order."""
     place_in_positives: Ints
-    totals: Ints
+    amounts: Ints
+    strengths: Ints
     levels: Ints
+    fits: Floats
+    """Each pool's log likelihood."""
 
 
 class _Offers(NamedTuple):
     """For each negative sample, a load that it might have, and the evidence for that."""
 
-    amounts: Ints
+    loads: Ints
+    excess: Floats
     evidence: Floats
     ratios: Floats
     """Of the likelihoods with and without the sample."""
     ratios_without: Floats
     """The same, once one of the positives is taken out."""
-    shifts: Floats
+    evidence_without: Floats
+
+
+class _Chain(NamedTuple):
+    """What a sweep works on."""
+
+    model: Model
+    schedule: Schedule
+    state: _State
+    condition: int
+    power: float
+    """To which the likelihood is raised."""
+    rng: Generator
 
 
 def _step(function: Function) -> Function:
-    """A kernel that allocates nothing, and so need not count references to its many arrays."""
+    """A kernel that allocates nothing, and so need not count references to its many arrays.
+
+    Numba has no public option for that, and with the counting a chain takes some 20 times as long.
+    """
     return kernel(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
@@ -86,147 +110,185 @@ def _below(limit: int, rng: Generator) -> int:
 
 
 @_step
-def _degree(tables: Tables, sample: int) -> int:
-    return int(tables.pool_starts[sample + 1] - tables.pool_starts[sample])
+def _degree(schedule: Schedule, sample: int) -> int:
+    return int(schedule.pool_starts[sample + 1] - schedule.pool_starts[sample])
 
 
 @_step
-def _level(tables: Tables, total: int) -> int:
-    if total == 0 or tables.loads.size == 1:
-        return min(total, 1)
-    cycles = log2(total / tables.loads[0])
-    return int(min(int(tables.levels_per_cycle * cycles + 1.5), tables.loads.size))
+def _edges(schedule: Schedule, sample: int) -> range:
+    return range(schedule.pool_starts[sample], schedule.pool_starts[sample + 1])
 
 
 @_step
-def _fit(tables: Tables, condition: int, pool: int, total: int) -> float:
-    return float(tables.log_likelihood[condition, tables.kinds[pool], _level(tables, total)])
+def _places(model: Model) -> int:
+    return model.load_prior.size // 2
 
 
 @_step
-def _gain(tables: Tables, state: _State, condition: int, sample: int, change: int) -> float:
-    """How the log likelihood would change if the sample's load did."""
-    gain = 0.0
-    for edge in range(tables.pool_starts[sample], tables.pool_starts[sample + 1]):
-        pool = tables.pools[edge]
-        gain += _fit(tables, condition, pool, state.totals[pool] + change)
-        gain -= tables.log_likelihood[condition, tables.kinds[pool], state.levels[pool]]
-    return gain
-
-
-@_step
-def _add(tables: Tables, state: _State, sample: int, change: int) -> None:
-    for edge in range(tables.pool_starts[sample], tables.pool_starts[sample + 1]):
-        pool = tables.pools[edge]
-        state.totals[pool] += change
-        state.levels[pool] = _level(tables, state.totals[pool])
-
-
-@_step
-def _window_start(tables: Tables, pool: int) -> int:
-    last = tables.loads.size - 1 - 2 * _REACH
-    return int(min(max(tables.suggested_loads[pool] - _REACH, 0), last))
-
-
-@_step
-def _propose_load(tables: Tables, sample: int, rng: Generator) -> int:
-    """Any load, or about half of the time one near the Ct of one of the sample's pools."""
-    if tables.loads.size == 1:
+def _level(model: Model, amount: int) -> int:
+    if amount == 0:
         return 0
-    pick = _below(2 * _degree(tables, sample) + 1, rng)
-    if pick < _degree(tables, sample):
-        pool = tables.pools[tables.pool_starts[sample] + pick]
-        if tables.suggested_loads[pool] >= 0:
-            return _window_start(tables, pool) + _below(2 * _REACH + 1, rng)
-    return _below(tables.loads.size, rng)
+    return min(int(LEVELS_PER_CYCLE * log2(amount / model.amounts[0]) + 1.5), _places(model))
 
 
 @_step
-def _proposal_excess(tables: Tables, sample: int, load: int) -> float:
+def _fit(model: Model, state: _State, condition: int, pool: int, old: int, new: int) -> float:
+    """The pool's log likelihood, if one of its samples had the load `new` in place of `old`."""
+    strength = state.strengths[pool] + model.strengths[new] - model.strengths[old]
+    fit = model.log_amplification[condition, model.patterns[pool], min(strength, FULL_STRENGTH)]
+    if model.ct_rows[pool] >= 0:
+        level = _level(model, state.amounts[pool] + model.amounts[new] - model.amounts[old])
+        fit += model.log_ct_fit[condition, model.ct_rows[pool], level]
+    return float(fit)
+
+
+@_step
+def _gain(chain: _Chain, sample: int, load: int) -> float:
+    """How the flattened log likelihood would change if the sample had this load."""
+    model, schedule, state, condition, power, _ = chain
+    gain = 0.0
+    for edge in _edges(schedule, sample):
+        pool = schedule.pools[edge]
+        gain += _fit(model, state, condition, pool, state.load_of[sample], load) - state.fits[pool]
+    return power * gain
+
+
+@_step
+def _set_load(chain: _Chain, sample: int, load: int) -> None:
+    model, schedule, state, condition, _, _ = chain
+    old, state.load_of[sample] = state.load_of[sample], load
+    for edge in _edges(schedule, sample):
+        pool = schedule.pools[edge]
+        state.fits[pool] = _fit(model, state, condition, pool, old, load)
+        state.amounts[pool] += model.amounts[load] - model.amounts[old]
+        state.strengths[pool] += model.strengths[load] - model.strengths[old]
+        if model.ct_rows[pool] >= 0:
+            state.levels[pool] = _level(model, state.amounts[pool])
+
+
+@_step
+def _window_start(model: Model, pool: int) -> int:
+    return int(min(max(model.suggested_places[pool] - _REACH, 0), _places(model) - _WINDOW))
+
+
+@_step
+def _weak_proposals(model: Model) -> float:
+    """Most of the risk of a negative call is that of a weak sample, so half of the offers are."""
+    return max(model.weak, 0.5) if model.weak else 0.0
+
+
+@_step
+def _propose_load(chain: _Chain, sample: int) -> int:
+    """A weak load, any other, or one near the Ct of one of the sample's pools."""
+    model, schedule, _, _, _, rng = chain
+    draw = rng.random()
+    if draw < _weak_proposals(model):
+        pick = int(draw / _weak_proposals(model) * model.weak_places.size)
+        return 2 * int(model.weak_places[min(pick, model.weak_places.size - 1)]) + 1
+    if _places(model) == 1:
+        return 0
+    pick = _below(2 * _degree(schedule, sample) + 1, rng)
+    if pick < _degree(schedule, sample):
+        pool = schedule.pools[schedule.pool_starts[sample] + pick]
+        if model.suggested_places[pool] >= 0:
+            return 2 * (_window_start(model, pool) + _below(_WINDOW, rng))
+    return 2 * _below(_places(model), rng)
+
+
+@_step
+def _proposal_excess(chain: _Chain, sample: int, load: int) -> float:
     """How much likelier `_propose_load` makes this load than the prior does."""
-    if tables.loads.size == 1:
-        return 1.0
-    excess = _degree(tables, sample) + 1.0
-    for edge in range(tables.pool_starts[sample], tables.pool_starts[sample + 1]):
-        if tables.suggested_loads[tables.pools[edge]] < 0:
-            excess += 1
-        elif 0 <= load - _window_start(tables, tables.pools[edge]) <= 2 * _REACH:
-            excess += tables.loads.size / (2 * _REACH + 1)
-    return excess / (2 * _degree(tables, sample) + 1)
+    model, schedule = chain.model, chain.schedule
+    if load % 2:
+        return _weak_proposals(model) / model.weak
+    excess = (1 - _weak_proposals(model)) / (1 - model.weak)
+    if _places(model) == 1:
+        return excess
+    picks = _degree(schedule, sample) + 1.0
+    for edge in _edges(schedule, sample):
+        if model.suggested_places[schedule.pools[edge]] < 0:
+            picks += 1
+        elif 0 <= load // 2 - _window_start(model, schedule.pools[edge]) < _WINDOW:
+            picks += _places(model) / _WINDOW
+    return excess * picks / (2 * _degree(schedule, sample) + 1)
 
 
 @_step
-def _gibbs_step(
-    tables: Tables,
-    state: _State,
-    condition: int,
-    power: float,
-    count: int,
-    sample: int,
-    rng: Generator,
-) -> int:
+def _gibbs_step(chain: _Chain, count: int, sample: int) -> int:
     """Draw whether the sample is positive, and return the new count of positives."""
+    state = chain.state
     was_positive = state.load_of[sample] != _NEGATIVE
-    load = state.load_of[sample] if was_positive else _propose_load(tables, sample, rng)
-    sign = -1 if was_positive else 1
-    evidence = sign * power * _gain(tables, state, condition, sample, sign * tables.loads[load])
-    against = exp(min(-evidence - tables.log_odds[count - was_positive], _CERTAIN))
-    if (rng.random() * (1 + _proposal_excess(tables, sample, load) * against) < 1) == was_positive:
+    load = state.load_of[sample] if was_positive else _propose_load(chain, sample)
+    other, sign = (_NEGATIVE, -1) if was_positive else (load, 1)
+    log_odds = sign * _gain(chain, sample, other) + chain.model.log_odds[count - was_positive]
+    against = _proposal_excess(chain, sample, load) * exp(min(-log_odds, _CERTAIN))
+    if (chain.rng.random() * (1 + against) < 1) == was_positive:
         return count
-    _add(tables, state, sample, sign * tables.loads[load])
+    _set_load(chain, sample, other)
     if was_positive:
         last, place = state.positives[count - 1], state.place_in_positives[sample]
         state.positives[place], state.place_in_positives[last] = last, place
     else:
         state.positives[count], state.place_in_positives[sample] = sample, count
-    state.load_of[sample] = _NEGATIVE if was_positive else load
     return count + sign
 
 
 @_step
-def _change_load(
-    tables: Tables, state: _State, condition: int, power: float, sample: int, rng: Generator
-) -> None:
-    load = state.load_of[sample] + _below(2 * _REACH + 1, rng) - _REACH
-    if rng.random() < 0.25:
-        load = _below(tables.loads.size, rng)
-    if 0 <= load < tables.loads.size:
-        change = tables.loads[load] - tables.loads[state.load_of[sample]]
-        if log(1 - rng.random()) < power * _gain(tables, state, condition, sample, change):
-            _add(tables, state, sample, change)
-            state.load_of[sample] = load
+def _change_load(chain: _Chain, sample: int) -> None:
+    prior, old, rng = chain.model.load_prior, chain.state.load_of[sample], chain.rng
+    load = old + _below(2 * _WINDOW + 1, rng) - _WINDOW
+    if prior.size < _WINDOW or rng.random() < 0.25:
+        load = _below(prior.size, rng)
+    if load != old and 0 <= load < prior.size and prior[load]:
+        ratio = exp(min(_gain(chain, sample, load), _CERTAIN)) * prior[load] / prior[old]
+        if rng.random() < ratio:
+            _set_load(chain, sample, load)
 
 
 @_step
-def _swap(
-    tables: Tables,
-    state: _State,
-    condition: int,
-    power: float,
-    sample: int,
-    rival: int,
-    rng: Generator,
-) -> None:
-    amount, slot = tables.loads[state.load_of[sample]], state.place_in_positives[sample]
-    evidence = _gain(tables, state, condition, sample, -amount)
-    _add(tables, state, sample, -amount)
-    evidence += _gain(tables, state, condition, rival, amount)
+def _swap(chain: _Chain, sample: int, rival: int) -> None:
+    state, schedule = chain.state, chain.schedule
+    load, slot = state.load_of[sample], state.place_in_positives[sample]
+    evidence = _gain(chain, sample, _NEGATIVE)
+    _set_load(chain, sample, _NEGATIVE)
+    evidence += _gain(chain, rival, load)
     # The way back picks a shared pool from among the rival's, which may be more or fewer.
-    ratio = exp(min(power * evidence, _CERTAIN)) * _degree(tables, sample) / _degree(tables, rival)
-    if rng.random() < ratio:
-        state.load_of[rival], state.load_of[sample] = state.load_of[sample], _NEGATIVE
+    ratio = exp(min(evidence, _CERTAIN)) * _degree(schedule, sample) / _degree(schedule, rival)
+    if chain.rng.random() < ratio:
         state.positives[slot], state.place_in_positives[rival] = rival, slot
-    _add(tables, state, state.positives[slot], amount)
+    _set_load(chain, state.positives[slot], load)
 
 
 @_step
-def _draw_condition(tables: Tables, state: _State, rng: Generator) -> int:
+def _sweep(chain: _Chain, count: int, tier: int) -> int:
+    """Make the three moves on the samples up to this tier, and return the count of positives."""
+    _, schedule, state, _, _, rng = chain
+    for place in range(schedule.ends[tier]):
+        count = _gibbs_step(chain, count, schedule.order[place])
+    for _ in range(3 * count):
+        _change_load(chain, state.positives[_below(count, rng)])
+    for _ in range(schedule.swaps[tier] if count else 0):
+        sample = state.positives[_below(count, rng)]
+        if schedule.tiers[sample] <= tier and _degree(schedule, sample):
+            edge = schedule.pool_starts[sample] + _below(_degree(schedule, sample), rng)
+            pool = schedule.pools[edge]
+            place = schedule.member_starts[pool] + _below(schedule.member_counts[tier, pool], rng)
+            if state.load_of[schedule.members[place]] == _NEGATIVE:
+                _swap(chain, sample, schedule.members[place])
+    return count
+
+
+@_step
+def _draw_condition(model: Model, state: _State, rng: Generator) -> int:
     """With Gumbel noise added, the largest log weight is a draw in proportion to the weights."""
     drawn, largest = 0, -inf
-    for condition in range(tables.log_condition_prior.size):
-        weight = tables.log_condition_prior[condition] - log(1e-300 - log(1 - rng.random()))
-        for pool in range(tables.kinds.size):
-            weight += tables.log_likelihood[condition, tables.kinds[pool], state.levels[pool]]
+    for condition in range(model.log_condition_prior.size):
+        weight = model.log_condition_prior[condition] - log(1e-300 - log(1 - rng.random()))
+        for pool in range(state.fits.size):
+            strength = min(state.strengths[pool], FULL_STRENGTH)
+            weight += model.log_amplification[condition, model.patterns[pool], strength]
+            if model.ct_rows[pool] >= 0:
+                weight += model.log_ct_fit[condition, model.ct_rows[pool], state.levels[pool]]
         if weight > largest:
             drawn, largest = condition, weight
     return drawn
@@ -242,17 +304,7 @@ def _record_family(ratios: Floats, log_odds: float, sums: Floats) -> None:
 
 
 @_step
-def _record_positives(
-    tables: Tables,
-    schedule: Schedule,
-    state: _State,
-    condition: int,
-    power: float,
-    count: int,
-    offers: _Offers,
-    sums: Floats,
-    rng: Generator,
-) -> None:
+def _record_positives(chain: _Chain, count: int, offers: _Offers, sums: Floats) -> None:
     """Add an unbiased estimate of each sample's chance, which sees rivals without a visit to them.
 
     Call a set R of samples, with all sets R + j, a family. The chance of j is the sum of P(R + j)
@@ -260,115 +312,103 @@ def _record_positives(
     family of S and of each S − a, so the sum of j's shares in those has that chance as its mean.
     Counting visits would give 0 for most rare rivals, and just those would then be cleared.
     """
+    model, schedule, state, condition, power, _ = chain
     for sample in range(sums.size):
-        offers.ratios[sample] = 0
+        offers.ratios[sample], offers.evidence[sample] = 0, -inf
         if state.load_of[sample] == _NEGATIVE:
-            load = _propose_load(tables, sample, rng)
-            offers.amounts[sample] = tables.loads[load]
-            evidence = power * _gain(tables, state, condition, sample, tables.loads[load])
-            offers.evidence[sample] = evidence - log(_proposal_excess(tables, sample, load))
-            offers.ratios[sample] = exp(min(offers.evidence[sample], _CERTAIN))
+            load = offers.loads[sample] = _propose_load(chain, sample)
+            offers.excess[sample] = _proposal_excess(chain, sample, load)
+            offers.evidence[sample] = evidence = _gain(chain, sample, load)
+            offers.ratios[sample] = exp(min(evidence, _CERTAIN)) / offers.excess[sample]
     if count < sums.size:
-        _record_family(offers.ratios, tables.log_odds[count], sums)
+        _record_family(offers.ratios, model.log_odds[count], sums)
 
     for slot in range(count):
-        sample, evidence = state.positives[slot], 0.0
+        sample = state.positives[slot]
+        load, evidence = state.load_of[sample], -_gain(chain, sample, _NEGATIVE)
         for other in range(sums.size):
-            offers.ratios_without[other], offers.shifts[other] = offers.ratios[other], 0
-        for edge in range(tables.pool_starts[sample], tables.pool_starts[sample + 1]):
-            pool = tables.pools[edge]
-            total = state.totals[pool]
-            rest = total - tables.loads[state.load_of[sample]]
-            if rest and tables.loads.size == 1:
+            offers.evidence_without[other] = offers.evidence[other]
+        for edge in _edges(schedule, sample):
+            pool = schedule.pools[edge]
+            rest = state.strengths[pool] - model.strengths[load]
+            if rest >= FULL_STRENGTH and model.ct_rows[pool] < 0:
                 continue
-            loss = _fit(tables, condition, pool, total) - _fit(tables, condition, pool, rest)
-            evidence += power * loss
+            loss = state.fits[pool] - _fit(model, state, condition, pool, load, _NEGATIVE)
             for place in range(schedule.member_counts[-1, pool]):
                 other = schedule.members[schedule.member_starts[pool] + place]
-                if state.load_of[other] == _NEGATIVE:
-                    shift = loss + _fit(tables, condition, pool, rest + offers.amounts[other])
-                    shift -= _fit(tables, condition, pool, total + offers.amounts[other])
-                    offers.shifts[other] += power * shift
-                    shifted = offers.evidence[other] + offers.shifts[other]
-                    offers.ratios_without[other] = exp(min(shifted, _CERTAIN))
-        excess = _proposal_excess(tables, sample, state.load_of[sample])
+                shift = loss + _fit(model, state, condition, pool, load, offers.loads[other])
+                shift -= _fit(model, state, condition, pool, _NEGATIVE, offers.loads[other])
+                offers.evidence_without[other] += power * shift
+        for other in range(sums.size):
+            offers.ratios_without[other], rival = 0, offers.evidence_without[other]
+            if rival == offers.evidence[other]:
+                offers.ratios_without[other] = offers.ratios[other]
+            elif rival > min(evidence, _CERTAIN) - _HOPELESS:
+                offers.ratios_without[other] = exp(min(rival, _CERTAIN)) / offers.excess[other]
+        excess = _proposal_excess(chain, sample, load)
         offers.ratios_without[sample] = exp(min(evidence, _CERTAIN)) / excess
-        _record_family(offers.ratios_without, tables.log_odds[count - 1], sums)
+        _record_family(offers.ratios_without, model.log_odds[count - 1], sums)
 
 
 @_step
-def _sweep(
-    tables: Tables,
-    schedule: Schedule,
-    state: _State,
-    condition: int,
-    power: float,
-    count: int,
-    tier: int,
-    rng: Generator,
-) -> int:
-    """Make the three moves on the samples up to this tier, and return the count of positives."""
-    for place in range(schedule.ends[tier]):
-        count = _gibbs_step(tables, state, condition, power, count, schedule.order[place], rng)
-    for _ in range(2 * count if tables.loads.size > 1 else 0):
-        _change_load(tables, state, condition, power, state.positives[_below(count, rng)], rng)
-    for _ in range(schedule.ends[tier] // 2 + 1 if count else 0):
-        sample = state.positives[_below(count, rng)]
-        if schedule.tiers[sample] <= tier and _degree(tables, sample):
-            pool = tables.pools[tables.pool_starts[sample] + _below(_degree(tables, sample), rng)]
-            place = schedule.member_starts[pool] + _below(schedule.member_counts[tier, pool], rng)
-            if state.load_of[schedule.members[place]] == _NEGATIVE:
-                _swap(tables, state, condition, power, sample, schedule.members[place], rng)
-    return count
+def _record_pools(model: Model, state: _State, condition: int, frequencies: Frequencies) -> None:
+    frequencies.conditions[condition] += 1
+    for pool in range(state.fits.size):
+        frequencies.strengths[pool, min(state.strengths[pool], FULL_STRENGTH)] += 1
+        if model.ct_rows[pool] >= 0 and state.strengths[pool]:
+            fit = model.log_ct_fit[condition, model.ct_rows[pool], state.levels[pool]]
+            frequencies.stray[pool] += model.stray_chances[condition] / exp(fit)
 
 
 def run_chain(
-    tables: Tables, schedule: Schedule, powers: Floats, burn_in: int, rng: Generator
-) -> tuple[Floats, Floats, Floats]:
+    model: Model, schedule: Schedule, powers: Floats, burn_in: int, rng: Generator
+) -> tuple[Frequencies, float]:
     """Start with no positive sample, and make one sweep for each of `powers` of the likelihood.
 
-    Return the chance that each sample is positive, that each pool is wrong, and of each condition,
-    over the sweeps after `burn_in`.
+    Return the frequencies of the sweeps after `burn_in`, and the log weight of annealed importance
+    sampling. If the powers rise from 0 to 1, that estimates the log likelihood of the readings.
     """
-    samples, pools = schedule.order.size, tables.kinds.size
-    positives, places, amounts = np.zeros((3, samples), np.int64)
-    totals, levels = np.zeros((2, pools), np.int64)
-    state = _State(np.full(samples, _NEGATIVE, np.int64), positives, places, totals, levels)
-    offers = _Offers(amounts, *np.zeros((4, samples)))
-    positive, wrong = np.zeros(samples), np.zeros(pools)
-    conditions = np.zeros(tables.log_condition_prior.size)
-    _run(tables, schedule, state, offers, powers, burn_in, positive, wrong, conditions, rng)
-    records = conditions.sum()
-    return positive / records, wrong / records, conditions / records
+    samples, pools = schedule.order.size, model.patterns.size
+    positives, places, loads = np.zeros((3, samples), np.int64)
+    amounts, strengths, levels = np.zeros((3, pools), np.int64)
+    load_of, fits = np.full(samples, _NEGATIVE), model.log_amplification[0, model.patterns, 0]
+    state = _State(load_of, positives, places, amounts, strengths, levels, fits)
+    offers = _Offers(loads, *np.zeros((5, samples)))
+    shapes = samples, (pools, FULL_STRENGTH + 1), pools, model.log_condition_prior.size
+    frequencies = Frequencies(*map(np.zeros, shapes))
+    weight = _run(model, schedule, state, offers, frequencies, powers, burn_in, rng)
+    records = max(frequencies.conditions.sum(), 1)
+    return Frequencies(*(sums / records for sums in frequencies)), weight
 
 
 @kernel
 def _run(
-    tables: Tables,
+    model: Model,
     schedule: Schedule,
     state: _State,
     offers: _Offers,
+    frequencies: Frequencies,
     powers: Floats,
     burn_in: int,
-    positive: Floats,
-    wrong: Floats,
-    conditions: Floats,
     rng: Generator,
-) -> None:
+) -> float:
     # Plain zeros would make numba compile every step a second time, for constant arguments.
     count = condition = int(np.int64(0))
+    weight = 0.0
     for sweep in range(powers.size):
         power, tier = powers[sweep], int(np.int64(0))
         while tier + 1 < schedule.ends.size and (sweep + 1) % (4 << 2 * tier) == 0:
             tier += 1
-        count = _sweep(tables, schedule, state, condition, power, count, tier, rng)
+        for pool in range(state.fits.size if sweep else 0):
+            weight += (power - powers[sweep - 1]) * state.fits[pool]
+        chain = _Chain(model, schedule, state, condition, power, rng)
+        count = _sweep(chain, count, tier)
+        if sweep >= burn_in and (sweep + 1) % schedule.sweeps_per_record == 0:
+            _record_positives(chain, count, offers, frequencies.positive)
+            _record_pools(model, state, condition, frequencies)
         # While the likelihood is flattened, the condition stays the likeliest one.
         if power == 1 and sweep % 2:
-            condition = _draw_condition(tables, state, rng)
-        if sweep >= burn_in and (sweep + 1) % schedule.sweeps_per_record == 0:
-            _record_positives(
-                tables, schedule, state, condition, power, count, offers, positive, rng
-            )
-            conditions[condition] += 1
-            for pool in range(wrong.size):
-                wrong[pool] += tables.wrong[condition, tables.kinds[pool], state.levels[pool]]
+            condition = _draw_condition(model, state, rng)
+            for pool in range(state.fits.size):
+                state.fits[pool] = _fit(model, state, condition, pool, _NEGATIVE, _NEGATIVE)
+    return weight

@@ -7,13 +7,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 import expanders
 from designs.pooling import settings
 from designs.pooling.batch import Batch, checked_batch, distinct_pools
-from designs.pooling.calls import call_batch, rough_retests
-from designs.pooling.candidates import Request, candidates, pool_sizes
-from designs.pooling.plans import PoolPlan, best_two_stage, shuffled_design
+from designs.pooling.calls import Calls, call_batch, rough_retests
+from designs.pooling.candidates import PlanRequest, candidates, pool_sizes
+from designs.pooling.plans import PoolPlan, best_two_stage, pool_members
+from designs.pooling.shifts import telling_order
 from designs.pooling.trials import draw_loads, read_pools, stratified_counts
 from designs.simulation import intervals
 from designs.simulation.intervals import Estimate
@@ -21,7 +23,7 @@ from designs.simulation.runner import Progress, Runner
 from designs.simulation.seeds import stream
 from expanders._support.arguments import choice, integer
 from expanders.constructions.blueprint import ceil_div
-from expanders.graph import Floats, Recipe
+from expanders.graph import Floats, Graph, Ints
 
 # In each heat of the search: the batches, as a share of `trials`, and the designs that go on.
 _HEATS = ((0.06, 10), (0.25, 4), (0.75, 1))
@@ -34,11 +36,12 @@ _MOST_TRIALS = 100_000
 class _Group(NamedTuple):
     """Some of the batches of one stage. All designs in a stage meet the same positives."""
 
-    recipe: Recipe
     stage: str
     batches: int
     first: int = 0
     step: int = 1
+    entrant: int = 0
+    """In a heat, the place of the design among those that compete."""
 
 
 def plan(
@@ -54,6 +57,7 @@ def plan(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
+    weak: float = settings.WEAK,
 ) -> PoolPlan:
     """Search for the pooling design with the fewest expected tests, retests included.
 
@@ -85,6 +89,9 @@ def plan(
         The address of a Dask scheduler to use in their place.
     progress : callable, optional
         Called with the tasks done and their total, in each stage.
+    weak : float, default 0.1
+        The share of positives so weak that each of their pools misses them one time in four. Give 0
+        only for an assay that is known to lose nothing.
 
     Returns
     -------
@@ -104,39 +111,50 @@ def plan(
     >>> plan.build().column_labels[:2]
     ('sample 1', 'sample 2')
     """
-    names = _names(samples)
-    request = Request(
+    names, stated = _names(samples), settings.checked_assumptions(prevalence, pool_error, weak)
+    request = PlanRequest(
         len(names),
         settings.checked_prevalence(prevalence),
         choice("readings", readings, settings.READINGS),
         integer("the largest pool size", max_pool_size),
         integer("the most pools a sample", max_pools_per_sample, 1, settings.MOST_POOLS_PER_SAMPLE),
-        settings.checked_pool_error(pool_error),
+        stated.pool_error,
+        stated.weak,
     )
     trials, seed = integer("trials", trials, 2 * _GROUPS, _MOST_TRIALS), integer("seed", seed, 0)
     runner = Runner(jobs, cluster, progress)
     single = _single_testing(request, names)
-    recipe = _best_recipe(request, trials, seed, runner)
-    if recipe is None:
+    graph = _best_graph(request, trials, seed, runner)
+    if graph is None:
         return single
 
-    trials = _GROUPS * ceil_div(trials, _GROUPS)
-    groups = [_Group(recipe, "measurement", trials, first, _GROUPS) for first in range(_GROUPS)]
-    results = np.array(runner.run(partial(_outcomes, request, seed), groups))
-    retests, retests_with_errors, wrong = np.moveaxis(results, -1, 0)
-    graph = expanders.from_recipe(recipe)
+    order = tuple(telling_order(pool_members(graph)).tolist())
+    members, trials = pool_members(graph, order), _GROUPS * ceil_div(trials, _GROUPS)
+    results = runner.run(partial(_outcomes, request, seed, members), _dealt(trials))
+    retests, retests_with_errors, wrong = np.moveaxis(np.array(results), -1, 0)
+    retests_without_weak = retests
+    if request.weak:
+        # This figure is only for comparison, so a quarter of the batches will do.
+        task = partial(_retests, replace(request, weak=0.0), seed, members)
+        retests_without_weak = np.array(runner.run(task, _dealt(trials // 4)))
+
+    def tests(retests: Ints) -> Estimate:
+        return intervals.mean(graph.n + retests.mean(axis=1), least=graph.n)
+
     pooled = replace(
         single,
         n=graph.n,
         pool_size=int(pool_sizes(graph).max()),
         pools_per_sample=graph.degree,
-        tests=intervals.mean(graph.n + retests.mean(axis=1), least=graph.n),
+        tests=tests(retests),
         settled=intervals.rate(int((retests == 0).sum()), trials),
-        tests_with_errors=intervals.mean(graph.n + retests_with_errors.mean(axis=1), least=graph.n),
+        tests_with_errors=tests(retests_with_errors),
         wrong_calls=intervals.rate(int(wrong.sum()), trials),
         trials=trials,
         overlap=expanders.overlap(graph).upper,
-        recipe=recipe,
+        recipe=graph.recipe,
+        tests_without_weak=tests(retests_without_weak),
+        pool_order=order,
     )
     return pooled if pooled.expected_tests < request.samples else single
 
@@ -155,8 +173,9 @@ def _names(samples: int | Sequence[str]) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def _single_testing(request: Request, names: tuple[str, ...]) -> PoolPlan:
+def _single_testing(request: PlanRequest, names: tuple[str, ...]) -> PoolPlan:
     samples = request.samples
+    tests = Estimate(*[float(samples)] * 3)
     return PoolPlan(
         samples,
         request.prevalence,
@@ -165,63 +184,87 @@ def _single_testing(request: Request, names: tuple[str, ...]) -> PoolPlan:
         n=samples,
         pool_size=1,
         pools_per_sample=1,
-        tests=Estimate(*[float(samples)] * 3),
+        tests=tests,
         settled=Estimate(1.0, 1.0, 1.0),
-        tests_with_errors=Estimate(*[float(samples)] * 3),
+        tests_with_errors=tests,
         wrong_calls=Estimate(0.0, 0.0, 0.0),
         trials=0,
         overlap=0,
         two_stage=best_two_stage(
-            samples, request.prevalence, request.max_pool_size, request.pool_error
+            samples, request.prevalence, request.max_pool_size, request.pool_error, request.weak
         ),
         recipe=None,
         names=names,
+        weak=request.weak,
+        tests_without_weak=tests,
+        pool_order=tuple(range(samples)),
     )
 
 
-def _best_recipe(request: Request, trials: int, seed: int, runner: Runner) -> Recipe | None:
+def _best_graph(request: PlanRequest, trials: int, seed: int, runner: Runner) -> Graph | None:
     """Ever fewer designs meet ever more batches. None means that single testing is cheaper."""
-    recipes = candidates(request)
+    entrants = [(graph, pool_members(graph)) for graph in candidates(request)]
     for heat, (share, survivors) in enumerate(_HEATS):
-        groups = [_Group(recipe, f"heat {heat}", max(4, int(share * trials))) for recipe in recipes]
-        tests = runner.run(partial(_rough_tests, request, seed), groups)
+        batches = max(4, int(share * trials))
+        groups = [_Group(f"heat {heat}", batches, entrant=k) for k in range(len(entrants))]
+        task = partial(_rough_tests, request, seed, [members for _, members in entrants])
+        tests = runner.run(task, groups)
         ranked = np.argsort(tests, kind="stable")[:survivors]
-        recipes = [recipes[place] for place in ranked if tests[place] < request.samples]
-    return recipes[0] if recipes else None
+        entrants = [entrants[place] for place in ranked if tests[place] < request.samples]
+    return entrants[0][0] if entrants else None
 
 
-def _batches(request: Request, seed: int, group: _Group) -> Iterator[tuple[Floats, Batch, Batch]]:
-    """Each batch's true loads, what its pools read, and what they read if some may be wrong."""
-    design = shuffled_design(group.recipe)
-    members, pools = design.tocsc(), distinct_pools(design)
-    labels = "pool plan", seed, group.stage
+def _dealt(batches: int) -> list[_Group]:
+    batches = _GROUPS * ceil_div(batches, _GROUPS)
+    return [_Group("measurement", batches, first, _GROUPS) for first in range(_GROUPS)]
+
+
+def _batches(
+    request: PlanRequest, seed: int, members: sparse.csc_array, group: _Group, error: float = 0
+) -> Iterator[tuple[Floats, Batch]]:
+    """Each batch's true loads, and what its pools read if each is wrong with the chance `error`."""
+    pools, labels = distinct_pools(members), ("pool plan", seed, group.stage)
     counts = stratified_counts(stream(*labels), group.batches, request.samples, request.prevalence)
     for number in range(group.first, group.batches, group.step):
         loads = draw_loads(stream(*labels, number), request.samples, counts[number])
-        right, with_errors = (
-            read_pools(stream(*labels, number, "pools"), members, loads, request.readings, error)
-            for error in (0, request.pool_error)
-        )
-        batch = checked_batch(pools, right, request.readings)
-        same = np.array_equal(right, with_errors)
-        yield loads, batch, batch if same else checked_batch(pools, with_errors, request.readings)
+        rng = stream(*labels, number, "pools")
+        y = read_pools(rng, members, loads, request.readings, error, weak=request.weak)
+        yield loads, checked_batch(pools, y, request.readings)
 
 
-def _rough_tests(request: Request, seed: int, group: _Group) -> float:
-    tests = [
-        batch.pools.of_row.size + rough_retests(batch, request.prevalence, request.pool_error)
-        for _, batch, _ in _batches(request, seed, group)
+def _rough_tests(
+    request: PlanRequest, seed: int, entrants: list[sparse.csc_array], group: _Group
+) -> float:
+    members = entrants[group.entrant]
+    batches = _batches(request, seed, members, group)
+    retests = [rough_retests(batch, request.assumptions) for _, batch in batches]
+    return float(members.shape[0] + np.mean(retests))
+
+
+def _retests(
+    request: PlanRequest, seed: int, members: sparse.csc_array, group: _Group
+) -> list[int]:
+    return [
+        _call(request, batch).retest.size for _, batch in _batches(request, seed, members, group)
     ]
-    return float(np.mean(tests))
 
 
-def _outcomes(request: Request, seed: int, group: _Group) -> list[tuple[int, int, bool]]:
+def _outcomes(
+    request: PlanRequest, seed: int, members: sparse.csc_array, group: _Group
+) -> list[tuple[int, int, bool]]:
     """Each batch's retests without and with wrong pools, and whether a call was then wrong."""
-    call = partial(call_batch, prevalence=request.prevalence, pool_error=request.pool_error)
     outcomes = []
-    for loads, batch, with_errors in _batches(request, seed, group):
-        calls = call(batch)
-        after_errors = calls if with_errors is batch else call(with_errors)
+    sound, faulty = (
+        _batches(request, seed, members, group, error) for error in (0, request.pool_error)
+    )
+    for (loads, batch), (_, with_errors) in zip(sound, faulty, strict=True):
+        calls = _call(request, batch)
+        same = np.array_equal(batch.values, with_errors.values)
+        after_errors = calls if same else _call(request, with_errors)
         wrong = loads[after_errors.negative].any() or not loads[after_errors.positive].all()
         outcomes.append((calls.retest.size, after_errors.retest.size, bool(wrong)))
     return outcomes
+
+
+def _call(request: PlanRequest, batch: Batch) -> Calls:
+    return call_batch(batch, request.assumptions, advise=False)

@@ -1,12 +1,13 @@
 """The posterior of a batch, from independent chains whose disagreement measures its error."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from designs.pooling.batch import Batch
-from designs.pooling.chain_kernels import Schedule, Tables, run_chain
-from designs.pooling.model import LEVELS_PER_CYCLE, Model
+from designs.pooling.chain_kernels import Frequencies, Schedule, run_chain
+from designs.pooling.model import Model
 from designs.simulation.seeds import stream
 from expanders.graph import Floats, Ints
 
@@ -19,15 +20,19 @@ ROUND = 4 ** (_TIERS - 1)
 _ANNEALING = np.concatenate([np.geomspace(0.25, 1, 3 * ROUND // 4), np.ones(ROUND // 4)])
 _PILOT = np.concatenate([np.geomspace(0.25, 0.6, 8), np.full(16, 0.6)])
 # In the pilot, a sample's odds must reach these shares of the prior odds for tiers 2, 1 and 0.
-_TIER_THRESHOLDS = (1e-3, 0.02, 0.3)
+_TIER_THRESHOLDS = np.array([1e-3, 0.02, 0.3])
+# Any sample with three or two negative pools may be weak, so that much is no reason for attention.
+_WEAK_ALLOWANCES = np.array([0.14, 0.3, 0])
 
 
 @dataclass(frozen=True)
 class Posterior:
     by_chain: Floats
     """Each chain's estimate of the chance that each sample is positive. It may be above 1."""
-    wrong: Floats
-    """The chance that each distinct pool is wrong."""
+    strengths: Floats
+    """The chance that each distinct pool has each strength, from empty to full."""
+    stray: Floats
+    """The chance that it holds a positive sample and has an arbitrary Ct."""
     conditions: Floats
     sweeps: int
     """Of all chains together."""
@@ -41,69 +46,71 @@ class Sampler:
     """Runs chains on one batch. Its seed is fixed, so the same input gives the same posterior."""
 
     def __init__(self, batch: Batch, model: Model) -> None:
-        members = batch.pools.members
-        self._edge_pools = members.indices.astype(np.int64)
-        self._edge_samples = np.repeat(np.arange(members.shape[1]), np.diff(members.indptr))
-        self._pool_count = members.shape[0]
-        self._tables = Tables(
-            model.log_likelihood,
-            model.wrong,
-            model.kinds,
-            model.log_condition_prior,
-            model.log_odds,
-            model.loads,
-            model.suggested_loads,
-            LEVELS_PER_CYCLE,
-            members.indptr.astype(np.int64),
-            self._edge_pools,
-        )
-        # A record costs more with every positive, and gains little if nearly all pools are so.
-        crowded = (batch.positives > 0).sum() > 0.85 * (batch.positives + batch.negatives > 0).sum()
-        self._sweeps_per_record = 16 if crowded else 4
-        self._rng = stream("pooled calls")
+        self._batch, self._model, self._rng = batch, model, stream("pooled calls")
         # The tiers only share out the work: any choice of them leaves the posterior as it is.
-        tiers = np.zeros(members.shape[1], np.int64)
-        self._schedule = self._scheduled(tiers)
-        if tiers.size > _FEW_SAMPLES:
-            negative_pools = members.T @ (batch.negatives > batch.positives)
-            self._schedule = self._scheduled(np.minimum(negative_pools, self._pilot_tiers(model)))
+        self._flat = _schedule(batch, np.zeros(batch.pools.members.shape[1], np.int64))
 
     @property
     def round_work(self) -> int:
         """About how many entries of the tables one round of one chain looks up."""
-        visits = ROUND // 4 ** self._schedule.tiers[self._edge_samples]
-        records = ROUND // self._sweeps_per_record
-        conditions = self._pool_count * self._tables.log_condition_prior.size
-        return int(visits.sum() + records * visits.size + ROUND * conditions // 8)
+        schedule = self._tiered
+        visits = np.diff(schedule.pool_starts) @ (ROUND // 4**schedule.tiers)
+        records = ROUND // schedule.sweeps_per_record * schedule.pools.size
+        conditions = self._model.patterns.size * self._model.log_condition_prior.size
+        return int(visits + records + ROUND * conditions // 8)
 
     def run(self, chains: int, rounds: int) -> Posterior:
         settling = ROUND * (rounds // 4)
         powers = np.concatenate([_ANNEALING, np.ones(settling + rounds * ROUND)])
         runs = [
-            run_chain(self._tables, self._schedule, powers, ROUND + settling, self._rng)
+            run_chain(self._model, self._tiered, powers, ROUND + settling, self._rng)[0]
             for _ in range(chains)
         ]
-        positive, wrong, conditions = map(np.array, zip(*runs, strict=True))
-        sweeps = chains * rounds * ROUND
-        return Posterior(positive, wrong.mean(axis=0), conditions.mean(axis=0), sweeps)
+        by_chain, *others = Frequencies(*map(np.array, zip(*runs, strict=True)))
+        strengths, stray, conditions = (each.mean(axis=0) for each in others)
+        return Posterior(by_chain, strengths, stray, conditions, chains * rounds * ROUND)
 
-    def _pilot_tiers(self, model: Model) -> Ints:
-        """Find the samples that deserve attention in spite of their negative pools."""
-        chances = run_chain(self._tables, self._schedule, _PILOT, 8, self._rng)[0]
-        prior_odds = np.exp(model.log_odds[min(int(chances.sum()), chances.size - 1)])
-        return np.asarray(_TIERS - 1 - np.searchsorted(_TIER_THRESHOLDS, chances / prior_odds))
+    def log_evidence(self, sweeps: int) -> float:
+        """Estimate the log likelihood of the readings in a sound run, whoever is positive."""
+        # The likelihood changes fastest at low powers, so the steps are shortest there.
+        powers = np.linspace(0, 1, sweeps) ** 2
+        schedule = self._flat._replace(swaps=self._flat.swaps // 4)
+        return run_chain(self._model, schedule, powers, sweeps, self._rng)[1]
 
-    def _scheduled(self, tiers: Ints) -> Schedule:
-        tiers = tiers.astype(np.int64)
-        keys = self._edge_pools * _TIERS + tiers[self._edge_samples]
-        counts = np.bincount(keys, minlength=self._pool_count * _TIERS).reshape(-1, _TIERS)
-        sizes = counts.sum(axis=1)
-        return Schedule(
-            tiers,
-            order=np.argsort(tiers, kind="stable"),
-            ends=np.bincount(tiers, minlength=_TIERS).cumsum(),
-            member_starts=sizes.cumsum() - sizes,
-            members=self._edge_samples[np.argsort(keys, kind="stable")],
-            member_counts=np.ascontiguousarray(counts.cumsum(axis=1).T),
-            sweeps_per_record=self._sweeps_per_record,
-        )
+    @cached_property
+    def _tiered(self) -> Schedule:
+        """A pilot run finds the samples that deserve attention in spite of their negative pools."""
+        batch, samples = self._batch, self._flat.order.size
+        if samples <= _FEW_SAMPLES:
+            return self._flat
+        chances = run_chain(self._model, self._flat, _PILOT, 8, self._rng)[0].positive
+        prior_odds = np.exp(self._model.log_odds[min(int(chances.sum()), samples - 1)])
+        thresholds = np.sort(_TIER_THRESHOLDS + self._model.weak * _WEAK_ALLOWANCES)
+        tiers = _TIERS - 1 - np.searchsorted(thresholds, chances / prior_odds)
+        negative_pools = batch.pools.members.T @ (batch.negatives > batch.positives)
+        return _schedule(batch, np.minimum(negative_pools, tiers).astype(np.int64))
+
+
+def _schedule(batch: Batch, tiers: Ints) -> Schedule:
+    members = batch.pools.members
+    starts, edge_pools = members.indptr.astype(np.int64), members.indices.astype(np.int64)
+    edge_samples = np.repeat(np.arange(tiers.size), np.diff(starts))
+    keys = edge_pools * _TIERS + tiers[edge_samples]
+    counts = np.bincount(keys, minlength=members.shape[0] * _TIERS).reshape(-1, _TIERS)
+    sizes, ends = counts.sum(axis=1), np.bincount(tiers, minlength=_TIERS).cumsum()
+    # A record costs more with every positive, and gains little if nearly all pools are so.
+    crowded = np.count_nonzero(batch.positives) > 0.85 * np.count_nonzero(batch.replicates)
+    # Among few samples, moves and records are cheap beside the start of a chain.
+    thrift = 1 if tiers.size <= _FEW_SAMPLES else 4
+    return Schedule(
+        starts,
+        edge_pools,
+        tiers,
+        order=np.argsort(tiers, kind="stable"),
+        ends=ends,
+        member_starts=sizes.cumsum() - sizes,
+        members=edge_samples[np.argsort(keys, kind="stable")],
+        member_counts=np.ascontiguousarray(counts.cumsum(axis=1).T),
+        swaps=ends // thrift + 1,
+        sweeps_per_record=thrift * (4 if crowded else 2),
+    )

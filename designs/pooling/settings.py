@@ -1,5 +1,7 @@
 """The defaults and limits of pooled testing. The command's help reads them, so nothing is heavy."""
 
+from typing import NamedTuple
+
 from expanders._support.arguments import real
 
 READINGS = ("yes-no", "ct")
@@ -10,6 +12,10 @@ PLATES = {96: (8, 12), 384: (16, 24)}
 RISK = 0.01
 """The most that the chance of a wrong definite call in a batch may be."""
 POOL_ERROR = 0.01
+WEAK = 0.1
+"""The share of positive samples that are weak."""
+WEAK_MISS = 0.25
+"""The chance that a pool misses a weak sample."""
 MAX_POOL_SIZE = 48
 MAX_POOLS_PER_SAMPLE = 8
 TRIALS = 400
@@ -17,6 +23,22 @@ TRIALS = 400
 MOST_SAMPLES = 10_000
 MOST_POOLS_PER_SAMPLE = 20
 MOST_TRANSFERS = MOST_SAMPLES * MOST_POOLS_PER_SAMPLE
+
+
+class Assumptions(NamedTuple):
+    """What a lab states of its samples and its assay."""
+
+    prevalence: float | None
+    pool_error: float
+    weak: float
+
+
+def checked_assumptions(prevalence: object, pool_error: object, weak: object) -> Assumptions:
+    return Assumptions(
+        None if prevalence is None else checked_prevalence(prevalence),
+        _fraction("the pool error", pool_error, 1e-4, 0.1),
+        _fraction("the share of weak positives", weak, 0, 1),
+    )
 
 
 def checked_prevalence(value: object) -> float:
@@ -28,8 +50,8 @@ def checked_prevalence(value: object) -> float:
     return prevalence
 
 
-def checked_pool_error(value: object) -> float:
-    error = real("the pool error", value)
-    if not 1e-4 <= error <= 0.1:
-        raise ValueError(f"the pool error must be a fraction from 0.0001 to 0.1, got {value}")
-    return error
+def _fraction(name: str, value: object, least: float, most: float) -> float:
+    fraction = real(name, value)
+    if not least <= fraction <= most:
+        raise ValueError(f"{name} must be a fraction from {least:g} to {most:g}, got {value}")
+    return fraction

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse, special
 
+from designs.pooling.settings import WEAK_MISS
 from expanders.graph import Floats, Ints
 
 _WEAKEST_CT = 37
@@ -35,9 +36,17 @@ def read_pools(
     readings: str,
     pool_error: float,
     scatter: float = 1.0,
+    weak: float = 0.0,
 ) -> Floats:
-    """A wrong pool reads negative if it has a load, and otherwise as if it had a random one."""
-    totals = members @ loads
+    """What the pools read, if the share `weak` of the range of loads is too low to be sure of.
+
+    A wrong pool reads negative if it has a load, and otherwise as if it had a random one.
+    """
+    is_weak = (loads > 0) & (loads < 10 ** (_DECADES * weak))
+    totals = members @ (loads * ~is_weak)
+    for sample in np.flatnonzero(is_weak):
+        pools = members.indices[members.indptr[sample] : members.indptr[sample + 1]]
+        totals[pools] += loads[sample] * (rng.random(pools.size) >= WEAK_MISS)
     wrong = rng.random(totals.size) < pool_error
     totals = np.where(wrong, (totals == 0) * 10 ** rng.uniform(0, _DECADES, totals.size), totals)
     if readings == "yes-no":

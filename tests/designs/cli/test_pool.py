@@ -62,13 +62,14 @@ def test_from_a_list_of_odd_names_to_calls(cli, cli_json):
     design, transfers = designs.load("new/run/design.csv"), rows("new/run/transfers.csv")
     assert list(design.column_labels) == names
     shown = AS_CELLS + names[12:]
+    exact = [f"'{name}" if name[0] in "=-@" else name for name in names]
     assert [(row["sample"], row["source_well"], row["pool"]) for row in transfers] == [
-        (shown[j], wells[j], design.row_labels[i]) for j, i in np.argwhere(design.toarray().T)
+        (exact[j], wells[j], design.row_labels[i]) for j, i in np.argwhere(design.toarray().T)
     ]
     assert {row["source_plate"] for row in transfers} == {"'=rack"}
 
     # The lab follows the transfers, and reads the wells in which sample 007 ended up.
-    loaded = {row["destination_well"] for row in transfers if row["sample"] == "'007"}
+    loaded = {row["destination_well"] for row in transfers if row["sample"] == "007"}
     blank = rows("new/run/readings.csv")
     decode = ("pool", "decode", "new/run/design.csv", "new/run/readings.csv", "--readings", "ct")
     assert "holds no reading" in cli(*decode, status=2).stderr
@@ -138,6 +139,7 @@ def test_decode_counts_from_one_in_words_and_from_zero_in_json(cli, cli_json, pb
     y[47] = True
     Path("y.txt").write_text(", ".join(map(str, np.flatnonzero(y) + 1)))
     decode = ("pool", "decode", "design.npz", "y.txt", "--readings", "yes-no", "--failed", 2)
+    decode += ("--weak", 0)
     printed = words(cli(*decode))
     assert "sample 1 positive over 99%" in printed
     assert "look wrong: pool 48." in printed

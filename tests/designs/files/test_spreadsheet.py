@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
 from designs.files.spreadsheet import csv_bytes, write_rows
 
@@ -18,10 +19,15 @@ def test_a_workbook_keeps_names_and_long_keys_as_text_and_numbers_as_numbers(tmp
     assert {cell.data_type for cell in sheet["A"]} == {"s"}
 
 
-@pytest.mark.parametrize("text", ["a\x1db", "x" * 40_000], ids=["control", "long"])
-def test_text_that_no_workbook_holds_is_refused_and_nothing_is_written(tmp_path, text):
+def test_control_characters_of_barcodes_are_escaped_as_workbooks_do(tmp_path):
+    write_rows(tmp_path / "r.xlsx", ["01\x1d21", "_x001D_"], [])
+    (written,) = load_workbook(tmp_path / "r.xlsx").active.values
+    assert list(map(unescape, written)) == ["01\x1d21", "_x001D_"]
+
+
+def test_text_too_long_for_a_workbook_is_refused_and_nothing_is_written(tmp_path):
     with pytest.raises(ValueError, match=r"write \.csv"):
-        write_rows(tmp_path / "r.xlsx", ["name"], [[text]])
+        write_rows(tmp_path / "r.xlsx", ["name"], [["x" * 40_000]])
     assert not list(tmp_path.iterdir())
 
 

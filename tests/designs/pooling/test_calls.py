@@ -48,7 +48,7 @@ def test_a_wrong_pool_is_named(y, readings, was_positive):
     pool = np.flatnonzero(was_positive == YES_NO)[3]
     y = y.copy()
     y[pool] = 0 if was_positive else y[YES_NO == 1][0]
-    calls = decode(DESIGN, y, readings, 0.01)
+    calls = decode(DESIGN, y, readings, 0.01, weak=0)
     assert (calls.positive.tolist(), calls.suspect_pools.tolist()) == (POSITIVES, [pool])
 
 
@@ -112,6 +112,14 @@ def test_a_ct_of_40_counts_where_other_pools_are_marked_as_negative():
     assert decode(DESIGN, y, "ct", 0.01, cutoff=38).negative.size == 384
 
 
+def test_a_sheet_of_only_the_pools_that_amplified_has_no_code_for_the_others():
+    calls = decode(DESIGN, np.where(X[:, 9] > 0, 36, np.nan), "ct", 0.01)
+    assert 9 not in calls.negative
+    one_failed = np.where(np.isinf(CT), 40, CT)
+    one_failed[one_failed.argmax()] = np.nan
+    assert decode(DESIGN, one_failed, "ct", 0.01).positive.tolist() == POSITIVES
+
+
 @pytest.mark.parametrize("scatter", [0.3, 1.5])
 def test_the_scatter_is_estimated(scatter):
     rng = np.random.default_rng(1)
@@ -142,7 +150,7 @@ def test_four_positives_need_few_retests_and_get_no_wrong_call(readings, most_re
     rng, retests = np.random.default_rng(2), []
     for _ in range(10):
         loads = draw_loads(rng, 384, 4)
-        calls = decode(DESIGN, read_pools(rng, X, loads, readings, 0, 0.3), readings, 0.01)
+        calls = decode(DESIGN, read_pools(rng, X, loads, readings, 0, 0.3), readings, 0.01, weak=0)
         assert not is_wrong(calls, loads)
         retests.append(calls.retest.size)
     assert np.mean(retests) <= most_retests
@@ -162,6 +170,7 @@ def test_four_positives_need_few_retests_and_get_no_wrong_call(readings, most_re
         ({"prevalence": 1}, "0.01 for 1%"),
         ({"prevalence": 0}, "above 0"),
         ({"pool_error": 0}, "from 0.0001"),
+        ({"weak": 10}, "weak positives must be a fraction from 0 to 1"),
         ({"X": -X}, "only 0 and 1"),
         ({"X": X * np.arange(1, 49)[:, None]}, "only 0 and 1"),
         ({"X": expanders.reed_solomon(101, 5)}, "may have 10,000 samples"),

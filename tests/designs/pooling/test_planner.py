@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import expanders
 from designs import pooling
-from designs.pooling.candidates import Request, candidates, pool_sizes
+from designs.pooling.candidates import PlanRequest, candidates, pool_sizes
 from designs.pooling.plans import best_two_stage
 from designs.pooling.trials import stratified_counts
 
@@ -49,9 +48,9 @@ def test_expected_tests_agree_with_an_independent_simulation(plan):
 
 @pytest.mark.parametrize(("samples", "size", "degree"), [(384, 48, 8), (97, 10, 3), (7, 7, 8)])
 def test_every_candidate_keeps_the_limits(samples, size, degree):
-    recipes = candidates(Request(samples, 0.01, "ct", size, degree, 0.01))
-    assert recipes
-    for graph in map(expanders.from_recipe, recipes):
+    graphs = candidates(PlanRequest(samples, 0.01, "ct", size, degree, 0.01, 0.1))
+    assert graphs
+    for graph in graphs:
         assert graph.n < graph.p == samples
         assert graph.degree <= degree
         assert pool_sizes(graph).max() <= size

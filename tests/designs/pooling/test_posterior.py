@@ -9,23 +9,37 @@ from scipy import special, stats
 from designs.pooling import decode
 from designs.pooling.batch import checked_batch, distinct_pools
 from designs.pooling.model import build_model
+from designs.pooling.posterior import Sampler
+from designs.pooling.settings import Assumptions
+
+RUNS = [(0.99, 0.01, 0.01), (0.005, 0.12, 0.01), (0.005, 0.01, 0.12)]
 
 
-def exact_yes_no(X, y, prevalence, error=0.01):
+def weighted_sets(X, y, prevalence, weak, runs=RUNS):
     """The model as the manual states it, written without the product's tables."""
     p = X.shape[1]
-    sets = np.array(list(product([0, 1], repeat=p)))
-    count, read = sets.sum(axis=1), ~np.isnan(y)
-    prior = stats.betabinom.pmf(count, p, 0.5, 2)
+    states = np.array(list(product([0, 1, 2] if weak else [0, 1], repeat=p)))
+    sure, faint = states == 1, states == 2
+    count, read = (states > 0).sum(axis=1), ~np.isnan(y)
+    prior = stats.betabinom.pmf(range(p + 1), p, 0.5, 2)
     if prevalence:
-        near = stats.betabinom.pmf(count, p, 2, (1 - prevalence) / prevalence)
-        prior = 0.95 * stats.binom.pmf(count, p, prevalence) + 0.04 * near + 0.01 * prior
+        near = stats.betabinom.pmf(range(p + 1), p, 2, (1 - prevalence) / prevalence)
+        prior = 0.95 * stats.binom.pmf(range(p + 1), p, prevalence) + 0.04 * near + 0.01 * prior
+    shows = 1 - (sure @ X[read].T == 0) * 0.25 ** (faint @ X[read].T)
     weight = 0
-    for chance, missed, false in [(0.99, error, error), (0.005, 0.12, error), (0.005, error, 0.12)]:
-        positive = np.where(sets @ X[read].T > 0, 1 - missed, false)
+    for chance, missed, false in runs:
+        positive = shows * (1 - missed) + (1 - shows) * false
         weight = weight + chance * np.where(y[read], positive, 1 - positive).prod(axis=1)
-    weight *= prior / special.comb(p, count)
-    return weight @ sets / weight.sum()
+    weight *= (prior / special.comb(p, range(p + 1)))[count]
+    return weight * (1 - weak) ** sure.sum(axis=1) * weak ** faint.sum(axis=1), states > 0
+
+
+def small_batch(seed, p):
+    rng = np.random.default_rng(seed)
+    X = irregular_design(rng, 9, p)
+    y = (X[:, rng.choice(p, seed % 4, replace=False)].any(axis=1) ^ (rng.random(9) < 0.05)) * 1.0
+    y[rng.random(9) < 0.05] = np.nan
+    return X, y
 
 
 def assert_close(calls, exact):
@@ -43,34 +57,58 @@ def irregular_design(rng, n, p):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_yes_no_posterior_is_that_of_enumeration(seed):
-    rng = np.random.default_rng(seed)
-    X = irregular_design(rng, 9, 12)
-    y = (X[:, rng.choice(12, seed % 4, replace=False)].any(axis=1) ^ (rng.random(9) < 0.05)) * 1.0
-    y[rng.random(9) < 0.05] = np.nan
-    prevalence = [0.02, 0.1, None][seed % 3]
-    assert_close(decode(X, y, "yes-no", prevalence), exact_yes_no(X, y, prevalence))
+@pytest.mark.parametrize(("p", "weak"), [(12, 0), (9, 0.1)])
+def test_yes_no_posterior_is_that_of_enumeration(seed, p, weak):
+    (X, y), prevalence = small_batch(seed, p), [0.02, 0.1, None][seed % 3]
+    weight, sets = weighted_sets(X, y, prevalence, weak)
+    assert_close(decode(X, y, "yes-no", prevalence, weak=weak), weight @ sets / weight.sum())
+
+
+@pytest.mark.parametrize("weak", [0.6, 1])
+def test_most_or_all_positives_may_be_weak(weak):
+    X, y = small_batch(2, 8)
+    weight, sets = weighted_sets(X, y, 0.05, weak)
+    assert_close(decode(X, y, "yes-no", 0.05, weak=weak), weight @ sets / weight.sum())
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_ct_posterior_is_the_sum_over_all_loads(seed):
+def test_the_evidence_is_that_of_enumeration(seed):
+    X, y = small_batch(seed, 8)
+    batch = checked_batch(distinct_pools(X), y, "yes-no")
+    sampler = Sampler(batch, build_model(batch, Assumptions(0.05, 0.01, 0.1)))
+    exact = weighted_sets(X, y, 0.05, 0.1, [(1, 0.01, 0.01)])[0].sum()
+    assert sampler.log_evidence(5000) == pytest.approx(np.log(exact), abs=0.25)
+
+
+@pytest.mark.parametrize(("seed", "weak"), [(0, 0.1), (1, 0), (2, 0.1), (3, 0)])
+def test_ct_posterior_is_the_sum_over_all_loads(seed, weak):
     rng = np.random.default_rng(seed)
     X = np.array([[1, 1, 0], [1, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 1]])
     loads = 10 ** rng.uniform(0, 3, 3) * [1, seed % 2, seed // 2]
     with np.errstate(divide="ignore"):
         y = 35 - np.log2(X @ loads) + rng.normal(0, 0.7, 5)
-    model = build_model(checked_batch(distinct_pools(X), y, "ct"), 0.05, 0.01)
-    states = np.stack(np.meshgrid(*[np.append(0, model.loads)] * 3)).reshape(3, -1)
+    if weak:
+        y[3] = np.inf
+    model = build_model(checked_batch(distinct_pools(X), y, "ct"), Assumptions(0.05, 0.01, weak))
+    possible = np.append(-1, np.flatnonzero(model.load_prior))
+    states = np.stack(np.meshgrid(*[possible] * 3)).reshape(3, -1)
     with np.errstate(divide="ignore"):
-        levels = np.floor(4 * np.log2(X @ states / model.loads[0]) + 1.5)
-    levels = levels.clip(0, model.loads.size).astype(int)
+        levels = np.floor(4 * np.log2(X @ model.amounts[states] / model.amounts[0]) + 1.5)
+    levels = levels.clip(0, model.load_prior.size // 2).astype(int)[model.ct_rows >= 0]
+    strengths = (X @ model.strengths[states]).clip(max=4)
     weight = sum(
-        np.exp(log_prior + table[model.kinds[:, None], levels].sum(axis=0))
-        for log_prior, table in zip(model.log_condition_prior, model.log_likelihood, strict=True)
+        np.exp(
+            log_prior
+            + sum(map(np.take, amplification[model.patterns], strengths))
+            + sum(map(np.take, ct_fit, levels))
+        )
+        for log_prior, amplification, ct_fit in zip(
+            model.log_condition_prior, model.log_amplification, model.log_ct_fit, strict=True
+        )
     )
-    log_prior = np.append(0, np.cumsum(model.log_odds - np.log(model.loads.size)))
-    weight *= np.exp(log_prior[(states > 0).sum(axis=0)])
-    assert_close(decode(X, y, "ct", 0.05), (states > 0) @ weight / weight.sum())
+    weight *= np.append(model.load_prior, 1)[states].prod(axis=0)
+    weight *= np.exp(np.append(0, model.log_odds.cumsum())[(states >= 0).sum(axis=0)])
+    assert_close(decode(X, y, "ct", 0.05, weak=weak), (states >= 0) @ weight / weight.sum())
 
 
 def with_distinct_rows(columns):

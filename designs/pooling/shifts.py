@@ -1,0 +1,106 @@
+"""Readings that are one well early or late: their chance, and an order of pools to show them."""
+
+from bisect import bisect_left
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from designs.pooling.batch import Batch, Pools
+from designs.pooling.model import build_model
+from designs.pooling.posterior import Sampler
+from designs.pooling.settings import Assumptions
+from designs.simulation.seeds import stream
+from expanders.graph import Ints, Mask
+
+STEPS = (-1, 1)
+"""The moves that mend readings which are one well late, and one well early."""
+PRIOR = 0.005
+"""The prior chance of each. With less, more shifted batches pass; with more, retests grow."""
+_NEGLIGIBLE = 1e-4
+# A quick estimate settles most batches. The longer one is for a close contest.
+_QUICK_SWEEPS, _LONG_SWEEPS = 24, 400
+# The error of a log evidence L from T sweeps was seldom above this times √(|L|/T).
+_EVIDENCE_ERROR = 10
+
+# The swaps left at most 1% of samples mistakable, where a random order had up to so many.
+_MENDABLE = 6
+_MOST_ORDERS, _ORDERING_WORK = 1000, 30_000_000
+# Each pool in which a shifted sample differs from another makes that one about so much less likely.
+_ODDS_OF_A_POOL = 20.0
+
+
+class Shift(NamedTuple):
+    step: int
+    chance: float
+    sampler: Sampler
+    """For the readings, once they are moved by `step`."""
+
+
+def likely_shifts(batch: Batch, assumptions: Assumptions, as_it_stands: Sampler) -> list[Shift]:
+    """Weigh the moved readings against those given, and keep the moves that have some chance."""
+    rivals = {
+        step: Sampler(moved, build_model(moved, assumptions))
+        for step in STEPS
+        if not np.array_equal((moved := batch.shifted(step)).values, batch.values, equal_nan=True)
+    }
+    if rivals:
+        quick = as_it_stands.log_evidence(_QUICK_SWEEPS)
+        error = _EVIDENCE_ERROR * np.sqrt(abs(quick) / _QUICK_SWEEPS)
+        least = quick - error + np.log(_NEGLIGIBLE / PRIOR)
+        rivals = {
+            step: rival
+            for step, rival in rivals.items()
+            if rival.log_evidence(_QUICK_SWEEPS) > least
+        }
+    if not rivals:
+        return []
+    evidence = [each.log_evidence(_LONG_SWEEPS) for each in (as_it_stands, *rivals.values())]
+    chances = special.softmax(np.log([1 - 2 * PRIOR] + [PRIOR] * len(rivals)) + evidence)[1:]
+    return [
+        Shift(step, float(chance), rival)
+        for (step, rival), chance in zip(rivals.items(), chances, strict=True)
+        if chance > _NEGLIGIBLE
+    ]
+
+
+def mistakable_samples(pools: Pools, step: int) -> Mask:
+    """Whether each sample's pools, moved by `step`, are exactly those of another sample."""
+    keys = stream("rows").integers(2**39, size=pools.of_row.size)
+    # Sums of random keys tell sets of rows apart, and stay exact in floating point.
+    own, moved = (
+        np.bincount(pools.of_row, rows) @ pools.members for rows in (keys, np.roll(keys, -step))
+    )
+    return np.asarray(np.isin(moved, own) & (moved != own))
+
+
+def pools_to_show_a_shift(samples: int, degree: int) -> int:
+    """With so many pools, `telling_order` can keep nearly every shifted sample off the others.
+
+    In a random order, a shifted sample lands on another with the chance samples/C(pools, degree).
+    That must be 1%, or else so small that swaps can mend the few samples which do.
+    """
+    patterns = samples * min(max(samples / _MENDABLE, 6), 100)
+    return bisect_left(range(samples), patterns, key=lambda pools: comb(pools, degree))
+
+
+def telling_order(members: sparse.csc_array) -> Ints:
+    """An order of the pools in which no sample, moved by one well, looks much like any sample.
+
+    A random order is nearly as good for a large design. Swaps of two pools then improve it.
+    """
+    rows, rng = sparse.csr_array(members, dtype=np.int8), stream("order of pools")
+
+    def likeness(order: Ints) -> float:
+        shared = rows[order].T @ rows[np.roll(order, 1)]
+        return float(np.polynomial.polynomial.polyval(_ODDS_OF_A_POOL, np.bincount(shared.data)))
+
+    order, least = rng.permutation(rows.shape[0]), np.inf
+    pairs = int((np.diff(rows.indptr).astype(np.int64) ** 2).sum())
+    for _ in range(min(_MOST_ORDERS, _ORDERING_WORK // pairs)):
+        tried, swapped = order.copy(), rng.integers(order.size, size=2)
+        tried[swapped] = order[swapped[::-1]]
+        if (score := likeness(tried)) <= least:
+            order, least = tried, score
+    return order
