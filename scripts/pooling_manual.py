@@ -1,4 +1,8 @@
-"""Print the tables of docs/pooling.md."""
+"""Print the tables of docs/pooling.md.
+
+The batches are simulated here, with none of the product's code, so that a mistake in its model
+cannot hide behind the same mistake in its trials.
+"""
 
 import argparse
 import time
@@ -6,37 +10,29 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import stats
 
 import designs
 import expanders
-from designs.pooling.trials import draw_loads, read_pools
 from designs.simulation import intervals
 from designs.simulation.runner import Runner
-from designs.simulation.seeds import stream
 
-SAMPLES, POOLS, PREVALENCE = 384, 48, 0.01
 KINDS = ("yes-no", "ct")
 TASKS = 10
-FIXED = [
-    ("yes-no", 2, False),
-    ("yes-no", 4, False),
-    ("yes-no", 4, True),
-    ("ct", 4, False),
-    ("ct", 4, True),
-    ("ct", 6, False),
-]
-FAULTS = (
-    "as the model says",
-    "no prevalence given",
-    "twice the prevalence",
-    "neighbouring positives",
-    "scatter of 1.5 cycles",
-    "a weak sample lost in some pools",
-    "5% of pools contaminated",
-    "two wells swapped",
-    "a row of the plate reads negative",
-)
-PLANS = [(384, 0.01, "yes-no"), (1536, 0.0065, "yes-no"), (384, 0.01, "ct")]
+FAULTS = {
+    "model": "as the model says",
+    "weak": "a weak sample in every batch",
+    "poisson": "copies shared out by Poisson's law",
+    "shift": "readings one well early or late",
+    "swap": "two wells swapped",
+    "contaminated": "5% of pools contaminated",
+    "dead": "a row of the plate reads negative",
+    "twice": "twice the prevalence",
+    "unstated": "no prevalence given",
+    "neighbours": "neighbouring positives",
+    "scatter": "a scatter of 1.5 cycles",
+    "duplicates": "a weak sample, and each tube read twice",
+}
 
 
 class Share(NamedTuple):
@@ -44,58 +40,57 @@ class Share(NamedTuple):
     batches: int
 
 
-DESIGN = designs.from_graph(expanders.reed_solomon(8, 3, 6, SAMPLES), "binary")
+def true_loads(rng, samples, prevalence, fault, quantile):
+    """Loads from 1 to 10^5, for the number of positives at this quantile of the binomial law."""
+    count = int(stats.binom.ppf(quantile, samples, prevalence * (2 if fault == "twice" else 1)))
+    drawn = 10 ** rng.uniform(0, 5, count)
+    if fault in ("weak", "duplicates"):
+        drawn = np.append(1, drawn[1:])
+    order = np.arange(samples) if fault == "neighbours" else rng.permutation(samples)
+    loads = np.zeros(samples)
+    loads[np.roll(order, rng.integers(samples))[: drawn.size]] = drawn
+    return loads
 
 
-def fixed_batch(readings, positives, one_missed, rng):
-    members, loads = DESIGN.tocsc(), draw_loads(rng, SAMPLES, positives)
-    y = read_pools(rng, members, loads, readings, pool_error=0, scatter=0.3)
-    if one_missed:
-        y[rng.choice(np.flatnonzero(members @ loads))] = 0
-    return loads, y, PREVALENCE
+def readings_of(rng, X, loads, kind, fault, weak):
+    """Each fault comes on top of 1% of wrong pools, weak samples, and a scatter of one cycle."""
+    n, copies = len(X), X * loads
+    if fault == "poisson":
+        copies = rng.poisson(copies)
+    else:
+        is_weak = (loads < 10 ** (5 * weak)) | (loads == 1)
+        copies = copies * ~(is_weak & (rng.random(X.shape) < 0.25))
+    totals = copies.sum(axis=1)
+    totals = np.where(rng.random(n) < 0.01, (totals == 0) * 10 ** rng.uniform(0, 5, n), totals)
+    if fault == "contaminated":
+        totals = totals + (rng.random(n) < 0.05) * 2 ** rng.uniform(-1, 5, n)
+    if fault == "shift":
+        totals = np.pad(totals, 1)[rng.choice([0, 2]) :][:n]
+    if fault == "swap":
+        wells = rng.choice(n, 2, replace=False)
+        totals[wells] = totals[wells[::-1]]
+    if fault == "dead":
+        totals[np.arange(n) // 12 == rng.integers(n // 12)] = 0
+    errors = rng.normal(0, 1.5 if fault == "scatter" else 1, n)
+    cts = 37 - np.log2(totals, where=totals > 0, out=np.zeros(n)) + errors
+    y = np.where(totals > 0, cts if kind == "ct" else 1, 0)
+    return np.column_stack([y, y]) if fault == "duplicates" else y
 
 
-def faulty_batch(readings, fault, rng):
-    """Each fault comes on top of the model's own: 1% of wrong pools, and a scatter of one cycle."""
-    members = DESIGN.toarray()
-    count = rng.binomial(SAMPLES, PREVALENCE * (2 if fault == "twice the prevalence" else 1))
-    loads = draw_loads(rng, SAMPLES, count)
-    if fault == "neighbouring positives":
-        loads = np.roll(loads[np.argsort(loads == 0, kind="stable")], rng.integers(SAMPLES))
-    if fault == "a weak sample lost in some pools" and count:
-        weak = rng.choice(np.flatnonzero(loads))
-        loads[weak] = 1
-        members[:, weak] *= rng.random(POOLS) > 0.25
-    scatter = 1.5 if fault == "scatter of 1.5 cycles" else 1
-    y = read_pools(rng, members, loads, readings, pool_error=0.01, scatter=scatter)
-    if fault == "5% of pools contaminated":
-        stray = 1 if readings == "yes-no" else rng.uniform(32, 38, POOLS)
-        y = np.where((rng.random(POOLS) < 0.05) & np.isin(y, (0, np.inf)), stray, y)
-    if fault == "two wells swapped":
-        wells = rng.choice(POOLS, 2, replace=False)
-        y[wells] = y[wells[::-1]]
-    if fault == "a row of the plate reads negative":
-        y[np.arange(POOLS) // 12 == rng.integers(POOLS // 12)] = 0
-    return loads, y, None if fault == "no prevalence given" else PREVALENCE
-
-
-def outcomes(draw, case, share):
-    results = []
+def outcomes(X, kind, fault, prevalence, weak, share):
+    design, results = designs.from_matrix(X), []
     for number in range(share.first, share.batches, TASKS):
-        loads, y, prevalence = draw(*case, stream("manual", number))
+        rng = np.random.default_rng([number, list(FAULTS).index(fault)])
+        quantile = (number + rng.random()) / share.batches
+        loads = true_loads(rng, X.shape[1], prevalence, fault, quantile)
+        y = readings_of(rng, X, loads, kind, fault, weak)
         start = time.process_time()
-        calls = designs.pooling.decode(DESIGN, y, case[0], prevalence)
+        stated = None if fault == "unstated" else prevalence
+        calls = designs.pooling.decode(design, y, kind, stated, weak=weak)
         wrong = loads[calls.negative].any() or not loads[calls.positive].all()
-        results.append(
-            [calls.retest.size, int(wrong), int(not calls.fits), time.process_time() - start]
-        )
+        seconds = time.process_time() - start
+        results.append([calls.retest.size, int(wrong), int(not calls.fits), seconds])
     return results
-
-
-def measure(draw, case, options):
-    shares = [Share(first, options.batches) for first in range(TASKS)]
-    results = Runner(options.jobs).run(partial(outcomes, draw, case), shares)
-    return np.concatenate(results).T
 
 
 def print_header(*cells):
@@ -107,80 +102,58 @@ def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def print_retests(options):
-    print_header(
-        "readings",
-        "positives",
-        "one positive pool reads negative",
-        "mean retests",
-        "wrong",
-        "median time",
+def planned(kind, options):
+    start = time.perf_counter()
+    plan = designs.pooling.plan(
+        options.samples, options.prevalence, kind, weak=options.weak, jobs=options.jobs
     )
-    for case in FIXED:
-        retests, wrong, _, seconds = measure(fixed_batch, case, options)
-        mean = intervals.mean(retests, least=0)
+    print_header(
+        "readings", "pools", "pools a sample", "tests", "with wrong pools", "two-stage", "time"
+    )
+    print_row(
+        kind,
+        plan.n,
+        plan.pools_per_sample,
+        plan.tests,
+        plan.tests_with_errors,
+        f"{plan.two_stage.expected_tests:.0f} at a risk of {plan.two_stage.wrong_calls:.1%}",
+        f"{time.perf_counter() - start:.0f} s",
+    )
+    return plan.build()
+
+
+def print_faults(X, kind, options):
+    print_header("fault", "readings", "a wrong call", "mean retests", "stopped", "median time")
+    for fault in options.faults or FAULTS:
+        task = partial(outcomes, X, kind, fault, options.prevalence, options.weak)
+        shares = [Share(first, options.batches) for first in range(TASKS)]
+        retests, wrong, stopped, seconds = np.concatenate(Runner(options.jobs).run(task, shares)).T
+        rate = intervals.rate(int(wrong.sum()), wrong.size)
         print_row(
-            *case[:2],
-            "yes" if case[2] else "no",
-            f"{mean.value:.1f} ({mean.low:.1f} to {mean.high:.1f})",
-            int(wrong.sum()),
+            FAULTS[fault],
+            kind,
+            f"{rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%})",
+            f"{retests.mean():.0f}",
+            f"{stopped.mean():.1%}",
             f"{np.median(seconds):.2f} s",
         )
 
 
-def print_faults(options):
-    print_header("fault", "readings", "batches", "with a wrong call", "mean retests", "do not fit")
-    for fault in FAULTS:
-        for readings in [options.readings] if options.readings else KINDS:
-            if readings == "yes-no" and fault == "scatter of 1.5 cycles":
-                continue
-            retests, wrong, misfit, _ = measure(faulty_batch, (readings, fault), options)
-            rate = intervals.rate(int(wrong.sum()), wrong.size)
-            share = f"{rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%})"
-            print_row(
-                fault, readings, wrong.size, share, f"{retests.mean():.0f}", f"{misfit.mean():.0%}"
-            )
-
-
-def print_plans(options):
-    print_header(
-        "samples",
-        "prevalence",
-        "readings",
-        "pools",
-        "pools a sample",
-        "expected tests",
-        "with 1% of pools wrong",
-        "two-stage",
-        "one round settles",
-        "time",
-    )
-    for samples, prevalence, readings in PLANS:
-        start = time.perf_counter()
-        plan = designs.pooling.plan(samples, prevalence, readings, jobs=options.jobs)
-        print_row(
-            f"{samples:,}",
-            f"{100 * prevalence:g}%",
-            readings,
-            plan.n,
-            plan.pools_per_sample,
-            plan.tests,
-            plan.tests_with_errors,
-            f"{plan.two_stage.expected_tests:.0f}",
-            f"{plan.settled.value:.0%}",
-            f"{time.perf_counter() - start:.0f} s",
-        )
-
-
-TABLES = {"plans": print_plans, "retests": print_retests, "faults": print_faults}
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help=f"of {', '.join(TABLES)}; by default all")
-    parser.add_argument("--batches", type=int, default=200, help="for each row of calls")
-    parser.add_argument("--readings", choices=KINDS, help="only these, in the table of faults")
+    parser.add_argument("faults", nargs="*", help=f"of {', '.join(FAULTS)}; by default all")
+    parser.add_argument("--batches", type=int, default=400, help="for each fault; 0 only plans")
+    parser.add_argument("--readings", choices=KINDS, help="by default both")
+    parser.add_argument("--samples", type=int, default=384)
+    parser.add_argument("--prevalence", type=float, default=0.01)
+    parser.add_argument("--weak", type=float, default=0.1)
+    parser.add_argument("--p-best", action="store_true", help="decode 48 pools, and plan nothing")
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
-    for name in arguments.tables or TABLES:
-        TABLES[name](arguments)
+    p_best = designs.from_graph(expanders.reed_solomon(8, 3, 6, 384), "binary")
+    for readings in [arguments.readings] if arguments.readings else KINDS:
+        matrix = (p_best if arguments.p_best else planned(readings, arguments)).toarray()
+        if arguments.batches:
+            print()
+            print_faults(matrix, readings, arguments)
         print()

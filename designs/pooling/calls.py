@@ -17,7 +17,7 @@ from expanders.graph import Floats, Ints, Mask
 
 # A small design gets more chains, since each new start is a chance to meet a rare explanation.
 _FEWEST_CHAINS, _MOST_CHAINS = 16, 64
-_FIRST_ROUNDS, _MOST_ROUNDS = 2, 12
+_FIRST_ROUNDS, _MOST_ROUNDS = 2, 6
 _CHAINS_OF_A_SHIFT = 3
 # Work is counted and never timed, so that the same input gives the same calls.
 _FIRST_WORK, _SECOND_WORK = 1_000_000, 7_000_000

@@ -26,7 +26,7 @@ from expanders.constructions.blueprint import ceil_div
 from expanders.graph import Floats, Graph, Ints
 
 # In each heat of the search: the batches, as a share of `trials`, and the designs that go on.
-_HEATS = ((0.06, 10), (0.25, 4), (0.75, 1))
+_HEATS = ((0.05, 8), (0.2, 3), (0.7, 1))
 # The final batches are dealt into groups, from whose scatter the interval is taken. Dealing them
 # by their number of positives adds to that scatter, so the interval errs on the wide side.
 _GROUPS = 10

@@ -20,7 +20,7 @@ PRIOR = 0.005
 """The prior chance of each. With less, more shifted batches pass; with more, retests grow."""
 _NEGLIGIBLE = 1e-4
 # A quick estimate settles most batches. The longer one is for a close contest.
-_QUICK_SWEEPS, _LONG_SWEEPS = 24, 400
+_QUICK_SWEEPS, _LONG_SWEEPS = 24, 256
 # The error of a log evidence L from T sweeps was seldom above this times √(|L|/T).
 _EVIDENCE_ERROR = 10
 
