@@ -142,7 +142,7 @@ def _listed_pools(finder: ReadingsFinder, sheet: Sheet) -> list[int] | None:
 def _replicate_columns(cells: ReadingCells, readings: str) -> ReadingCells:
     """Other targets, controls and verdicts also come as columns, and must not be merged."""
     table, _, columns = cells
-    stems = {j: _REPLICATE.sub("", table.heading(j).lower()) for j in columns}
+    stems = {j: _REPLICATE.sub("", table.heading(j)[:40].lower()) for j in columns}
     cts = [j for j in columns if "ct" in (table.kind(j), heading_kind(stems[j]))]
     answers = [j for j in columns if j not in cts and all(map(_is_answer, table.column(j)))]
     if readings == "ct":  # Without a heading to go by, only a 1 shows that these are no Ct values.

@@ -97,7 +97,8 @@ def _claim(
     # An index that runs past labels such as 2 to 9 matches them by accident.
     if found(matches) and (says_pool or None not in matches or not counts(cells)):
         return (len(found(matches)), says_pool or bool(plates)), matches
-    if plates and not says_pool:
+    # An index must not stand in for names that fail to match.
+    if not says_pool and (plates or (labels and (table.top or counts(cells)))):
         return None
     numbered = None if _numbers_wells(table, j) else _by_number(cells, design, says_pool)
     # Unlabelled pools may stand in the order of their wells, whatever another column says.

@@ -96,7 +96,8 @@ class ReadingsFinder:
             return self._cells(*parts.values())
         # A section with a fault stays a rival, or another one would be read in its place.
         ranks = {key: self._rank(section) for key, section in parts.items()}
-        key, *rivals = (key for key in ranks if ranks[key] == max(ranks.values()))
+        best = max(ranks.values())
+        key, *rivals = (key for key, rank in ranks.items() if rank == best)
         if rivals:
             raise ValueError(
                 f"holds several tables: {listed([key, *rivals])}; choose one, as in "

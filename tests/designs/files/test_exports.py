@@ -265,3 +265,9 @@ def test_a_quasi_cyclic_matrix(file):
     ):
         with pytest.raises(ValueError, match=message):
             designs.load(file(faulty, "x.qc"))
+
+
+@pytest.mark.parametrize("header", [",well,y\n", "No,well,y\n", ""])
+def test_an_index_does_not_stand_in_for_wells_that_name_no_pool(header, file):
+    with pytest.raises(ValueError, match="give wells="):
+        read(file(header + lines("{i},A{w},{y}")), POOLS)
