@@ -59,7 +59,7 @@ def print_note(text: str) -> None:
     print_paragraph(f"note: {text}", indent="  ", err=True)
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], keys: int = 1) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table whose cells wrap between words. It grows wider before it breaks a number."""
     from rich import box
     from rich.console import Console

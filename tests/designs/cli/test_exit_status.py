@@ -73,7 +73,9 @@ def test_commands_stay_readable_in_a_small_encoding(tmp_path, monkeypatch, line,
     designs.save(expanders.reed_solomon(q=5, k=2), "x.npz")
     result = CliRunner(charset).invoke(main, line.split())
     assert result.exit_code == 0
-    assert "\\" not in result.output_bytes.decode(charset), "a sign has no spelling"
+    # A backslash at the end of a line continues a command.
+    text = result.output_bytes.decode(charset).replace("\\\n", "")
+    assert "\\" not in text, "a sign has no spelling"
 
 
 def test_signs_are_spelt_and_labels_stay_distinct(run_as_command):
