@@ -38,23 +38,49 @@ def row_lists(table: Ints, n: int) -> tuple[Ints, Ints]:
 
 
 @kernel
-def closest_later(lists: Lists, start: int, stop: int) -> tuple[int, int, int]:
-    """(shared rows, j, k), the most for any start ≤ j < stop and k > j."""
+def closest_later(lists: Lists, start: int, stop: int, counts: Ints) -> tuple[int, int, int]:
+    """(shared rows, j, k), the most for any start ≤ j < stop and k > j.
+
+    `counts` has a zero for each column. The narrower its type, the more of it stays in the cache.
+    """
     table, starts, columns = lists
-    # An entry is stale unless it exceeds the column's base, which spares clearing it.
-    counts, base = np.zeros(len(table), np.int64), 0
+    firsts = np.empty(table.shape[1], np.int64)
     best: tuple[Any, Any, Any] = 0, 0, 1
     for column in range(start, stop):
-        base += table.shape[1] + 1
-        for row in table[column]:
-            entry = starts[row + 1] - 1
-            while columns[np.uint64(entry)] != column:
+        visited = 0
+        for place, row in enumerate(table[column]):
+            firsts[place] = _entry_after(columns, starts[row], starts[row + 1], column)
+            visited += starts[row + 1] - firsts[place]
+            for entry in range(np.uint64(firsts[place]), np.uint64(starts[row + 1])):
+                counts[columns[entry]] += 1
+        if visited * _SCAN_CHUNK > len(table) - column:
+            # Reading all later counts in order is vectorised, and beats a second visit.
+            later, most = counts[column + 1 :], counts[column]
+            for offset in range(later.size):
+                most = max(most, later[offset])
+            if most <= best[0]:
+                for offset in range(later.size):
+                    later[offset] = 0
+                continue
+        for place, row in enumerate(table[column]):
+            for entry in range(starts[row + 1] - 1, firsts[place] - 1, -1):
                 other = columns[np.uint64(entry)]
-                counts[other] = max(counts[other], base) + 1
-                if counts[other] - base > best[0]:
-                    best = counts[other] - base, column, np.int64(other)
-                entry -= 1
+                if counts[other] > best[0]:
+                    best = np.int64(counts[other]), column, np.int64(other)
+                counts[other] = 0
     return best
+
+
+@inlined
+def _entry_after(columns: Ints, low: int, high: int, column: int) -> int:
+    """The first of the ascending entries from low to high that is above `column`."""
+    while low < high:
+        middle = (low + high) // 2
+        if columns[middle] <= column:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @inlined

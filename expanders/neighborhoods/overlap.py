@@ -56,7 +56,12 @@ def bound_overlap(graph: Graph, budget: Budget) -> Bound[int]:
     # graph also begins with column 0, followed by the columns that its family expects to be close.
     count = 1 if incidence.transitive else incidence.columns.size
     width = max(1, int(_BLOCK_WORK / incidence.column_work))
-    best, done = closest_later(incidence.lists, 0, 1), 1
+
+    def closest(span: tuple[int, int]) -> tuple[int, int, int]:
+        counts = np.zeros(incidence.columns.size, np.min_scalar_type(graph.degree))
+        return closest_later(incidence.lists, *span, counts)
+
+    best, done = closest((0, 1)), 1
     needed = count * incidence.column_work / 2
     is_default = not budget.timed and not budget.exhausted
     is_granted = is_default and needed <= _MAX_DEFAULT_WORK and graph.overlap_bound == graph.degree
@@ -68,7 +73,7 @@ def bound_overlap(graph: Graph, budget: Budget) -> Bound[int]:
             break
         stop = min(count, done + _BLOCKS_PER_ROUND * width)
         spans = [(start, min(stop, start + width)) for start in range(done, stop, width)]
-        found = in_threads(lambda span: closest_later(incidence.lists, *span), spans)
+        found = in_threads(closest, spans)
         best = max(best, *found, key=lambda pair: pair[0])
         budget.spend(
             min(budget.remaining, (stop - done) * incidence.column_work * (1 - done / count))
