@@ -258,7 +258,7 @@ def _search_for_kernel_vectors(study: Study, constants: Sequence[Constant], budg
     search, threshold = study.kernel_search, Threshold(study)
     needy = [constant for constant in constants if not constant.closes_quickly]
     search.seek_failure(budget, lambda: threshold.is_settled() and have_kernel_vectors(needy))
-    search.seek_shares(budget, lambda: have_kernel_vectors(needy))
+    search.seek_shares(study.s, budget, lambda: have_kernel_vectors(needy))
 
 
 def _search_for_conclusions(

@@ -1,7 +1,7 @@
 """Where to look for kernel vectors, and how a budget is shared among the places.
 
-Nothing here depends on the sparsity that a caller asks about. So the vectors that are found for one
-s are found for every larger s too, and the lower end of α(s) cannot fall as s grows.
+The sparsity that a caller asks about decides only where the search stops. So the vectors that are
+found for one s are found for every larger s too, and the lower end of α(s) cannot fall as s grows.
 """
 
 from bisect import bisect_left
@@ -37,6 +37,8 @@ _RESTARTS, _TIMED_RESTARTS = 5, 200
 # A rough share this high may reach ½ once the vector is refined.
 _PROMISING_SHARE = 0.485
 _LAST_SHARE = 0.9
+# The vectors for sizes up to this come first, so that a small s need not wait for the others.
+_FIRST_SIZES = 4
 
 
 class _Choice(NamedTuple):
@@ -121,14 +123,17 @@ class KernelSearch:
         self._search_pools(budget, settled)
 
     def _search_pools(self, budget: Budget, settled: Callable[[], bool]) -> None:
-        pools = self._pools(budget)
+        pools, before = self._pools(budget), self._known.failing_size
+        # What the algebra shows is seldom beaten, so by default it gets no extra work or restarts.
+        is_hasty = self._is_algebraic and not budget.timed
         while not settled() and self._known.failing_size != 1:
-            if self._is_algebraic and self._known.failing_size and not budget.timed:
-                # What the algebra shows is seldom beaten, so the extra work is given back.
+            if is_hasty and self._known.failing_size:
                 budget.spend(max(0, budget.remaining - DEFAULT_WORK))
             if (pool := next(pools, None)) is None:
                 break
             self._ascend_to_failure(pool, 0, budget)
+        if is_hasty and before and before == self._known.failing_size:
+            return
         # The restarts leave something for `seek_shares`.
         budget = budget.share(0.8) if budget.timed else budget.capped(DEFAULT_WORK / 2)
         for turn in range(1, 1 + (_TIMED_RESTARTS if budget.timed else _RESTARTS)):
@@ -140,20 +145,23 @@ class KernelSearch:
                 return
             self._ascend_to_failure(pool, turn, budget)
 
-    def seek_shares(self, budget: Budget, settled: Callable[[], bool]) -> None:
+    def seek_shares(self, s: int, budget: Budget, settled: Callable[[], bool]) -> None:
         """After `seek_failure`, prove a good vector for each size, below and above the failure."""
         if settled():
             return
         pool = self._pool or next(self._pools(budget.share(0.5)), None)
         if not pool or budget.remaining < refining_work(pool.shape.rows, pool.rank):
             return
-        for estimate in pool.ascend(self._starts(pool, 0), budget.share(0.4), pool.rank + 1):
+        last_size = s if s <= _FIRST_SIZES else pool.rank + 1
+        for estimate in pool.ascend(self._starts(pool, 0), budget.share(0.4), last_size):
             self._remember(estimate)
             if estimate.share >= _LAST_SHARE:
                 break
-        # Powers of two come first, so that a short budget still covers the whole range.
-        for size in sorted(self._estimates, key=lambda size: (size.bit_count() > 1, size)):
-            if settled():
+        # Powers of two come next, so that a short budget still covers the whole range.
+        for size in sorted(
+            self._estimates, key=lambda j: (j > _FIRST_SIZES and j.bit_count() > 1, j)
+        ):
+            if (s <= _FIRST_SIZES and size > s) or settled():
                 return
             estimate, best = self._estimates[size], self._known.best(size)
             if not best or best.share(size) < min(estimate.share * 1.001, 1):

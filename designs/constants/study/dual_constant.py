@@ -31,6 +31,9 @@ _CLOSE_ENOUGH = 1e-7
 _FEW_PATTERNS = 5000
 _STARTS = 12
 _CLIMB_STEPS = 6
+# In a sample of the columns, the first starts are the closest columns and are seldom beaten. So
+# without a time limit, the search ends after this many starts that gain nothing.
+_FRUITLESS_STARTS = 6
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class DualConstant(VectorConstant):
         self._solved: dict[int, Floats] = {}
         self._best: tuple[Block, Floats, PatternSolution] | None = None
         self._reached = -np.inf  # The worst estimate so far, times `sign`.
-        self._starts = 0
+        self._starts = self._fruitful_start = 0
         self.has_closed_enumeration = False
 
     @property
@@ -219,8 +222,10 @@ class DualConstant(VectorConstant):
         sample = self.study.sample
         unit, count = unit_columns(sample.matrix)[0], sample.columns.size
         close = np.flatnonzero(np.isin(sample.columns, self.study.closest_columns))
-        seen = set()
+        seen, is_patient = set(), budget.timed or sample is self.study.whole
         for _ in range(_STARTS if self._starts == 0 else 10 * _STARTS):
+            if not is_patient and self._starts >= self._fruitful_start + _FRUITLESS_STARTS:
+                return
             start, self._starts = self._starts, self._starts + 1
             size = min(count, self.sizes[0 if start % 4 == 3 else -1])
             first = close[start] if start < close.size else start * 7919 % count
@@ -241,6 +246,7 @@ class DualConstant(VectorConstant):
         solution = self.solve(block, v, budget)
         if solution and solution.gamma.any() and self.sign * solution.estimate > self._reached:
             self._best, self._reached = (block, v, solution), self.sign * solution.estimate
+            self._fruitful_start = self._starts
         return solution
 
     def _adopt_best(self, budget: Budget) -> None:

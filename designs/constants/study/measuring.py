@@ -62,7 +62,7 @@ def measure(make: Callable[[Study], Kind], X: DesignLike, s: int, time_limit: fl
             search = study.kernel_search
             kernel_budget = search.budget_from(budget, 0.5)
             search.seek_failure(kernel_budget, lambda: have_kernel_vectors([constant]))
-            search.seek_shares(kernel_budget, lambda: have_kernel_vectors([constant]))
+            search.seek_shares(study.s, kernel_budget, lambda: have_kernel_vectors([constant]))
         constant.take_kernel_vector()
         if not is_quick:
             constant.search(budget)
