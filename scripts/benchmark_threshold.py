@@ -16,11 +16,21 @@ import expanders
 # Beyond this many entries, one LP of the plain search takes minutes.
 PEER_ENTRIES = 50_000
 
+
+def without_an_edge(design):
+    matrix = design.tocsc()
+    matrix.data[0] = 0
+    return designs.from_matrix(matrix)
+
+
 DESIGNS = {
     "`plan(2000, 3)`": designs.plan(2000, 3).build(),
     "`random_left_regular(230, 2000, 15, 0)`": expanders.random_left_regular(230, 2000, 15, 0),
     "`gaussian(230, 2000)`": designs.gaussian(230, 2000),
     "`guv(8, 5, 2, 2, p=20_000)`": expanders.guv(8, 5, 2, 2, p=20_000),
+    '`plan(10**5, 5, "recovery")`, less an edge': without_an_edge(
+        designs.plan(10**5, 5, "recovery").build()
+    ),
     '`plan(10**6, 10, "recovery")`': designs.plan(10**6, 10, "recovery").build(),
     "`reed_solomon(179, 4, 75, 10**9)`": expanders.reed_solomon(179, 4, 75, 10**9),
     "`random_left_regular(2000, 20000, 16, 0)`": expanders.random_left_regular(2000, 20000, 16, 0),
@@ -44,6 +54,7 @@ def plain_search(matrix):
 
 for small in (expanders.reed_solomon(7, 3), expanders.guv(4, 3, 2, 2)):
     designs.recovery_threshold(small)  # Compiles the kernels.
+designs.recovery_threshold(without_an_edge(designs.from_graph(expanders.reed_solomon(7, 3))))
 
 print("| design | shape | proved up to | fails at | time | the plain search |\n" + "|---" * 6 + "|")
 for name, source in DESIGNS.items():

@@ -18,6 +18,7 @@ _SIDES = ("rows", "columns")
 _MAX_LISTED_ENTRIES = 1000
 # An algebraic design with more non-zeros is compared by its recipe, or by its first columns.
 _MAX_WRITTEN_ENTRIES = 2**25
+_FIRST_COLUMNS = 2**14
 # Scaling rounds each entry once or twice.
 _TOLERANCE = 1e-14
 
@@ -245,7 +246,7 @@ def _of_unstored(first: Design, second: Design) -> Differences:
         shuffles = [(X.recipe or {}).get("shuffle") for X in (first, second)]
         columns = SideDifferences(reordered=shuffles[0] != shuffles[1])
         return Differences(columns=columns, scale=second.scale / first.scale)
-    count = min(next(X.column_blocks()).size for X in (first, second))
+    count = min(_FIRST_COLUMNS, first.shape[1], second.shape[1])
     found = differences(first[:, :count], second[:, :count])
     if found.only is not None:
         raise ValueError(

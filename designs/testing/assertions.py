@@ -13,7 +13,13 @@ from designs.constants.study.witness import Witness
 from designs.constants.threshold import searched_threshold
 from designs.design import Design, DesignLike, with_exact_entries
 from designs.simulation import intervals
-from designs.verification.wording import listed, named_rows, with_rows_lost, witness_columns
+from designs.verification.wording import (
+    irregularity,
+    listed,
+    named_rows,
+    with_rows_lost,
+    witness_columns,
+)
 from expanders._support.arguments import integer, rational, real
 from expanders.bound import Bound, Number, Verdict, interval_text
 from expanders.neighborhoods.collisions import obstacle_to_search
@@ -65,18 +71,19 @@ def assert_recovery(
     instead = (
         f"assert_recovery(X, {bound.lower}{option}), or " * (bound.lower > 0) + _MEASURE_INSTEAD
     )
+    hint = f" {irregularity(design, odd)}" if (odd := threshold.study.odd_columns) else ""
     if bound.upper >= s:
         known = f", and fails at s = {bound.upper + 1}" * (bound.upper < design.shape[1])
         raise AssertionError(
             f"undecided: at s = {s} there is neither a proof nor a signal that fails. "
-            f"Recovery {proved}{known}. {_advice(threshold.obstacle(s), instead)}"
+            f"Recovery {proved}{known}.{hint} {_advice(threshold.obstacle(s), instead)}"
         )
     witness = threshold.failure(bound.upper + 1) or threshold.failure(s)
     cause = f"; witness: the signal {_entries(design, witness)}" if witness else ""
     raise AssertionError(
         f"refuted: basis pursuit fails at s = {bound.upper + 1}"
         f"{cause or f', as any {threshold.kept_rows + 1} columns are dependent'}. "
-        f"Recovery {proved}. Typical signals may still be recovered: see assert_success_rate."
+        f"Recovery {proved}.{hint} Typical signals may still be recovered: see assert_success_rate."
     )
 
 

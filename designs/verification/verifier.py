@@ -22,6 +22,7 @@ from designs.verification import certificate
 from designs.verification.claims import Claim
 from designs.verification.conclusions import Conclusions, draw_conclusions
 from designs.verification.requirements import Requirement
+from designs.verification.wording import irregularity
 from expanders._support.arguments import integer, rational
 from expanders._support.budget import DEFAULT_WORK, Budget
 from expanders._support.threads import one_blas_thread
@@ -55,7 +56,7 @@ class Verification:
         For each undecided requirement, and for ``"recovery"`` if that is undecided, why a longer
         time limit would not decide it. The text is empty if one might.
     notes : tuple of str
-        Which methods were left out, because of the design's size or of the budget.
+        What was left out and why, and which columns break a pattern that is otherwise regular.
 
     Examples
     --------
@@ -228,6 +229,8 @@ def _constants(
 
 
 def _notes(study: Study, threshold: Bound[int], claims: Iterable[Claim]) -> Iterator[str]:
+    if odd := study.odd_columns:
+        yield irregularity(study.design, odd)
     if study.lost_rows:
         names = ", ".join(NOT_COVERING_LOST_ROWS) + " and de Castro's hypothesis"
         yield f"Lost rows are not covered for {names}, so these are left out."

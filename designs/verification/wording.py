@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from designs.design import Design
 
 _ROWS_SHOWN = 32
+_ODD_SHOWN = 8
 
 
 def witness_columns(witness: Any) -> tuple[int, ...]:
@@ -21,6 +22,11 @@ def listed(design: "Design", columns: Sequence[int], most: int) -> str:
 
 def named_rows(design: "Design", rows: Sequence[int]) -> str:
     return f"row{'s' * (len(rows) > 1)} {_listed(design.row_labels, rows, _ROWS_SHOWN)}"
+
+
+def irregularity(design: "Design", odd_columns: Sequence[int]) -> str:
+    columns = f"column{'s' * (len(odd_columns) > 1)} {listed(design, odd_columns, _ODD_SHOWN)}"
+    return f"Every column has the same number of non-zeros, except {columns}."
 
 
 def with_rows_lost(count: int) -> str:

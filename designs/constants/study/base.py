@@ -161,6 +161,11 @@ class Study(ABC):
         return Block.of(self.design, np.arange(self.design.shape[1])) if self.is_small else None
 
     @property
+    def odd_columns(self) -> list[int]:
+        """The few columns, if any, whose number of non-zeros is not that of all the others."""
+        return []
+
+    @property
     def closest_columns(self) -> list[int]:
         """Up to 2s distinct columns that are known to lie close together."""
         return list(self.coherence.witness or [0])

@@ -23,6 +23,8 @@ from expanders.graph import Graph, StoredGraph
 from expanders.neighborhoods.overlap import bound_overlap, with_pair
 
 _MAX_PADDED_EDGES = 2**25
+# With more columns of another degree than this, a matrix is taken to be irregular by design.
+_MAX_ODD_SHARE = 0.1
 
 
 def has_usable_pattern(design: Design) -> bool:
@@ -77,6 +79,11 @@ class SparseStudy(MatrixStudy):
         return list(
             dict.fromkeys(filter(None, [*super().suspects, thinnest, self.overlap.witness]))
         )
+
+    @property
+    def odd_columns(self) -> list[int]:
+        odd = np.flatnonzero(self._degrees != np.bincount(self._degrees).argmax())
+        return odd.tolist() if odd.size <= _MAX_ODD_SHARE * self._degrees.size else []
 
     def closed_form_pairs(self, s: int, kappa: Fraction | None) -> Iterator[UdpPair]:
         yield from super().closed_form_pairs(s, kappa)

@@ -148,7 +148,11 @@ def test_slight_damage_keeps_the_proof(planned):
     uneven.data *= np.random.default_rng(1).uniform(0.99, 1.01, planned.nnz)
     for X, s in ((cut, 5), (uneven, 5), (planned[1:], 4)):
         assert_recovery(X, s)
-    assert designs.rip1(cut, 5).upper == 4 * Fraction(4, 21)
+    assert min(proof.limit for proof in begin_study(cut, 5, Budget()).rip1_proofs()) == Fraction(
+        16, 21
+    )
+    with pytest.raises(AssertionError, match="same number of non-zeros, except column 112"):
+        assert_recovery(cut, 6, time_limit=0)
 
 
 def test_the_closed_form_needs_only_the_overlap(planned):
