@@ -62,6 +62,8 @@ def _numbers(table: Table, most: int | None = None) -> list[list[int]]:
 
 def looks_like_lists(table: Table) -> bool:
     """The lines of a design's table repeat a value, above all 0. Those of a list do not."""
+    if table.width > 1 and all({*x.cells[1:PROBE]} <= {"0", "1"} for x in table.lines[:PROBE]):
+        return False
     for line in table.lines[:PROBE]:
         values = list(filter(is_number, line.cells[1:PROBE]))
         if len(values) > 1 and "," in "".join(values):

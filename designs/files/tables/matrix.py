@@ -41,9 +41,9 @@ def read(table: Table, is_literal: bool) -> Contents:
     naming, width = [*range(start), *range(stop, table.width)], stop - start
     if len(naming) > width:
         raise ValueError(f"line {lines[0].number} holds more text than numbers")
-    cells = [
-        c for x in lines for c in x.cells[start:stop] + [""] * (stop - max(start, len(x.cells)))
-    ]
+    cells: list[str] = []
+    for line in lines:
+        cells += line.cells[start:stop] + [""] * (stop - max(start, len(line.cells)))
     corner = None
     if "" in cells and all(number(cell) == 1 for cell in set(cells) - {""}):
         cells = [cell or "0" for cell in cells]
