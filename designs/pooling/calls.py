@@ -152,7 +152,7 @@ def call_batch(batch: Batch, assumptions: Assumptions, *, advise: bool = True) -
     posterior = _posterior(sampler, rule)
     positive = rule.says_positive(posterior)
     scatter = float(posterior.conditions @ model.scatters) if batch.cts.size else None
-    likely = shifts.likely_shifts(batch, assumptions, sampler)
+    likely = shifts.likely_shifts(batch, assumptions, sampler, posterior.probability.sum())
 
     reread, notes = np.zeros(0, np.int64), []
     if misfit := _misfit(batch, posterior, likely, scatter, assumptions.pool_error):
@@ -284,9 +284,11 @@ def _reasons_for_retests(batch: Batch, definite: Mask, tested: Mask) -> list[str
     notes = []
     if untested := int((~tested).sum()):
         notes.append(f"samples with no usable pool are retested: {untested:,} of {tested.size:,}")
+        if batch.positives.any() and not batch.negatives.any():
+            notes.append("if the sheet lists only the pools that amplified, add the others with 0")
     if (tested & ~definite).sum() > _MANY_RETESTS * tested.size:
         positive, read = np.count_nonzero(batch.positives), np.count_nonzero(batch.replicates)
-        if 2 * positive > read:
+        if 2 * positive > batch.positives.size:
             notes.append(
                 f"too many positives for this design: {positive:,} of {read:,} pools are positive, "
                 "so many samples need a retest"

@@ -15,6 +15,8 @@ MARGIN = 2.0
 # With fewer rounds of refinement more samples count as alike, which can only add retests.
 _REFINEMENTS = 3
 _MOST_REREADINGS = 3
+# Another round is not worth a smaller saving of tests.
+_LEAST_SAVING = 1
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
@@ -96,7 +98,8 @@ class CallRule:
                 after = self.decide(risks * np.where(clearable, scales, 1), tested=tested).definite
                 spared = (retested.sum() - (~after).sum()) * stays_negative[chosen].prod()
                 offer = Rereading(np.flatnonzero(chosen), times, float(spared))
-                best = max(best, offer, key=lambda each: each.saving)
+                if offer.saving > max(best.saving, _LEAST_SAVING):
+                    best = offer
         return best
 
 

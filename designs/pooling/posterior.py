@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from designs.pooling.batch import Batch
 from designs.pooling.chain_kernels import Frequencies, Schedule, run_chain
@@ -70,12 +71,18 @@ class Sampler:
         strengths, stray, conditions = (each.mean(axis=0) for each in others)
         return Posterior(by_chain, strengths, stray, conditions, chains * rounds * ROUND)
 
-    def log_evidence(self, sweeps: int) -> float:
-        """Estimate the log likelihood of the readings in a sound run, whoever is positive."""
+    def log_evidence(self, prevalence: float, sweeps: int) -> float:
+        """Estimate the log likelihood of the readings in a sound run, whoever is positive.
+
+        The prevalence is fixed: under the model's wide prior, a chain could start among hundreds of
+        positives and fall far short.
+        """
+        log_odds = np.full_like(self._model.log_odds, special.logit(prevalence))
+        model = self._model._replace(log_odds=log_odds)
         # The likelihood changes fastest at low powers, so the steps are shortest there.
         powers = np.linspace(0, 1, sweeps) ** 2
         schedule = self._flat._replace(swaps=self._flat.swaps // 4)
-        return run_chain(self._model, schedule, powers, sweeps, self._rng)[1]
+        return run_chain(model, schedule, powers, sweeps, self._rng)[1]
 
     @cached_property
     def _tiered(self) -> Schedule:

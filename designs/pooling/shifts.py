@@ -19,10 +19,10 @@ STEPS = (-1, 1)
 PRIOR = 0.005
 """The prior chance of each. With less, more shifted batches pass; with more, retests grow."""
 _NEGLIGIBLE = 1e-4
-# A quick estimate settles most batches. The longer one is for a close contest.
-_QUICK_SWEEPS, _LONG_SWEEPS = 24, 256
-# The error of a log evidence L from T sweeps was seldom above this times √(|L|/T).
-_EVIDENCE_ERROR = 10
+# Ever longer runs estimate the evidence, while a shift is still in the contest.
+_SWEEPS = (24, 160, 640)
+# Against long runs, one of T sweeps was seldom off by more than this/√T for each positive pool.
+_EVIDENCE_ERROR = 4
 
 # The swaps left at most 1% of samples mistakable, where a random order had up to so many.
 _MENDABLE = 6
@@ -38,30 +38,34 @@ class Shift(NamedTuple):
     """For the readings, once they are moved by `step`."""
 
 
-def likely_shifts(batch: Batch, assumptions: Assumptions, as_it_stands: Sampler) -> list[Shift]:
-    """Weigh the moved readings against those given, and keep the moves that have some chance."""
+def likely_shifts(
+    batch: Batch, assumptions: Assumptions, as_it_stands: Sampler, positives: float
+) -> list[Shift]:
+    """Weigh the moved readings against those given, and keep the moves that have some chance.
+
+    `positives` is the expected number of them if no well is shifted.
+    """
     rivals = {
         step: Sampler(moved, build_model(moved, assumptions))
         for step in STEPS
         if not np.array_equal((moved := batch.shifted(step)).values, batch.values, equal_nan=True)
     }
-    if rivals:
-        quick = as_it_stands.log_evidence(_QUICK_SWEEPS)
-        error = _EVIDENCE_ERROR * np.sqrt(abs(quick) / _QUICK_SWEEPS)
-        least = quick - error + np.log(_NEGLIGIBLE / PRIOR)
-        rivals = {
-            step: rival
+    rate, log_odds = (positives + 1) / (batch.pools.members.shape[1] + 2), {}
+    for sweeps in _SWEEPS:
+        if not rivals:
+            return []
+        own = as_it_stands.log_evidence(rate, sweeps) + np.log(1 - 2 * PRIOR)
+        log_odds = {
+            step: rival.log_evidence(rate, sweeps) + np.log(PRIOR) - own
             for step, rival in rivals.items()
-            if rival.log_evidence(_QUICK_SWEEPS) > least
         }
-    if not rivals:
-        return []
-    evidence = [each.log_evidence(_LONG_SWEEPS) for each in (as_it_stands, *rivals.values())]
-    chances = special.softmax(np.log([1 - 2 * PRIOR] + [PRIOR] * len(rivals)) + evidence)[1:]
+        error = _EVIDENCE_ERROR * np.count_nonzero(batch.positives) / np.sqrt(sweeps)
+        least = np.log(_NEGLIGIBLE) - (error if sweeps < _SWEEPS[-1] else 0)
+        rivals = {step: rival for step, rival in rivals.items() if log_odds[step] > least}
+    chances = special.softmax([0, *(log_odds[step] for step in rivals)])[1:]
     return [
         Shift(step, float(chance), rival)
         for (step, rival), chance in zip(rivals.items(), chances, strict=True)
-        if chance > _NEGLIGIBLE
     ]
 
 

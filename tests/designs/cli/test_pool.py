@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
 
 import designs
 import expanders
@@ -86,6 +87,30 @@ def test_from_a_list_of_odd_names_to_calls(cli, cli_json):
     assert float(calls[1]["probability"]) > 0.05
 
 
+def test_an_export_is_decoded_by_the_command_that_the_plan_prints(cli):
+    barcodes = [f"0123456789012345{number:03}" for number in range(24)]
+    write("list.csv", [["barcode"], *zip(barcodes)])
+    printed = cli("pool", "plan", "list.csv", *QUICK, "--weak", "20%", "-o", "run").stdout
+    assert "tests with --weak 0" in printed
+    assert "cheaper only at a higher risk" in " ".join(printed.split())
+    transfers = rows("run/transfers.csv")
+    headings, *copy = load_workbook("run/transfers.xlsx").active.values
+    assert [dict(zip(headings, row, strict=True)) for row in copy] == transfers
+    assert sorted({row["sample"] for row in transfers}) == barcodes
+
+    loaded = {row["destination_well"] for row in transfers if row["sample"] == barcodes[5]}
+    wells = [f"{row}{column}" for column in range(1, 13) for row in "ABCDEFGH"]
+    cts = [(well, 24.5 if well in {*loaded, "H12"} else "Undetermined") for well in wells]
+    write("EXPORT", [("Well Position", "CT"), *cts])
+    command = printed.split("expander-designs")[-1].split("-o calls.csv")[0].replace("\\\n", "")
+    assert "--weak 0.2" in command
+    cli(*command.split(), "-o", "calls.xlsx")
+    _, *calls = load_workbook("calls.xlsx").active.values
+    assert [name for name, *_ in calls] == barcodes
+    assert max(calls, key=lambda row: row[2])[0] == barcodes[5]
+    assert calls[5][1] != "negative"
+
+
 def test_a_plan_says_when_pooling_does_not_pay(cli, cli_json):
     request = ("pool", "plan", 6, *QUICK, "--prevalence", 0.5)
     assert "does not pay" in words(cli(*request))
@@ -119,6 +144,17 @@ def test_a_plan_replaces_nothing_but_itself(cli, name, change, message):
     before = {path: path.read_bytes() for path in Path("run").iterdir()}
     assert message in cli(*request, status=2).stderr
     assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
+
+
+@pytest.mark.usefixtures("same_plan")
+def test_a_workbook_that_may_be_filled_in_is_never_replaced(cli):
+    request = ("pool", "plan", 3, *QUICK, "-o", "run")
+    cli(*request)
+    Path("run/readings.xlsx").write_bytes(b"filled in")
+    cli(*request)
+    Path("run/design.csv").unlink()
+    assert "may be from another plan" in cli(*request, status=2).stderr
+    assert Path("run/readings.xlsx").read_bytes() == b"filled in"
 
 
 def test_a_plan_keeps_its_own_input(cli):

@@ -39,14 +39,18 @@ def test_answers_are_unique_as_far_as_is_claimed(plan):
 def test_expected_tests_agree_with_an_independent_simulation(plan):
     X, rng = plan.build().toarray(), np.random.default_rng(0)
     positives = rng.random((40, 60)) < 0.02
-    retests = [pooling.decode(X, X @ x > 0, "yes-no", 0.02).retest.size for x in positives]
+    misses = (rng.random((40, 1, 60)) < 0.1) & (rng.random((40, plan.n, 60)) < 0.25)
+    readings = (X * positives[:, None] * ~misses).any(axis=2)
+    retests = [pooling.decode(X, y, "yes-no", 0.02).retest.size for y in readings]
     spread = 2.5 * stats.sem(retests)
     assert plan.tests.low - spread <= plan.n + np.mean(retests) <= plan.tests.high + spread
     assert plan.n <= plan.tests.low <= plan.expected_tests <= plan.tests.high < plan.n + 12
     assert plan.settled.low <= np.mean(np.equal(retests, 0)) <= plan.settled.high
 
 
-@pytest.mark.parametrize(("samples", "size", "degree"), [(384, 48, 8), (97, 10, 3), (7, 7, 8)])
+@pytest.mark.parametrize(
+    ("samples", "size", "degree"), [(200, 30, 8), (30, 48, 1), (97, 10, 3), (7, 7, 8)]
+)
 def test_every_candidate_keeps_the_limits(samples, size, degree):
     graphs = candidates(PlanRequest(samples, 0.01, "ct", size, degree, 0.01, 0.1))
     assert graphs
@@ -72,6 +76,25 @@ def test_two_stage_pooling_has_dorfmans_cost():
     assert found.wrong_calls == pytest.approx(1 - (1 - 0.01 * (1 - 0.99**11)) ** 100)
     assert best_two_stage(1100, 0.01, 5, 0.01).pool_size == 5
     assert best_two_stage(100, 0.4, 48, 0.01).expected_tests == 100
+
+
+def test_two_stage_pooling_loses_weak_samples_as_in_a_simulation():
+    found, rng = best_two_stage(96, 0.03, 8, 0.01, weak=0.4), np.random.default_rng(0)
+    assert (found.pools, found.pool_size) == (16, 6)
+    positive = rng.random((20_000, 16, 6)) < 0.03
+    shown = (positive & (rng.random(positive.shape) > 0.4 * 0.25)).any(axis=2)
+    missed = positive.any(axis=2) & ~(shown & (rng.random(shown.shape) > 0.01))
+    assert found.wrong_calls == pytest.approx(missed.any(axis=1).mean(), abs=0.01)
+
+
+def test_no_sample_of_a_plan_turns_into_another_if_the_wells_shift(plan):
+    X = plan.build().toarray()
+    assert (X.T @ np.roll(X, 1, axis=0)).max() < plan.pools_per_sample
+
+
+def test_weak_samples_cost_tests(plan):
+    assert plan.weak == 0.1
+    assert plan.n <= plan.tests_without_weak.value < plan.expected_tests
 
 
 def test_stratified_counts_are_binomial():

@@ -12,26 +12,28 @@ from designs.pooling.model import build_model
 from designs.pooling.posterior import Sampler
 from designs.pooling.settings import Assumptions
 
-RUNS = [(0.99, 0.01, 0.01), (0.005, 0.12, 0.01), (0.005, 0.01, 0.12)]
+
+def likelihoods(X, y, states, missed, false):
+    """Of the readings, where each sample is negative (0), positive (1) or weak (2)."""
+    read = ~np.isnan(y)
+    shows = 1 - ((states == 1) @ X[read].T == 0) * 0.25 ** ((states == 2) @ X[read].T)
+    positive = shows * (1 - missed) + (1 - shows) * false
+    return np.where(y[read], positive, 1 - positive).prod(axis=1)
 
 
-def weighted_sets(X, y, prevalence, weak, runs=RUNS):
+def exact_yes_no(X, y, prevalence, weak):
     """The model as the manual states it, written without the product's tables."""
     p = X.shape[1]
-    states = np.array(list(product([0, 1, 2] if weak else [0, 1], repeat=p)))
-    sure, faint = states == 1, states == 2
-    count, read = (states > 0).sum(axis=1), ~np.isnan(y)
-    prior = stats.betabinom.pmf(range(p + 1), p, 0.5, 2)
+    states, count = np.array(list(product(range(3 if weak else 2), repeat=p))), range(p + 1)
+    prior = stats.betabinom.pmf(count, p, 0.5, 2)
     if prevalence:
-        near = stats.betabinom.pmf(range(p + 1), p, 2, (1 - prevalence) / prevalence)
-        prior = 0.95 * stats.binom.pmf(range(p + 1), p, prevalence) + 0.04 * near + 0.01 * prior
-    shows = 1 - (sure @ X[read].T == 0) * 0.25 ** (faint @ X[read].T)
-    weight = 0
-    for chance, missed, false in runs:
-        positive = shows * (1 - missed) + (1 - shows) * false
-        weight = weight + chance * np.where(y[read], positive, 1 - positive).prod(axis=1)
-    weight *= (prior / special.comb(p, range(p + 1)))[count]
-    return weight * (1 - weak) ** sure.sum(axis=1) * weak ** faint.sum(axis=1), states > 0
+        near = stats.betabinom.pmf(count, p, 2, (1 - prevalence) / prevalence)
+        prior = 0.95 * stats.binom.pmf(count, p, prevalence) + 0.04 * near + 0.01 * prior
+    runs = [(0.99, 0.01, 0.01), (0.005, 0.12, 0.01), (0.005, 0.01, 0.12)]
+    weight = sum(chance * likelihoods(X, y, states, *errors) for chance, *errors in runs)
+    weight *= (prior / special.comb(p, count))[(states > 0).sum(axis=1)]
+    weight *= np.array([1, 1 - weak, weak])[states].prod(axis=1)
+    return weight @ (states > 0) / weight.sum()
 
 
 def small_batch(seed, p):
@@ -60,15 +62,15 @@ def irregular_design(rng, n, p):
 @pytest.mark.parametrize(("p", "weak"), [(12, 0), (9, 0.1)])
 def test_yes_no_posterior_is_that_of_enumeration(seed, p, weak):
     (X, y), prevalence = small_batch(seed, p), [0.02, 0.1, None][seed % 3]
-    weight, sets = weighted_sets(X, y, prevalence, weak)
-    assert_close(decode(X, y, "yes-no", prevalence, weak=weak), weight @ sets / weight.sum())
+    assert_close(
+        decode(X, y, "yes-no", prevalence, weak=weak), exact_yes_no(X, y, prevalence, weak)
+    )
 
 
 @pytest.mark.parametrize("weak", [0.6, 1])
 def test_most_or_all_positives_may_be_weak(weak):
     X, y = small_batch(2, 8)
-    weight, sets = weighted_sets(X, y, 0.05, weak)
-    assert_close(decode(X, y, "yes-no", 0.05, weak=weak), weight @ sets / weight.sum())
+    assert_close(decode(X, y, "yes-no", 0.05, weak=weak), exact_yes_no(X, y, 0.05, weak))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -76,8 +78,10 @@ def test_the_evidence_is_that_of_enumeration(seed):
     X, y = small_batch(seed, 8)
     batch = checked_batch(distinct_pools(X), y, "yes-no")
     sampler = Sampler(batch, build_model(batch, Assumptions(0.05, 0.01, 0.1)))
-    exact = weighted_sets(X, y, 0.05, 0.1, [(1, 0.01, 0.01)])[0].sum()
-    assert sampler.log_evidence(5000) == pytest.approx(np.log(exact), abs=0.25)
+    states = np.array(list(product([0, 1, 2], repeat=8)))
+    prior = np.array([0.95, 0.05 * 0.9, 0.05 * 0.1])[states].prod(axis=1)
+    exact = prior @ likelihoods(X, y, states, 0.01, 0.01)
+    assert sampler.log_evidence(0.05, 5000) == pytest.approx(np.log(exact), abs=0.25)
 
 
 @pytest.mark.parametrize(("seed", "weak"), [(0, 0.1), (1, 0), (2, 0.1), (3, 0)])
