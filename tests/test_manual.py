@@ -1,8 +1,12 @@
-"""Each page's `sh` and `python` blocks run in order in an empty folder, and its links resolve."""
+"""Each page's `sh` and `python` blocks run in order in an empty folder, and its links resolve.
+
+A `c` block is saved there, under the name in its first comment.
+"""
 
 import inspect
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -16,7 +20,7 @@ pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    return re.findall(r"^```(sh|python|c)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize(
@@ -28,9 +32,15 @@ def test_examples_run(page, cli):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
             continue
+        if language == "c":
+            Path(code.split()[1]).write_text(code)
+            continue
         for line in code.replace("\\\n", " ").splitlines():
             status = re.search(r"# exits with (\d)", line)
             program, *arguments = shlex.split(line.removeprefix("scripts/run "), comments=True)
+            if program == "gcc":
+                subprocess.run(line, shell=True, check=True)
+                continue
             assert program == "expander-designs"
             cli(*arguments, status=int(status[1]) if status else 0)
 
@@ -52,6 +62,16 @@ def test_every_public_name_exists_and_is_documented(package):
     documented = re.findall(r"(?:^|, )`(\w+)(?:\([^`]*\))?`", "\n".join(first_cells), re.M)
     assert set(package.__all__) <= set(documented), set(package.__all__) - set(documented)
     assert all(getattr(package, name) is not None for name in package.__all__)
+
+
+def test_the_reference_names_parameters_as_the_code_does():
+    text, wrong = (ROOT / "docs" / "api.md").read_text("utf-8"), []
+    owners = designs, expanders, designs.pooling, designs.Design
+    for name, listed in re.findall(r"`(\w+)\((\w[\w, =]*)\)`", text):
+        known = [inspect.signature(getattr(o, name)).parameters for o in owners if hasattr(o, name)]
+        if known and not any(set(re.findall(r"(?:^|, )(\w+)", listed)) <= set(k) for k in known):
+            wrong.append(name)
+    assert not wrong
 
 
 def public_objects():

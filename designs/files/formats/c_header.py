@@ -23,7 +23,7 @@ from expanders.graph import Graph, Ints
 
 _COMPUTED_FAMILIES = ("reed-solomon", "shortened", "guv")
 _MAX_ROWS = 2**32
-# A table of this many numbers takes gcc several seconds, and few microcontrollers hold more.
+# A table of this many numbers takes gcc over ten seconds, and few microcontrollers hold more.
 _MAX_STORED = 2**22
 # The logarithms and powers of this field take 6 kB. A larger field multiplies digit by digit.
 _MAX_TABLED_FIELD = 2**10
