@@ -70,7 +70,8 @@ class Design(ReadOnly, StackingOperator, ABC):
         The value of a graph's non-zeros, which in a user's matrix may be negative. With signs,
         it is their size.
     nbytes : int
-        The memory that holds the entries, which is 0 for an algebraic graph.
+        The memory that holds the entries, which is 0 for an algebraic graph. The `pattern` of a
+        signed design is held apart, and is not counted.
     row_labels, column_labels : tuple of str or None
         The names of the measurements and of the unknowns.
     notes : tuple of str

@@ -134,7 +134,7 @@ class _SignedDesign(_PatternDesign):
         self, pattern: Graph, table: SignedTable, scale: float, normalization: str
     ) -> None:
         recipe = pattern.recipe and {**pattern.recipe, "signed": True, "normalize": normalization}
-        shape, nbytes = (pattern.n, pattern.p), pattern.nbytes + table.nbytes
+        shape, nbytes = (pattern.n, pattern.p), table.nbytes
         super().__init__(shape, normalization, recipe, nbytes=nbytes, pattern=pattern, scale=scale)
         self._table = table
 
