@@ -8,8 +8,9 @@ from expanders._support.arguments import MAX_INDEX, integer
 from expanders._support.threads import split_range
 from expanders.graph import Floats, Graph, Ints, Mask, index_dtype
 
-# Up to here r and −r together fit a 32 kB cache, and to look a sign up is faster than to multiply.
-_MAX_DOUBLED_ROWS = 2048
+# Reading from r and −r side by side spares a multiplication, but takes twice the cache. Timed on
+# random graphs, it was faster at 3,000 rows, about equal at 5,000, and slower at 12,000.
+_MAX_DOUBLED_ROWS = 4096
 
 
 class SignedTable:
