@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from designs.design import DesignLike
 from designs.solvers.fit import Fit, nonzeros, spread
+from designs.solvers.interior_point import interior_point_work
 from designs.solvers.lasso import LassoPath
 from designs.solvers.least_squares import LeastSquares
-from designs.solvers.primal_dual import PrimalDual, ResidualBall, affordable_steps
+from designs.solvers.primal_dual import PrimalDual, ResidualBall, steps_worth
 from designs.solvers.pursuit_problem import Candidate, NoisyDataError, PursuitProblem
 from designs.solvers.pursuit_vertices import by_interior_point, by_simplex, cleaned
 from expanders._support.arguments import real
@@ -109,8 +110,7 @@ def _candidates(problem: PursuitProblem) -> Iterator[Candidate]:
     if not problem.epsilon:
         yield from _down_the_path(problem, path)
         return
-    steps = affordable_steps(problem, 2 * problem.n, 2, _NEEDED_STEPS)
-    if steps:
+    if steps := _affordable_steps(problem):
         yield from _near_epsilon(problem, path, _CROWDED * problem.n)
         yield from _by_primal_dual(problem, path, steps)
     yield from _near_epsilon(problem, path, inf)
@@ -124,8 +124,8 @@ def _down_the_path(problem: PursuitProblem, path: LassoPath) -> Iterator[Candida
         lam, lasso_tol = share * path.lam_max, share * 1e-5
         path.solve(lam, lasso_tol, max_support)
         if path.support.size > max_support:
-            steps = affordable_steps(problem, 2 * problem.n, 2, _NEEDED_STEPS)
-            yield from _by_primal_dual(problem, path, steps)
+            if steps := _affordable_steps(problem):
+                yield from _by_primal_dual(problem, path, steps)
             yield from by_interior_point(problem, path)
             max_support = inf
             path.solve(lam, lasso_tol)
@@ -208,12 +208,18 @@ def _with_the_signs_kept(problem: PursuitProblem, path: LassoPath) -> Candidate:
     return Candidate(*cleaned(problem, path.support, values), h, problem.scan(h, 1))
 
 
+def _affordable_steps(problem: PursuitProblem) -> int:
+    """A quarter of the interior-point method's time, as past the transition they will not do."""
+    steps = steps_worth(interior_point_work(problem.n) / 4, problem, 2 * problem.n, 2)
+    return steps if steps >= _NEEDED_STEPS else 0
+
+
 def _by_primal_dual(problem: PursuitProblem, path: LassoPath, steps: int) -> Iterator[Candidate]:
     """Ever longer runs from the Lasso's last solution, on a working set that follows them."""
     lam = path.scan.largest or path.lam_max
     support, values, h = path.support, path.values, path.residual / lam
     method, count = PrimalDual(problem.y, problem.nonnegative, lam), 2 * problem.n
-    scan = problem.scan(h, count) if steps else path.scan
+    scan = problem.scan(h, count)
     while method.steps < steps:
         columns, ball = (
             problem.working_set(support, scan.columns),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +10,17 @@ from designs.design import DesignLike
 from designs.solvers.dantzig_problem import Candidate, DantzigProblem
 from designs.solvers.dantzig_vertices import DantzigVertices, Rounds
 from designs.solvers.fit import Fit, spread
+from designs.solvers.interior_point import interior_point_work
 from designs.solvers.lasso import LassoPath
-from designs.solvers.primal_dual import CorrelationBox, PrimalDual, affordable_steps
+from designs.solvers.primal_dual import CorrelationBox, PrimalDual, steps_worth
 from designs.solvers.problem import Problem
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
 
 # The simplex method beats the interior-point method up to a support of n/2, kept within this range.
 _SIMPLEX_SUPPORT = 70, 180
-_STEPS_TO_SETTLE, _FINISH_SHARE = 1000, 0.02
+# On random and Reed–Solomon graphs, a finish succeeded after 500 to 4,500 first-order steps.
+_STEPS_TO_FINISH, _USUAL_STEPS = 500, 2000
 
 
 @one_blas_thread()
@@ -104,8 +105,7 @@ def _candidates(selector: DantzigProblem) -> Iterator[Candidate]:
     """Each method goes on from what the evaluation of the last candidate has shown."""
     problem, start, vertices = selector.problem, selector.fit, DantzigVertices(selector)
     small = int(np.clip(problem.n // 2, *_SIMPLEX_SUPPORT))
-    # The selector's primal and dual together use about twice as many columns as the Lasso.
-    if start.support.size > small and _affordable_steps(selector, 2 * start.support.size):
+    if start.support.size > small and _affordable_steps(selector) >= _USUAL_STEPS:
         columns = yield from _by_primal_dual(selector, vertices)
         if not problem.can_form(columns.size):
             return
@@ -121,11 +121,13 @@ def _candidates(selector: DantzigProblem) -> Iterator[Candidate]:
     yield from vertices.by_simplex(columns, problem.p)
 
 
-def _affordable_steps(selector: DantzigProblem, count: int) -> int:
-    # Measured on random graphs: 4,000 steps reach a gap of 1e-4, and 35,000 one of 1e-6.
-    return affordable_steps(
-        selector.problem, count, 4, min(40 / sqrt(selector.tol), 2 * _STEPS_TO_SETTLE)
-    )
+def _affordable_steps(selector: DantzigProblem) -> int:
+    """As many first-order steps as the interior-point method would cost.
+
+    Its working set is some four times the support, and it factorises up to three matrices a step.
+    """
+    problem, size = selector.problem, selector.fit.support.size
+    return steps_worth(3 * interior_point_work(min(problem.n, 4 * size)), problem, 2 * size, 4)
 
 
 def _by_primal_dual(selector: DantzigProblem, vertices: DantzigVertices) -> Rounds:
@@ -133,7 +135,8 @@ def _by_primal_dual(selector: DantzigProblem, vertices: DantzigVertices) -> Roun
     problem, used, beta = selector.problem, selector.fit.support, selector.fit.values
     method = PrimalDual(problem.y, problem.nonnegative, selector.box.upper)
     u, last_finish = np.sign(beta) / problem.column_norm**2, 0
-    while True:
+    limit = _affordable_steps(selector)
+    while method.steps < limit:
         count = 5 * max(selector.fit.support.size, selector.violated.size) // 4
         columns = problem.working_set(used, selector.nearly_tight(count + 32))
         beta, u = spread(columns, used, beta), spread(columns, used, u)
@@ -141,13 +144,12 @@ def _by_primal_dual(selector: DantzigProblem, vertices: DantzigVertices) -> Roun
         yield columns, beta, u
         kept = np.flatnonzero((beta != 0) | (u != 0))
         used, beta, u = columns[kept], beta[kept], u[kept]
-        limit = _affordable_steps(selector, used.size)
-        if method.steps >= limit:
-            return np.union1d(used, selector.nearly_tight(11 * selector.fit.support.size // 10))
-        is_due = method.steps >= last_finish + max(_STEPS_TO_SETTLE, _FINISH_SHARE * limit)
-        if is_due and problem.can_form(columns.size):
+        # A finish costs about one step of the interior-point method, and gets half of the time.
+        wait = steps_worth(
+            interior_point_work(selector.fit.support.size) / 20, problem, used.size, 4
+        )
+        if method.steps >= last_finish + max(_STEPS_TO_FINISH, wait):
             last_finish = method.steps
-            if vertex := vertices.near(
-                columns, spread(columns, used, beta), spread(columns, used, u)
-            ):
+            if vertex := vertices.near(used, beta, u):
                 yield vertex
+    return np.union1d(used, selector.nearly_tight(11 * selector.fit.support.size // 10))

@@ -10,6 +10,7 @@ from designs.design import Matrix, dense
 from designs.solvers import kernels
 from designs.solvers.dantzig_problem import Candidate, DantzigProblem
 from designs.solvers.dantzig_program import DantzigProgram
+from designs.solvers.fit import spread
 from designs.solvers.interior_point import near_optimal_points
 from designs.solvers.l1_program import L1Program
 from designs.solvers.least_squares import LeastSquares, dense_if_small
@@ -18,8 +19,10 @@ from expanders.graph import Floats, Ints
 
 # A column that is shorter than the longest by more than this may be all rounding error.
 _MAX_COST = 1e12
-# So many entries on each side of 0 are left open when a first-order point is finished.
-_DOUBTFUL = 80
+# In finishing a first-order point with k non-zeros, this times √k on each side of 0 are left open.
+_DOUBTFUL = 1.5
+# A matrix of this size takes a gigabyte.
+_MAX_ELIMINATED = 11_000
 
 Rounds = Generator[Candidate, None, Ints]
 """Yields candidates, which the caller must evaluate, and returns the next method's working set."""
@@ -46,18 +49,21 @@ class DantzigVertices:
         return self._polished(support, a, costs, values / self._beta_unit / costs, np.sign(values))
 
     def near(self, columns: Ints, beta: Floats, u: Floats) -> Candidate | None:
-        """The best vertex that keeps the clearest signs of a nearly optimal β and u, if any does.
+        """The best vertex that keeps the clearest signs of the last candidate, if any does.
 
         Those signs make as many constraints tight as they leave entries free. One factorisation
         eliminates both, and what is in doubt is a small LP for the simplex method.
         """
-        a, costs = self._scaled(columns)
-        beta, u = beta / costs / self._beta_unit, u / costs * self._x_unit**2
-        (lower, upper), fitted, dual = self._bounds(a, costs), a.T @ (a @ beta), a.T @ (a @ u)
         sizes = np.count_nonzero(beta), np.count_nonzero(u)
-        sure, last = min(sizes) - _DOUBTFUL, max(sizes) + _DOUBTFUL
-        if sure <= 0:
+        doubtful = int(_DOUBTFUL * max(sizes) ** 0.5)
+        sure, last = min(sizes) - doubtful, max(sizes) + doubtful
+        used, columns = columns, np.union1d(columns, self._selector.nearly_tight(last + doubtful))
+        if not (0 < sure <= _MAX_ELIMINATED and self._problem.can_form(columns.size)):
             return None
+        a, costs = self._scaled(columns)
+        beta = spread(columns, used, beta) / costs / self._beta_unit
+        u = spread(columns, used, u) / costs * self._x_unit**2
+        (lower, upper), fitted, dual = self._bounds(a, costs), a.T @ (a @ beta), a.T @ (a @ u)
         # Non-zeros come first, by their size. Zeros follow, by how nearly they would enter.
         slack = np.minimum(fitted - lower, upper - fitted) / costs
         dual_slack = 1 - (dual if self._nonnegative else abs(dual)) / costs

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designs.solvers.interior_point import interior_point_work
 from designs.solvers.kernels import summing_kernel
 from designs.solvers.metric import FIRST_CURVATURE, Metric
 from designs.solvers.problem import Problem
@@ -31,7 +30,7 @@ _MAX_CHANGE = 10
 _CURVATURE_MARGIN = 1.15
 _SHORTEST_RUN, _MAX_STEPS = 12, 500_000
 # In nanoseconds.
-_STEP_OVERHEAD, _ENTRY_WORK = 40_000, 0.7
+_STEP_OVERHEAD, _ENTRY_WORK, _DENSE_ENTRY_WORK = 40_000, 0.7, 0.02
 
 
 class Iterate(NamedTuple):
@@ -94,20 +93,16 @@ class CorrelationBox:
 Constraint = ResidualBall | CorrelationBox
 
 
-def affordable_steps(problem: Problem, count: int, products: int, needed: float) -> int:
-    """How many steps on `count` columns to take before the interior-point method, perhaps none.
+def steps_worth(work: float, problem: Problem, count: int, products: int) -> int:
+    """How many steps on `count` columns take as long as forming those and doing this `work`.
 
-    A step takes so many `products`, and the `needed` steps are expected to converge.
+    Times are in nanoseconds, and each step takes so many `products`.
     """
-    design, finish = problem.design, interior_point_work(min(count, problem.n))
-    product = _ENTRY_WORK * count * design.nnz / problem.p
+    product = _ENTRY_WORK * count * problem.design.nnz / problem.p
     if problem.matrix_free:
-        product, finish = (
-            design.scan_work,
-            finish + count * (design.scan_work + problem.n * count / 50),
-        )
-    steps = finish / (_STEP_OVERHEAD + products * product)
-    return int(min(steps, _MAX_STEPS)) if steps >= needed else 0
+        product = problem.design.scan_work
+        work += count * (product + problem.n * count * _DENSE_ENTRY_WORK)
+    return int(min(work / (_STEP_OVERHEAD + products * product), _MAX_STEPS))
 
 
 class PrimalDual:
