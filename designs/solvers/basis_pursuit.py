@@ -88,13 +88,15 @@ def basis_pursuit(
     """
     tol, epsilon = real("tol", tol, positive=True), real("epsilon", epsilon)
     problem = PursuitProblem(X, y, nonnegative, epsilon, tol)
-    fit = Fit(problem.p, np.empty(0, np.int64), np.empty(0), 0.0, 0.0, True)
     if problem.y_norm <= epsilon:
-        return fit
+        return Fit(problem.p, np.empty(0, np.int64), np.empty(0), 0.0, 0.0, True)
+    attempts = []
     for candidate in _candidates(problem):
-        if (fit := problem.evaluate(candidate)).converged:
-            break
-    return fit
+        fit, excess = problem.evaluate(candidate)
+        if fit.converged:
+            return fit
+        attempts.append((excess, fit))
+    return min(attempts, key=lambda attempt: (attempt[0], attempt[1].gap))[1]
 
 
 def _candidates(problem: PursuitProblem) -> Iterator[Candidate]:
@@ -153,7 +155,8 @@ def _near_epsilon(
         lam *= float(np.clip(np.exp(miss / slope), 1 / _MAX_LAMBDA_FACTOR, _MAX_LAMBDA_FACTOR))
         lam = lam if low < lam < high else sqrt(max(low, high / _MAX_LAMBDA_FACTOR**2) * high)
         # Each Lasso is only as precise as the next step of the secant method needs.
-        precision = float(np.clip(min(miss**2, abs(miss) / 100), problem.tol / 4, 1e-2))
+        finest = min(problem.tol / 4, 1 - aim / problem.epsilon or 1)
+        precision = float(np.clip(min(miss**2, abs(miss) / 100), finest, 1e-2))
         if lam < problem.rounding or lam == last_lam:
             break
         fit = path.solve(lam, precision, max_support, exact=True)
@@ -193,7 +196,9 @@ def _with_the_signs_kept(problem: PursuitProblem, path: LassoPath) -> Candidate:
     values, rest = path.values + step, path.residual - active @ step
     if problem.is_within(rest):
         h = system.solve_transposed(np.sign(path.values))
-        room = problem.aim(values, path.residual / (path.scan.largest or inf)) ** 2 - rest @ rest
+        room = (
+            problem.aim(path.values, path.residual / (path.scan.largest or inf)) ** 2 - rest @ rest
+        )
         if room > 0 and h.any():
             lam = sqrt(room / (h @ h))
             values, h = (

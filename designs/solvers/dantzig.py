@@ -16,6 +16,7 @@ from designs.solvers.primal_dual import CorrelationBox, PrimalDual, steps_worth
 from designs.solvers.problem import Problem
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
+from expanders.graph import Floats, Ints
 
 # The simplex method beats the interior-point method up to a support of n/2, kept within this range.
 _SIMPLEX_SUPPORT = 70, 180
@@ -135,21 +136,41 @@ def _by_primal_dual(selector: DantzigProblem, vertices: DantzigVertices) -> Roun
     problem, used, beta = selector.problem, selector.fit.support, selector.fit.values
     method = PrimalDual(problem.y, problem.nonnegative, selector.box.upper)
     u, last_finish = np.sign(beta) / problem.column_norm**2, 0
-    limit = _affordable_steps(selector)
+    limit, columns = _affordable_steps(selector), _working_set(selector, used)
     while method.steps < limit:
-        count = 5 * max(selector.fit.support.size, selector.violated.size) // 4
-        columns = problem.working_set(used, selector.nearly_tight(count + 32))
         beta, u = spread(columns, used, beta), spread(columns, used, u)
         beta, u, *_ = method.run(problem.metric(columns), selector.box, beta, u)
         yield columns, beta, u
         kept = np.flatnonzero((beta != 0) | (u != 0))
         used, beta, u = columns[kept], beta[kept], u[kept]
+        columns = _working_set(selector, used)
         # A finish costs about one step of the interior-point method, and gets half of the time.
         wait = steps_worth(
             interior_point_work(selector.fit.support.size) / 20, problem, used.size, 4
         )
         if method.steps >= last_finish + max(_STEPS_TO_FINISH, wait):
             last_finish = method.steps
-            if vertex := vertices.near(used, beta, u):
+            if problem.nonnegative and selector.least_norm > 2 * abs(beta).sum():
+                yield _along_a_ray(selector, used, beta, u)
+            elif vertex := vertices.near(used, beta, u):
                 yield vertex
     return np.union1d(used, selector.nearly_tight(11 * selector.fit.support.size // 10))
+
+
+def _working_set(selector: DantzigProblem, used: Ints) -> Ints:
+    count = 32 + 5 * max(selector.fit.support.size, selector.violated.size) // 4
+    return selector.problem.working_set(used, selector.nearly_tight(count))
+
+
+def _along_a_ray(selector: DantzigProblem, used: Ints, beta: Floats, u: Floats) -> Candidate:
+    """Where no β ≥ 0 meets the constraint, u runs off, nearly along a ray with XᵀXu ≤ 0.
+
+    What non-negative least squares leaves of Xu has no positive correlation, and so is on one.
+    """
+    h = selector.problem.image(used, u)
+    length = np.linalg.norm(h)
+    projection = Problem(selector.problem.design, h / length, nonnegative=True)
+    excess = LassoPath(projection).solve(projection.rounding, 1e-2, exact=True)
+    columns = np.union1d(used, excess.support)
+    u = spread(columns, used, u) - length * spread(columns, excess.support, excess.values)
+    return columns, spread(columns, used, beta), u

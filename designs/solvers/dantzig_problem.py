@@ -29,6 +29,8 @@ class DantzigProblem:
         self.problem, self.box, self.tol, self.unit = path.problem, box, tol, unit
         self.enormous_norm = _ENORMOUS * unit / path.problem.column_norm**2
         self.fit = Fit(path.problem.p, path.support, path.values, box.upper, 1.0, False)
+        self.least_norm = 0.0
+        """What the last candidate's u shows of the optimum."""
         self.is_feasible = False
         """Whether the last candidate meets the constraint."""
         self.has_no_solution = False
@@ -52,7 +54,8 @@ class DantzigProblem:
         self._h = h = problem.image(columns[u != 0], u[u != 0])
         broken, dual = self._broken(count), problem.scan(h, count)
         value = float(h @ problem.y) - self.box.penalty(u)
-        gap = float(np.maximum(0.0, 1 - value / max(1, dual.largest) / norm)) if norm else 0.0
+        self.least_norm = value / max(1, dual.largest)
+        gap = float(np.maximum(0.0, 1 - self.least_norm / norm)) if norm else 0.0
         self.is_feasible = not broken.size
         converged = self.is_feasible and gap <= tol
         self.fit = Fit(problem.p, support, values, self.box.upper, gap, converged)
@@ -74,19 +77,21 @@ class DantzigProblem:
 
     def nearly_tight(self, count: int) -> Ints:
         """The `count` columns nearest to breaking the primal, and as many for the dual."""
-        scans = self._primal_scans(count)
-        sizes = np.concatenate([scan.sizes for scan in scans])
-        columns = np.concatenate([scan.columns for scan in scans])[np.argsort(-sizes)[:count]]
+        sides = self._sides(count)
+        shares = np.concatenate([scan.sizes / limit for scan, limit in sides])
+        columns = np.concatenate([scan.columns for scan, _ in sides])[np.argsort(-shares)[:count]]
         if self._h is None:
             return columns
         return np.concatenate([columns, self.problem.scan(self._h, count).columns])
 
     def _broken(self, count: int) -> Ints:
         """Up to about `count` columns on each side, whose constraint the last residual breaks."""
-        sides = zip(self._primal_scans(count), (self.box.upper, self.box.lower), strict=False)
+        sides = self._sides(count)
         return np.concatenate([scan.above(self.allowed(limit)) for scan, limit in sides])
 
-    def _primal_scans(self, count: int) -> list[Scan]:
-        """For β ≥ 0 a scan sees only positive correlations, so each side takes its own."""
-        signs = (1, -1) if self.problem.nonnegative else (1,)
-        return [self.problem.scan(sign * self._residual, count) for sign in signs]
+    def _sides(self, count: int) -> list[tuple[Scan, float]]:
+        """Scans of the last residual, with their limits. For β ≥ 0, a scan sees only one side."""
+        sides = [(self.problem.scan(self._residual, count), self.box.upper)]
+        if self.problem.nonnegative:
+            sides.append((self.problem.scan(-self._residual, count), self.box.lower))
+        return sides

@@ -57,8 +57,11 @@ class DantzigVertices:
         sizes = np.count_nonzero(beta), np.count_nonzero(u)
         doubtful = int(_DOUBTFUL * max(sizes) ** 0.5)
         sure, last = min(sizes) - doubtful, max(sizes) + doubtful
+        # At a vertex, β and u have equally many non-zeros.
+        if not (0 < sure <= _MAX_ELIMINATED and last - sure <= 4 * doubtful):
+            return None
         used, columns = columns, np.union1d(columns, self._selector.nearly_tight(last + doubtful))
-        if not (0 < sure <= _MAX_ELIMINATED and self._problem.can_form(columns.size)):
+        if not self._problem.can_form(columns.size):
             return None
         a, costs = self._scaled(columns)
         beta = spread(columns, used, beta) / costs / self._beta_unit

@@ -60,7 +60,8 @@ class PursuitProblem(Problem):
         margin = self.tol / 4 * float(abs(values).sum() / (np.linalg.norm(h) or np.inf))
         return max(0.0, self.epsilon - margin)
 
-    def evaluate(self, candidate: Candidate) -> Fit:
+    def evaluate(self, candidate: Candidate) -> tuple[Fit, float]:
+        """The fit, and by how much its residual is too long."""
         support, values, h, scan = candidate
         self.refuse_if_separated(h, scan)
         residual, norm = self.residual(support, values), abs(values).sum()
@@ -68,7 +69,8 @@ class PursuitProblem(Problem):
         bound = h @ self.y - max(self.epsilon * float(np.linalg.norm(h)), h @ residual)
         ratio = bound / scan.largest / norm if norm * scan.largest else 0.0
         gap = float(np.maximum(0.0, 1 - ratio))
-        return Fit(self.p, support, values, 0.0, gap, gap <= self.tol and self.is_within(residual))
+        excess = max(0.0, float(np.linalg.norm(residual)) - self.allowed)
+        return Fit(self.p, support, values, 0.0, gap, gap <= self.tol and not excess), excess
 
     def refuse_if_separated(self, h: Floats, scan: Scan) -> None:
         """Raise if h, whose `scan` is given, shows that every allowed β leaves too much of y."""
