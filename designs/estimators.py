@@ -91,9 +91,13 @@ class _SparseRegressor(_Regressor):
             message = f"the fit did not meet tol={self.tol:g}: raise tol, or scale the features"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         intercept = (targets - features @ coef.T).mean(axis=0) * bool(self.fit_intercept)
-        chosen = 0 if y.ndim == 1 else slice(None)
+        chosen: int | slice = 0 if y.ndim == 1 else slice(None)
         self.coef_, self.intercept_, self.gap_ = coef[chosen], intercept[chosen], gaps[chosen]
+        self._note(fits, n, chosen)
         return self
+
+    def _note(self, fits: list[Fit], n: int, chosen: int | slice) -> None:
+        """Set the attributes that only one of the estimators has."""
 
     def predict(self, X: ArrayLike | SparseLike | Design) -> Floats:
         """The fitted values X·coef + intercept.
@@ -135,7 +139,7 @@ class DantzigSelector(_SparseRegressor):
     fit_intercept : bool, default True
         Whether to fit b, which is not penalised.
     positive : bool, default False
-        Require w ≥ 0. Only positive correlations are then constrained.
+        Require w ≥ 0. If no such w meets the constraint, its lower side is relaxed.
     tol : float, default 1e-8
         As for `designs.dantzig`.
 
@@ -145,6 +149,8 @@ class DantzigSelector(_SparseRegressor):
     intercept_ : float or ndarray of shape (n_targets,)
     gap_ : float or ndarray of shape (n_targets,)
         The relative duality gap, as in `designs.Fit`.
+    lower_limit_ : float or ndarray of shape (n_targets,)
+        The constraint's lower side. It is −alpha, unless `positive` had to relax it.
 
     Raises
     ------
@@ -166,6 +172,9 @@ class DantzigSelector(_SparseRegressor):
 
     def _solve(self, design: Design, y: Floats, lam: float) -> Fit:
         return dantzig(design, y, lam, tol=self.tol, nonnegative=self.positive)
+
+    def _note(self, fits: list[Fit], n: int, chosen: int | slice) -> None:
+        self.lower_limit_ = np.array([-(fit.relaxed_to or fit.lam) / n for fit in fits])[chosen]
 
 
 class Lasso(_SparseRegressor):

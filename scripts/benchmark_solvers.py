@@ -1,11 +1,14 @@
 """Our estimators beside the best setting of each peer, at an accuracy that is checked here.
 
-    scripts/run pip install ".[benchmarks]"
+    scripts/run pip install --editable ".[benchmarks]"
     scripts/run python scripts/benchmark_solvers.py                  # the tables of the manual
     scripts/run python scripts/benchmark_solvers.py hard Dantzig     # rows that have every word
 
-The tables are `easy`, `hard` and `shuffled`. Times are the best of several runs after a warm-up,
-and leave out building the matrix. Each peer runs in a child process, so that it can be stopped.
+The tables are `easy`, `hard`, `large` and `shuffled`. Columns have unit length, entries have sizes
+from 1 to 2 with random signs, and the noise is 0.01, or 0 for basis pursuit. Times are the best of
+several runs after a warm-up, and leave out building the matrix. The Lasso's peers run at the
+loosest tolerance that passes, and the LPs' peers on the sparse form of the whole problem, without
+presolve. Each runs in a child process, which is stopped at the cap or once it is far behind.
 """
 
 import argparse
@@ -35,6 +38,8 @@ DESIGNS = {
     "RS(31, 3)": lambda: expanders.reed_solomon(31, 3),
     "random 5,000 × 200,000, d = 12": lambda: expanders.random_left_regular(5000, 200_000, 12),
     "random 500 × 4,000, d = 8": lambda: expanders.random_left_regular(500, 4000, 8),
+    "random 3,000 × 40,000, d = 8": lambda: expanders.random_left_regular(3000, 40_000, 8),
+    "random 7,500 × 100,000, d = 8": lambda: expanders.random_left_regular(7500, 100_000, 8),
     "Gaussian 1,000 × 8,000": lambda: designs.gaussian(1000, 8000),
     "Gaussian 200 × 1,000": lambda: designs.gaussian(200, 1000),
 }
@@ -61,6 +66,11 @@ TABLES = {
         ("Dantzig", "Gaussian 200 × 1,000", 48, None),
         ("basis pursuit", "random 500 × 4,000, d = 8", 110, 0),
         ("basis pursuit", "Gaussian 200 × 1,000", 52, 0),
+    ],
+    "large": [
+        ("Dantzig", "random 3,000 × 40,000, d = 8", 400, None),
+        ("Dantzig", "random 7,500 × 100,000, d = 8", 1000, None),
+        ("basis pursuit", "random 7,500 × 100,000, d = 8", 1250, 0),
     ],
     "shuffled": [
         ("Lasso", "RS(101, 3), d = 50", 20, 0.01),
@@ -140,12 +150,17 @@ LP_PEERS = {
 }
 
 
-def accurate(estimator, X, y, lam, beta, least_norm):
+def lasso_gap(X, y, lam, beta):
+    """As a share of ½‖y‖₂²."""
     r = y - X @ beta
-    correlation, norm = abs(X.T @ r).max(), abs(beta).sum()
+    dual = r * lam / max(lam, abs(X.T @ r).max())
+    return (r @ r + 2 * lam * abs(beta).sum() - 2 * dual @ y + dual @ dual) / (y @ y)
+
+
+def accurate(estimator, X, y, lam, beta, least_norm):
     if estimator == "Lasso":
-        dual = r * lam / max(lam, correlation)
-        return r @ r / 2 + lam * norm - (dual @ y - dual @ dual / 2) <= LASSO_GAP * (y @ y) / 2
+        return lasso_gap(X, y, lam, beta) <= LASSO_GAP
+    correlation, norm = abs(X.T @ (y - X @ beta)).max(), abs(beta).sum()
     feasible = correlation <= lam + LP_ACCURACY * abs(X.T @ y).max()
     return feasible and abs(norm / least_norm - 1) <= LP_ACCURACY
 

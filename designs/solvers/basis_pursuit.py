@@ -1,7 +1,7 @@
 """Basis pursuit: a point on the Lasso's path or its limit, or an LP where that is slow to come."""
 
 from collections.abc import Iterator
-from math import inf, log, sqrt
+from math import inf, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from designs.design import DesignLike
 from designs.solvers.fit import Fit, nonzeros, spread
 from designs.solvers.interior_point import interior_point_work
+from designs.solvers.lambda_search import LambdaSearch
 from designs.solvers.lasso import LassoPath
 from designs.solvers.least_squares import LeastSquares
 from designs.solvers.primal_dual import PrimalDual, ResidualBall, steps_worth
@@ -23,8 +24,8 @@ __all__ = ["NoisyDataError", "basis_pursuit"]
 _LAMBDA_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-9)
 # Once the Lasso's support passes this share of n, the other methods are the faster.
 _CROWDED = 0.8
-_MAX_LASSOS = 60
-_MAX_LAMBDA_FACTOR = 20
+# A residual that is still too long at this share may lie outside the range of X.
+_SUSPICIOUS_SHARE = _LAMBDA_SHARES[1]
 # Beyond this support, a further Lasso costs less than least squares on the support.
 _SMALL_SUPPORT = 1000
 # Near the phase transition, first-order steps converge in about this many.
@@ -135,7 +136,7 @@ def _down_the_path(problem: PursuitProblem, path: LassoPath) -> Iterator[Candida
         yield candidate
         if share <= _LAMBDA_SHARES[-2]:
             yield from by_simplex(problem, np.union1d(path.support, path.scan.columns))
-        elif share == _LAMBDA_SHARES[1] and not problem.is_within(
+        elif share == _SUSPICIOUS_SHARE and not problem.is_within(
             problem.residual(candidate.support, candidate.values)
         ):
             _refuse_if_out_of_range(problem, path)
@@ -144,34 +145,15 @@ def _down_the_path(problem: PursuitProblem, path: LassoPath) -> Iterator[Candida
 def _near_epsilon(
     problem: PursuitProblem, path: LassoPath, max_support: float
 ) -> Iterator[Candidate]:
-    """Lassos on the way to the λ at which the residual is as long as epsilon, which solves it too.
-
-    On log scales that length rises with λ, at a slope from 0 to 1, and the secant method finds λ.
-    """
-    lam, length = path.scan.largest or path.lam_max, float(np.linalg.norm(path.residual))
-    slope, low, high, aim, is_in_range = 1.0, 0.0, path.lam_max, problem.epsilon, False
-    for _ in range(_MAX_LASSOS):
-        miss, last_lam, last_length = log(aim / length), lam, length
-        lam *= float(np.clip(np.exp(miss / slope), 1 / _MAX_LAMBDA_FACTOR, _MAX_LAMBDA_FACTOR))
-        lam = lam if low < lam < high else sqrt(max(low, high / _MAX_LAMBDA_FACTOR**2) * high)
-        # Each Lasso is only as precise as the next step of the secant method needs.
-        finest = min(problem.tol / 4, 1 - aim / problem.epsilon or 1)
-        precision = float(np.clip(min(miss**2, abs(miss) / 100), finest, 1e-2))
-        if lam < problem.rounding or lam == last_lam:
-            break
-        fit = path.solve(lam, precision, max_support, exact=True)
-        if fit.support.size > max_support:
+    """Lassos on the way to the λ whose residual is as long as epsilon. That one is the solution."""
+    search, is_in_range = LambdaSearch(problem, path), False
+    for lam, precision in search:
+        if path.solve(lam, precision, max_support, exact=True).support.size > max_support:
             return
         yield Candidate(path.support, path.values, path.residual, path.scan)
-        if not problem.matrix_free and fit.support.size <= _SMALL_SUPPORT:
+        if not problem.matrix_free and path.support.size <= _SMALL_SUPPORT:
             yield _with_the_signs_kept(problem, path)
-        aim, length = problem.aim(path.values, path.residual / lam), np.linalg.norm(path.residual)
-        if not (aim and length) or (length == last_length and lam * precision < problem.rounding):
-            break
-        if abs(log(aim / length)) > 10 * precision:
-            low, high = (lam, high) if length < aim else (low, lam)
-        slope = float(np.clip(log(length / last_length) / log(lam / last_lam), 0.01, 1))
-        if slope < 0.1 and not low and not is_in_range and lam < _LAMBDA_SHARES[1] * path.lam_max:
+        if search.is_levelling_off and not is_in_range and lam < _SUSPICIOUS_SHARE * path.lam_max:
             _refuse_if_out_of_range(problem, path)
             is_in_range = True
     # At a tiny λ, rounding keeps the residual from serving as the dual's vector.

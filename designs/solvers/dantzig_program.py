@@ -78,7 +78,7 @@ class _ColumnSystem:
 
     def __init__(self, a: Matrix) -> None:
         gram = a.T @ a
-        is_sparse = sparse.issparse(gram) and gram.nnz < _SPARSE_GRAM * a.shape[1] ** 2
+        is_sparse = not isinstance(gram, np.ndarray) and gram.nnz < _SPARSE_GRAM * a.shape[1] ** 2
         self._gram = sparse.csc_array(gram) if is_sparse else np.asfortranarray(dense(gram))
         self._equations = NormalEquations(self._gram)
 

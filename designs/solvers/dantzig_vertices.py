@@ -54,7 +54,7 @@ class DantzigVertices:
         Those signs make as many constraints tight as they leave entries free. One factorisation
         eliminates both, and what is in doubt is a small LP for the simplex method.
         """
-        sizes = np.count_nonzero(beta), np.count_nonzero(u)
+        sizes = int(np.count_nonzero(beta)), int(np.count_nonzero(u))
         doubtful = int(_DOUBTFUL * max(sizes) ** 0.5)
         sure, last = min(sizes) - doubtful, max(sizes) + doubtful
         # At a vertex, β and u have equally many non-zeros.

@@ -42,7 +42,7 @@ class Metric:
         self._inverse_squares = 1 / self._squares
         rows, self._dominant = np.empty((0, n)), np.empty((0, width))
         while True:
-            basis, images = self._krylov(rng.standard_normal(n), rows)
+            basis, images = self._krylov(np.asarray(rng.standard_normal(n)), rows)
             values, vectors = np.linalg.eigh(images * self._inverse_squares @ images.T)
             if values.size < 3 or values[-1] < _DOMINANT * values[-3] or len(rows) == _MAX_DOMINANT:
                 break
@@ -64,7 +64,8 @@ class Metric:
 
     def _krylov(self, start: Floats, known: Floats) -> tuple[Floats, Floats]:
         """Orthonormal rows in Lanczos's manner, orthogonal to the known ones, and those times A."""
-        basis, images, row = known, [], start
+        basis, row = known, start
+        images: list[Floats] = []
         for step in range(_LANCZOS_STEPS):
             if step:
                 row = self.a @ (images[-1] * self._inverse_squares)

@@ -66,7 +66,7 @@ class PursuitProblem(Problem):
         self.refuse_if_separated(h, scan)
         residual, norm = self.residual(support, values), abs(values).sum()
         # h must bound the norm for Xβ too, or a long h could turn a tiny residual into a proof.
-        bound = h @ self.y - max(self.epsilon * float(np.linalg.norm(h)), h @ residual)
+        bound = h @ self.y - max(self.epsilon * float(np.linalg.norm(h)), float(h @ residual))
         ratio = bound / scan.largest / norm if norm * scan.largest else 0.0
         gap = float(np.maximum(0.0, 1 - ratio))
         excess = max(0.0, float(np.linalg.norm(residual)) - self.allowed)

@@ -24,7 +24,7 @@ def by_interior_point(problem: PursuitProblem, path: LassoPath) -> Iterator[Cand
     likely = problem.scan(path.residual, affordable_columns(problem.design)).columns
     grown, y = problem.spanning_columns(np.union1d(path.support, likely))
     y, beta_unit = y * x_unit / path.lam_max, path.lam_max / x_unit**2
-    columns = np.empty(0, np.int64)
+    columns: Ints = np.empty(0, np.int64)
     while grown.size > columns.size:
         columns = grown
         a = dense_if_small(problem.design.columns(columns)) / x_unit

@@ -120,3 +120,9 @@ def test_without_scikit_learn_only_the_regressors_fail():
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
     assert result.stdout.strip() == "[2.]"
     assert "expander-designs[sklearn]" in result.stderr
+
+
+def test_the_selector_says_where_it_relaxed_its_lower_side():
+    model = DantzigSelector(alpha=0.5, fit_intercept=False, positive=True)
+    model.fit(np.eye(2), [[5, 5], [-3, 2]])
+    assert model.lower_limit_.tolist() == [-1.5, -0.5]

@@ -114,6 +114,80 @@ def test_dantzig_by_the_interior_point_method_alone(name, share, s, nonnegative,
     assert_dantzig_is_optimal(design, y, share * abs(design.T @ y).max(), nonnegative)
 
 
+def test_the_nonnegative_selector_keeps_the_lower_side():
+    t = np.arange(1.0, 6.0)
+    fit = designs.dantzig(np.c_[t, t**2], 2 * t, 1e-4, nonnegative=True)
+    assert fit.converged
+    assert fit.relaxed_to is None
+    np.testing.assert_allclose(fit.coef, [2, 0], atol=1e-3)
+
+
+def test_the_lower_side_is_relaxed_as_far_as_the_lasso_needs():
+    fit = designs.dantzig(np.eye(3), [5.0, -3.0, -2.0], 1, nonnegative=True)
+    assert (fit.converged, fit.relaxed_to, fit.coef.tolist()) == (True, 3, [4, 0, 0])
+    fit = designs.dantzig(np.eye(2), [-3.0, 0.5], 1, nonnegative=True)
+    assert (fit.converged, fit.relaxed_to, fit.support.size) == (True, 3, 0)
+
+
+def test_a_relaxation_that_is_not_shown_to_be_needed_is_not_convergence(monkeypatch):
+    monkeypatch.setattr("designs.solvers.dantzig_problem.ORTHOGONAL", -1e3)
+    fit = designs.dantzig(np.eye(2), [5.0, -3.0], 1, nonnegative=True)
+    assert (fit.converged, fit.relaxed_to) == (False, 3)
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("share", [0.3, 0.01])
+def test_the_nonnegative_selector_on_entries_of_both_signs(name, share):
+    design = DESIGNS[name]
+    y = readings(design, 5, 0.05)
+    assert_dantzig_is_optimal(design, y, share * abs(design.T @ y).max(), nonnegative=True)
+
+
+@pytest.fixture
+def first_order_alone(monkeypatch):
+    monkeypatch.setattr(dantzig_module, "_SIMPLEX_SUPPORT", (0, 0))
+    monkeypatch.setattr(dantzig_module, "_STEPS_TO_FINISH", 100)
+    monkeypatch.setattr(pursuit_module, "_CROWDED", 0)
+    for module in (dantzig_module, pursuit_module):
+        monkeypatch.setattr(module, "_affordable_steps", lambda problem: 20_000)
+    monkeypatch.setattr(dantzig_module.DantzigVertices, "by_interior_point", pytest.fail)
+    monkeypatch.setattr(pursuit_module, "by_interior_point", pytest.fail)
+
+
+@pytest.mark.usefixtures("first_order_alone")
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_by_first_order_steps_alone(name, nonnegative):
+    design = DESIGNS[name]
+    y = readings(design, 8, 0.05, nonnegative)
+    assert_dantzig_is_optimal(design, y, 0.02 * abs(design.T @ y).max(), nonnegative)
+    assert_pursuit_is_optimal(design, readings(design, 3, 0, nonnegative), nonnegative)
+
+
+@pytest.mark.usefixtures("first_order_alone")
+def test_first_order_steps_show_that_the_lower_side_must_give():
+    design = DESIGNS["stored"]
+    assert assert_dantzig_is_optimal(design, readings(design, 8, 0.05), 0.1, True).relaxed_to
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_a_large_selector_is_finished_on_its_active_set(signed, monkeypatch):
+    monkeypatch.setattr(dantzig_module.DantzigVertices, "by_interior_point", pytest.fail)
+    design = designs.from_graph(expanders.random_left_regular(1000, 10_000, 8), "l2")
+    design = design.signed() if signed else design
+    X, y = design.tocsc(), readings(design, 170, 0.01)
+    fit = designs.dantzig(design, y, 0.03)
+    assert fit.converged
+    assert fit.gap < 1e-10
+    # A vertex has a tight constraint for each entry, and those give a dual vector of its own.
+    correlations = X.T @ (y - X @ fit.coef)
+    tight = np.flatnonzero(abs(correlations) > 0.03 * (1 - 1e-8))
+    u = np.linalg.solve((X[:, fit.support].T @ X[:, tight]).toarray(), np.sign(fit.values))
+    assert abs(correlations).max() <= 0.03 * (1 + 1e-8)
+    assert (u * correlations[tight] > 0).all()
+    assert abs(X.T @ (X[:, tight] @ u)).max() <= 1 + 1e-8
+
+
 @pytest.mark.parametrize("simplex_support", [0, 180])
 def test_dantzig_on_features_of_very_different_sizes(simplex_support, monkeypatch):
     monkeypatch.setattr(dantzig_module, "_SIMPLEX_SUPPORT", (simplex_support,) * 2)
@@ -151,6 +225,53 @@ def test_basis_pursuit_by_the_interior_point_method_alone(name, s, nonnegative, 
     design = DESIGNS[name]
     fit = assert_pursuit_is_optimal(design, readings(design, s, 0, nonnegative), nonnegative)
     assert np.linalg.matrix_rank(design.toarray()[:, fit.support]) == fit.support.size
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("share", [0.999, 0.1, 1e-3])
+@cases
+def test_epsilon_gives_the_lasso_that_leaves_such_a_residual(name, share, s, nonnegative):
+    design = DESIGNS[name]
+    X, y = design.toarray(), readings(design, s, 0.01, nonnegative)
+    lam = share * (X.T @ y if nonnegative else abs(X.T @ y)).max()
+    expected = designs.lasso(design, y, lam, tol=1e-12, nonnegative=nonnegative).coef
+    epsilon = np.linalg.norm(y - X @ expected)
+    fit = designs.basis_pursuit(design, y, nonnegative=nonnegative, epsilon=epsilon)
+    assert fit.converged
+    assert np.linalg.norm(y - X @ fit.coef) <= epsilon
+    assert abs(fit.values).sum() == pytest.approx(abs(expected).sum(), rel=1e-8)
+    assert not (nonnegative and (fit.values < 0).any())
+
+
+@pytest.mark.parametrize("share", [1e-6, 3e-8, 1e-11, 1e-30])
+def test_a_tiny_epsilon_gives_nearly_the_exact_solution(share):
+    y = readings(DESIGNS["stored"], 4, 0)
+    fit = designs.basis_pursuit(DESIGNS["stored"], y, epsilon=share * np.linalg.norm(y))
+    assert fit.converged
+    np.testing.assert_allclose(
+        fit.coef, designs.basis_pursuit(DESIGNS["stored"], y).coef, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("name", ["rank-deficient", "tall"])
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_epsilon_is_refused_exactly_if_it_is_out_of_reach(name, nonnegative):
+    X, y = DESIGNS[name].toarray(), readings(DESIGNS[name], 4, 0.1, nonnegative)
+    least = nnls(X if nonnegative else np.hstack([X, -X]), y)[1]
+    assert designs.basis_pursuit(X, y, nonnegative=nonnegative, epsilon=1.01 * least).converged
+    with pytest.raises(ValueError, match="epsilon must be larger"):
+        designs.basis_pursuit(X, y, nonnegative=nonnegative, epsilon=0.99 * least)
+
+
+def test_an_epsilon_as_long_as_y_needs_no_entry():
+    fit = designs.basis_pursuit(np.eye(2), [3.0, 4.0], epsilon=5)
+    assert (fit.converged, fit.support.size) == (True, 0)
+
+
+@pytest.mark.parametrize("epsilon", [-1, np.nan, np.inf, "1"])
+def test_bad_epsilon(epsilon):
+    with pytest.raises(ValueError, match="epsilon must be"):
+        designs.basis_pursuit(np.eye(2), [3.0, 4.0], epsilon=epsilon)
 
 
 @given(design_matrices(), st.data())
