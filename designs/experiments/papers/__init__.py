@@ -66,7 +66,8 @@ def reproduce(
         The oracle inequalities of [1]_, as printed, corrected, and for the signal at hand; Figures
         1 to 3 of [2]_; or basis pursuit on every family, against the Donoho–Tanner curve.
     out : path
-        The folder for the report and the results. An interrupted run resumes there.
+        The folder for report.html, summary.json, curves.csv, the figures and the tables. An
+        interrupted run resumes there.
     quick : bool, default False
         Whether to take small sizes and few trials, which need seconds and not minutes.
     seed : int, default 0
@@ -86,6 +87,12 @@ def reproduce(
     ------
     ValueError
         If an argument is invalid, or `out` holds another experiment.
+
+    Notes
+    -----
+    In Dossal's curves, `successes` counts both conditions in Figure 1, (C₂) in Figure 2 and (C₁) in
+    Figure 3. The columns `c1`, `c2` and `ties` count them apart. Products run in single precision,
+    and any correlation that rounding could move across the threshold is computed again in double.
 
     References
     ----------

@@ -64,9 +64,10 @@ def certify(
 
 
 def certificate_work(design: Design, s: int) -> float:
-    """About what `certify` costs, in the units of a `Budget`."""
+    """About what `certify` costs, in the units of a `Budget`, fitted to measured times."""
     columns = min(design.shape[0], 4 * s + 50)
-    return 4e6 + (s + 30) * (0.4 * design.nnz + 4 * design.shape[1]) / 2 + 0.5 * columns**3
+    scans = (s + 30) * (0.2 * design.nnz + 2 * design.shape[1])
+    return 2e6 + scans + 250 * columns**2 + 0.03 * columns**3
 
 
 def evaluate(

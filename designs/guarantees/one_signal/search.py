@@ -14,6 +14,7 @@ from scipy.linalg.lapack import dposv
 
 from designs.design import Design, Matrix, dense
 from designs.solvers.problem import Problem, Scan
+from expanders._support.memory import require_memory
 from expanders.graph import Floats, Ints
 
 # These were chosen for time and tightness on the designs of scripts/benchmark_signal_bounds.py.
@@ -25,6 +26,7 @@ _SOFTNESS, _TOLERANCE = 0.03, 0.2
 # than all before it, and gain little.
 _GOOD_THETA = 0.8
 _MANY_COLUMNS = 1000
+_POOR_THETA = 0.95
 _SPARE_COLUMNS = 60
 _BISECTIONS, _MOST_ROUNDS, _MOST_STEPS = 2, 12, 40
 _STEP_LENGTHS = 0.6 ** np.arange(16)
@@ -50,7 +52,7 @@ def combinations(design: Design, start: Combination, signs: Floats) -> Iterator[
                 break
             yield search.best.combination
     # Near the phase transition θ cannot go far, and the bounds grow as 1/(1 − θ): bisect.
-    for _ in range(_BISECTIONS if _GOOD_THETA < search.theta < 1 else 0):
+    for _ in range(_BISECTIONS if _POOR_THETA < search.theta < 1 else 0):
         middle = 1 - sqrt((1 - search.theta) * (1 - target))
         if search.lower(middle):
             yield search.best.combination
@@ -110,6 +112,7 @@ class _Search:
 
 
 def _gram(matrix: Matrix) -> Floats:
+    require_memory(32 * matrix.shape[1] ** 2, f"the search among {matrix.shape[1]:,} columns")
     if matrix.size > _DENSE_SHARE * matrix.shape[0] * matrix.shape[1]:
         matrix = dense(matrix)
     return dense(matrix.T @ matrix)
