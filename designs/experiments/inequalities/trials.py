@@ -132,19 +132,19 @@ class OracleTest:
         """A flat record for each estimator, amplitude and λ. All share one support and noise."""
         design, (signal, noise) = build(self.source), self.kinds(number)
         unit, z = self._draw(number)
+        shared: Record = {"bounds": self.bounds, "holds_for": HOLDS_FOR[self.bounds]}
+        shared |= {"signal": signal, "noise": noise, "s": self.s, "lam0": self.levels[noise]}
         certificate = None
         if self.bounds == "signal":
             certificate = certify(design, unit.support, unit.values, self.s)
-        labels = {"bounds": self.bounds, "holds_for": HOLDS_FOR[self.bounds], "signal": signal}
-        labels = {**labels, "noise": noise}
-        theta = {"theta": certificate and certificate.theta.min()} if not self.udp else {}
+            shared["theta"] = certificate and certificate.theta.min()
         records = []
         for estimator in SOLVERS:
             claim = self._claim(estimator, certificate, self.levels[noise], z)
             amplitudes, lams = self._amplitudes(estimator, number), self.lams_of(estimator, noise)
             records += [
                 {"trial": number, "estimator": estimator, "lam": lam, "amplitude": amplitude}
-                | {**labels, "s": self.s, "lam0": self.levels[noise], **theta}
+                | shared
                 | self._fit(estimator, lam, claim, unit, amplitude, z)
                 for amplitude, lam in product(amplitudes, lams)
             ]

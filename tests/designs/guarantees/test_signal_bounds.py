@@ -73,6 +73,14 @@ def test_the_bounds_hold_at_the_true_noise_levels_and_are_reached(estimator):
     assert np.max(ratios, axis=0).min() > 0.7
 
 
+@pytest.mark.parametrize("lam", [0.6, 0.9])
+def test_soft_thresholding_of_pure_noise_meets_the_l1_bound(lam):
+    certificate = certified(designs.from_matrix(np.eye(3)), np.zeros(3))
+    sizes = observed_sizes(certificate, "lasso", np.array([1.0, 0, 0]))
+    bounds = inequalities(certificate, "lasso", np.empty(0), lam, sizes)
+    assert 1 - lam <= bounds.l1 < 1.02 * (1 - lam)
+
+
 def test_no_point_that_the_dantzig_proof_admits_exceeds_its_bounds():
     """The proof uses only feasibility and, at λ = λ₀, ‖β̂‖₁ ≤ ‖β*‖₁. Climb over that polytope."""
     ratios = []
