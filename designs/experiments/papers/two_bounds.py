@@ -54,16 +54,20 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> TwoBounds:
     folder.write_csv(CURVES, rows)
     fits = [record for found in records.values() for record in found]
     violations = sum(count_violations(test, records[name]) for name, test in tests.items())
+    mostly_bounded = [row for row in rows if 2 * row["judged"] > row["fits"]]
     reach = {
-        kind: max((record["s"] for record in judged(where(fits, bounds=kind))), default=0)
+        kind: max((row["s"] for row in where(mostly_bounded, bounds=kind)), default=0)
         for kind in ("corrected", "signal")
     }
+    # The mean of a single fit has no interval.
+    plotted = [row for row in rows if row["judged"] != 1]
     n, p = design.shape
     answer = (
         f"On a Reed–Solomon graph of {n:,} × {p:,}, the bounds for every signal end at "
-        f"s = {reach['corrected']}. Those for the signal at hand reach s = {reach['signal']}, and "
-        f"the phase transition of a Gaussian matrix of that rank is at s = {transition:.0f}. "
-        f"The two kinds were violated {violations:,} times in {len(judged(fits)):,} fits."
+        f"s = {reach['corrected']}. Most signals have bounds of their own up to "
+        f"s = {reach['signal']}, and the phase transition of a Gaussian matrix of that rank is at "
+        f"s = {transition:.0f}. The two kinds were violated {violations:,} times in "
+        f"{len(judged(fits)):,} fits."
     )
     section = Section(
         "Both kinds of bound, up to the phase transition",
@@ -72,7 +76,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> TwoBounds:
         f"and the Dantzig selector λ = λ₀. {CAPTION} The points are in {CURVES}.",
         [_table(rows)],
         [
-            curve_plot(rows, *pair, {"transition": transition})
+            curve_plot(plotted, *pair, {"transition": transition})
             for pair in product(SOLVERS, MAIN_LOSSES)
         ],
     )
