@@ -37,8 +37,9 @@ def signal_bounds(
     pursuit recovers the signal. All three hold together with probability at least 1 − η. The
     signal must not depend on the noise, so an estimate cannot stand in for it.
 
-    The design is read in blocks and never stored. That costs about s products with Xᵀ, or n with a
-    covariance, and some dozens of Cholesky factors of a few times s columns.
+    The design is read in blocks and never stored. That costs about s products with Xᵀ, and some
+    dozens of Cholesky factors of a few times s columns. A covariance adds n products and a few
+    eigendecompositions of its size.
 
     Parameters
     ----------

@@ -9,6 +9,7 @@ all else at the end.
 """
 
 from dataclasses import dataclass
+from decimal import ROUND_CEILING
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from designs.guarantees.noise import level_for
 from designs.guarantees.one_signal.certificate import SignalCertificate
 from designs.guarantees.one_signal.events import NoiseSizes
 from designs.guarantees.one_signal.span import down, error, up
+from expanders.bound import rounded
 from expanders.graph import Floats
 
 # More than the operations behind any bound.
@@ -38,6 +40,11 @@ class SignalBounds:
     theta : float
         The least θ < 1 that was proved: some h has the signal's signs as its products with the
         support's columns, and no other product above θ in size.
+
+    Examples
+    --------
+    >>> designs.signal_bounds(np.eye(3), [5, 0, 0], sigma=0, lam=2)
+    <bounds for this signal: prediction ≤ 2.001, l1 ≤ 2.001, l2 ≤ 2.001>
     """
 
     prediction: float
@@ -46,10 +53,9 @@ class SignalBounds:
     theta: float
 
     def __repr__(self) -> str:
-        return (
-            f"<bounds for this signal: prediction ≤ {self.prediction:.4g}, l1 ≤ {self.l1:.4g}, "
-            f"l2 ≤ {self.l2:.4g}>"
-        )
+        names = ("prediction", "l1", "l2")
+        parts = (f"{name} ≤ {rounded(getattr(self, name), ROUND_CEILING, 4)}" for name in names)
+        return f"<bounds for this signal: {', '.join(parts)}>"
 
 
 def inequalities(

@@ -1,5 +1,6 @@
 import csv
 import json
+import pickle
 from dataclasses import replace
 from itertools import product
 
@@ -214,3 +215,8 @@ def test_the_folder_holds_the_trials_and_plots_that_reach_a_useful_bound(tmp_pat
         designs.oracle(
             DESIGN, 3, 0.1, 2, "signal", amplitude=0.1, covariance=np.eye(42), out=tmp_path
         )
+
+
+def test_a_test_can_be_sent_to_a_worker():
+    test = OracleTest.of(DESIGN, 2, GaussianNoise.checked(42, 1, 0.01, np.eye(42)), "signal", 0)
+    assert pickle.loads(pickle.dumps(test)).measure(1) == test.measure(1)
