@@ -26,6 +26,9 @@ DESIGNS = {
     "twice": lambda: design("48 pools")[np.tile(np.arange(48), 2)],
     "greedy": lambda: designs.from_graph(expanders.greedy(200, 2000, 10), "binary").shuffled(),
     "Gaussian": lambda: designs.gaussian(100, 400),
+    "9 pools": lambda: designs.from_graph(expanders.reed_solomon(3, 3, 3, 15), "binary"),
+    "blur": lambda: designs.from_matrix(np.exp(-(np.subtract.outer(*[range(100)] * 2) ** 2) / 18)),
+    "random": lambda: designs.from_graph(expanders.random_left_regular(100, 2000, 8, 0), "binary"),
 }
 
 
@@ -50,6 +53,9 @@ class Trial:
     sigma: float = 1.0
     wrong: list = field(default_factory=list)
     """The rows that a right answer names as wrong readings."""
+    nonnegative: bool = True
+    bar_applies: bool = False
+    """Whether an error bar that misses the truth counts as a wrong answer."""
 
     def __post_init__(self):
         self.s = self.support.size
@@ -137,6 +143,26 @@ def aligned_run(X, rng):
     return t
 
 
+def two_hits_on_a_baseline(X, rng):
+    t = Trial(X, rng, 3 * rng.integers(5) + rng.choice(3, 2, replace=False), np.full(2, 100.0))
+    t.y += 100
+    return t
+
+
+def close_together(X, rng):
+    return Trial(X, rng, rng.integers(10, 88) + np.array([0, 2]), np.full(2, 10.0))
+
+
+def closest_columns(X, rng):
+    t = Trial(X, rng, np.array([450, 1394]), np.array([3.2, -3.2]))
+    t.nonnegative = False
+    return t
+
+
+def rounded(t):
+    t.y, t.sigma, t.bar_applies = t.clean.round(2), 0.003, True
+
+
 def compressible(X, rng):
     p = X.shape[1]
     t = Trial(X, rng, rng.permutation(p), 10 ** rng.uniform(2, 4) / np.arange(1.0, p + 1) ** 2)
@@ -215,6 +241,15 @@ KINDS += [
     ),
     ("a compressible signal", "greedy", compressible),
     ("one reading raised by 50", "Gaussian", spoilt(raised)),
+    ("two equal hits on a baseline", "9 pools", two_hits_on_a_baseline),
+    ("two entries of 10, two columns apart", "blur", close_together),
+    ("±3.2 on the two closest columns", "random", closest_columns),
+    ("no noise, rounded to two decimals", "plan", spoilt(rounded)),
+    (
+        "10% leaks into the next pool",
+        "plan",
+        spoilt(readings(lambda t: t.y + 0.1 * np.roll(t.clean, 1))),
+    ),
 ]
 OPTIONS = list(product([True, False], repeat=3))
 
@@ -222,10 +257,12 @@ OPTIONS = list(product([True, False], repeat=3))
 def outcome(t, with_s, with_sigma, nonnegative):
     """(right and reliable, reliable and wrong)."""
     s, sigma = t.s if with_s else None, t.sigma if with_sigma else None
-    result = designs.recover(t.X, t.y, s, sigma, nonnegative=nonnegative)
-    missed = t.values[~np.isin(t.support, result.support)]
+    result = designs.recover(t.X, t.y, s, sigma, nonnegative=nonnegative and t.nonnegative)
+    missed = abs(t.values[~np.isin(t.support, result.support)])
     has_false = not np.isin(result.support, t.support).all()
     wrong = has_false or (missed > result.detection_limit).any()
+    if result.error_bar is not None and t.bar_applies:
+        wrong |= abs(result.coef[t.support] - t.values).max() > result.error_bar
     named = np.isin(t.wrong, result.outliers).all()
     return result.reliable and not wrong and named, result.reliable and wrong
 

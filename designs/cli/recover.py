@@ -27,10 +27,11 @@ if TYPE_CHECKING:
     from designs.design import Design
     from designs.recovery import Recovery
 
-_CSV_HEADERS = (
+_HEADERS = (
     "vector index_from_0 index_from_1 label value standard_error error_bar proved_non_zero "
     "reliable doubts normalization detection_limit readings_set_aside"
 )
+_PRINTED_ENTRIES = 200
 
 
 @click.command()
@@ -51,7 +52,7 @@ _CSV_HEADERS = (
 @click.option(
     "--eta", default=0.01, show_default=True, help="The chance of a wrong reliable answer."
 )
-@click.option("-o", "--output", type=OUTPUT, help="Also write the entries to a .csv or .json file.")
+@click.option("-o", "--output", type=OUTPUT, help="Also write the entries: .csv, .xlsx or .json.")
 @column_options
 @reading_options
 @json_option
@@ -68,22 +69,18 @@ def command(
 
     Y may hold several vectors. Exits with 3 if any answer is unreliable.
     """
+    from designs.recovery.decoding import vector_names
+
     if output:
         _check_output(output)
     design = read_design(file, reading)
     readings = designs.load_measurements(y, design, **columns, encoding=reading["encoding"])
     for note in readings.notes:
         print_note(note)
-    count = readings.values.shape[1]
-    names = readings.names or [f"vector {number} of {count}" for number in range(1, count + 1)]
-    results = []
     with progress_bar("decoding") as report:
-        for name, vector in zip(names, readings.values.T, strict=True):
-            try:
-                results.append((name, designs.recover(design, vector, **options)))
-            except ValueError as error:
-                raise ValueError(f"{name}: {error}" if count > 1 else str(error)) from error
-            report(len(results), count)
+        answers = designs.recover_each(design, readings, progress=report, **options)
+    count = len(answers)
+    results = list(zip(vector_names(readings.names, count), answers, strict=True))
 
     if output:
         _write(output, design, results)
@@ -106,9 +103,10 @@ def command(
 
 def _check_output(output: Path) -> None:
     from designs.files.atomic import writable_target
+    from designs.files.spreadsheet import SUFFIXES
 
-    if output.suffix.lower() not in (".csv", ".json"):
-        raise ValueError(f"{output}: the output must end in .csv or .json")
+    if output.suffix.lower() not in (*SUFFIXES, ".json"):
+        raise ValueError(f"{output}: the output must end in .csv, .xlsx or .json")
     writable_target(output)
 
 
@@ -148,7 +146,7 @@ def _as_json(design: "Design", results: list[tuple[str, "Recovery"]]) -> dict[st
 
 def _write(path: Path, design: "Design", results: list[tuple[str, "Recovery"]]) -> None:
     from designs.files.atomic import replacing
-    from designs.files.spreadsheet import write_csv
+    from designs.files.spreadsheet import write_rows
 
     if path.suffix.lower() == ".json":
         with replacing(path) as file:
@@ -169,7 +167,7 @@ def _write(path: Path, design: "Design", results: list[tuple[str, "Recovery"]]) 
         # A vector with no entries keeps a line, or an unreliable one would pass for negative.
         for *entry, proved in list(_entries(design, result)) or [(None,) * 6]:
             rows.append([name, *entry, result.error_bar, proved, *verdict])
-    write_csv(path, _CSV_HEADERS.split(), rows)
+    write_rows(path, _HEADERS.split(), rows)
 
 
 def _verdict(result: "Recovery") -> str:
@@ -193,12 +191,16 @@ def _print(design: "Design", result: "Recovery") -> None:
         "proved non-zero",
     ]
     shown = [design.column_labels is not None, True, True, True, True, result.error_bar is not None]
+    entries = list(_entries(design, result))
+    largest = sorted(sorted(entries, key=lambda entry: -abs(entry[3]))[:_PRINTED_ENTRIES])
     rows = [
         [label, number, index, f"{value:.6g}", f"{error:.2g}", "yes" if proved else "no"]
-        for index, number, label, value, error, proved in _entries(design, result)
+        for index, number, label, value, error, proved in largest
     ]
     if rows:
         print_table(list(compress(headers, shown)), [list(compress(row, shown)) for row in rows])
+    if len(entries) > len(rows):
+        print_paragraph(f"These are the {len(rows)} largest entries. -o and --json give them all.")
     for note in result.notes:
         print_paragraph(f"Note: {note}.")
     if result.error_bar is not None:

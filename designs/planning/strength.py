@@ -9,7 +9,7 @@ from math import erfc, log, sqrt
 from statistics import NormalDist
 
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
-from designs.recovery.model import ETA_SHARE
+from designs.recovery.tuning import ETA_SHARE
 
 NORM_EXPONENTS = {"l1": -0.5, "l2": 0.0, "binary": 0.5}
 """In each normalisation, the ℓ₂ norm of a column is this power of the degree."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designs.solvers.fit import dense_vector
-from expanders.graph import Floats, Ints
+from expanders.graph import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,8 @@ class Recovery:
     doubts : tuple of str
         Why the answer is unreliable. It is empty for a reliable answer.
     detection_limit : float
-        A reliable answer has missed no entry larger than this.
+        A reliable answer has missed no entry larger than this, whether alone or, where s allows,
+        with one other that hides it. Only the error bar covers larger groups that cancel.
     outliers : ndarray
         The ascending rows that were set aside as wrong readings.
     missing : ndarray
@@ -79,7 +80,7 @@ class Recovery:
         return not self.doubts
 
     @property
-    def proved(self) -> Ints:
+    def proved(self) -> Mask:
         """For each value, whether the error bar shows that the true entry is not zero."""
         return abs(self.values) > (np.inf if self.error_bar is None else self.error_bar)
 

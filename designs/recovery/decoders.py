@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from designs.design import Design
-    from designs.recovery.refit import Refit
+    from designs.recovery.fit.contest import Contest
     from designs.solvers.fit import Fit
     from expanders.graph import Floats
 
@@ -29,17 +29,17 @@ class Decoder:
     def serves(self, design: "Design") -> bool:
         return bool(self._code.serves(design))
 
-    def is_promising(self, refit: "Refit") -> bool:
+    def is_promising(self, contest: "Contest") -> bool:
         """For one that scans and is no estimator: whether to try it before the estimators."""
-        return bool(self._code.is_promising(refit))
+        return bool(self._code.is_promising(contest))
 
-    def propose(self, refit: "Refit") -> None:
-        """Offer columns to the refit until it is explained, or the decoder has no more."""
-        self._code.propose(refit)
+    def propose(self, contest: "Contest") -> None:
+        """Offer columns until the readings are explained, or the decoder has no more."""
+        self._code.propose(contest)
 
-    def estimated_seconds(self, design: "Design", s: int | None) -> float:
-        """A rough cost from the sizes alone. Only decoders that do not scan have one."""
-        return float(self._code.estimated_seconds(design, s))
+    def estimated_work(self, design: "Design", s: int | None) -> float:
+        """In `Budget` units, from the sizes alone. Only decoders that do not scan have one."""
+        return float(self._code.estimated_work(design, s))
 
     def estimate(self, design: "Design", y: "Floats", lam: float) -> "Fit":
         """The estimator's own answer at this λ, with no refit. Only estimators have one."""
@@ -55,11 +55,18 @@ DECODERS = {
     "lasso": Decoder("Lasso", "lasso", takes_lam=True),
     "dantzig": Decoder("Dantzig selector", "dantzig", takes_lam=True),
     "basis-pursuit": Decoder("basis pursuit", "basis_pursuit"),
+    "l0": Decoder(
+        "ℓ₀ decoding",
+        "l0",
+        is_estimator=False,
+        needs="a sparse design of at most 2^28 non-zeros",
+    ),
+    "greedy": Decoder("greedy pursuit", "greedy", is_estimator=False),
     "message-passing": Decoder(
         "message passing",
         "message_passing",
         is_estimator=False,
-        needs="a left-regular graph of at most 10^11 columns",
+        needs="a left-regular graph, signed or not, of at most 10^11 columns",
     ),
     "list-recovery": Decoder(
         "list recovery",

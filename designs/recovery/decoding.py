@@ -1,5 +1,7 @@
 """`recover`: from readings to entries, with no λ to choose."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -8,13 +10,17 @@ from designs.design import DesignLike, moderately_scaled
 from designs.files import Measurements
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
 from designs.recovery.answer import Recovery
+from designs.recovery.checks.judgement import judge
 from designs.recovery.decoders import DECODERS
-from designs.recovery.model import Settings
+from designs.recovery.design_facts import design_facts
+from designs.recovery.question import Question
 from designs.recovery.readings import Readings, with_nan_for_masked
 from designs.recovery.report import as_recovery
-from designs.recovery.verdict import decide
 from expanders._support.arguments import choice, integer, real
 from expanders._support.threads import one_blas_thread
+
+# No decoder knows its steps beforehand. Progress counts those done, and expects so many more.
+_STEPS_AHEAD = 4
 
 
 def recover(
@@ -28,6 +34,7 @@ def recover(
     lam: float | None = None,
     nonnegative: bool = False,
     eta: float = DEFAULT_ETA,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Recovery:
     """Find the sparse β behind y = Xβ + a background + noise, and say how far to trust it.
 
@@ -42,23 +49,25 @@ def recover(
     y : array_like of shape (n,)
         The readings. A NaN or masked one is missing, and is left out.
     s : int, optional
-        The most non-zeros expected. Finding more is unreliable. The error bar needs it.
+        The most non-zeros expected. Finding more is unreliable, and rival explanations keep within
+        it. The error bar needs it.
     sigma : float, optional
         The standard deviation of a reading that holds no signal, in the units of `y`. By default
         it is estimated. 0 means exact readings, which may be rounded to single precision.
     background : bool, optional
         Whether the readings hold a constant, or the same amount of every unknown. By default the
-        readings decide.
-    method : {"lasso", "dantzig", "basis-pursuit", "message-passing", "list-recovery"}, optional
-        The decoder that proposes columns. The default is list recovery where that is cheaper than
-        a scan of the columns, message passing where the entries crowd the rows of a large graph,
-        and then the Lasso, or basis pursuit if `sigma` is 0.
+        readings decide, unless the design has a constant column of its own.
+    method : str, optional
+        The decoder that proposes columns: "lasso", "dantzig", "basis-pursuit", "l0", "greedy",
+        "message-passing" or "list-recovery". By default, those that suit the readings take turns.
     lam : float, optional
         λ for the Lasso or the Dantzig selector. Only that fit's support is then considered.
     nonnegative : bool, default False
         Whether it is known that no entry is negative.
     eta : float, default 0.01
         The probability that a reliable answer, or its error bar, may be wrong.
+    progress : callable, optional
+        Called as ``progress(done, total)`` after each step. The total grows while more are needed.
 
     Returns
     -------
@@ -83,7 +92,7 @@ def recover(
     True
     """
     design = moderately_scaled(X)
-    data, p = Readings(design, y), design.shape[1]
+    readings, p = Readings(design, y), design.shape[1]
     s = None if s is None else integer(f"s, with p = {p},", s, 1, p)
     sigma = None if sigma is None else real("sigma", sigma)
     lam = None if lam is None else real("lam", lam, positive=True)
@@ -98,20 +107,39 @@ def recover(
             raise ValueError(f"{decoder.title} takes no lam")
         if not decoder.serves(design):
             raise ValueError(f"{decoder.title} needs {decoder.needs}")
-    if sigma is None and data.count < 4:
-        raise ValueError(f"the noise cannot be estimated from {data.count} readings: give sigma")
+    if sigma is None and readings.count < 4:
+        raise ValueError(
+            f"the noise cannot be estimated from {readings.count} readings: give sigma"
+        )
+    if background is None and design_facts(design).has_constant_column:
+        background = False
+    report, steps = progress or (lambda done, total: None), 0
+
+    def tick() -> None:
+        nonlocal steps
+        steps += 1
+        report(steps, steps + _STEPS_AHEAD)
+
     background = None if background is None else bool(background)
-    settings = Settings(s, sigma, lam, bool(nonnegative), background, eta)
+    question = Question(
+        design, readings, s, sigma, background, method, lam, bool(nonnegative), eta, tick
+    )
     with one_blas_thread():
-        verdict = decide(design, data, settings, method)
-        if data.clipped[verdict.evidence.model.used].any():
+        judgement = judge(question)
+        if readings.clipped[judgement.model.used].any():
             # They belong to an entry whose other readings are missing or cancel.
-            verdict = decide(design, Readings(design, y, clip=False), settings, method)
-        return as_recovery(verdict)
+            judgement = judge(replace(question, readings=Readings(design, y, clip=False)))
+        answer = as_recovery(judgement)
+    report(steps + _STEPS_AHEAD, steps + _STEPS_AHEAD)
+    return answer
 
 
 def recover_each(
-    X: DesignLike, Y: ArrayLike | Measurements, *arguments: Any, **options: Any
+    X: DesignLike,
+    Y: ArrayLike | Measurements,
+    *arguments: Any,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
 ) -> list[Recovery]:
     """`recover` for each of many vectors of readings.
 
@@ -122,6 +150,8 @@ def recover_each(
         A column for each vector.
     *arguments, **options
         As for `recover`, from `s` on.
+    progress : callable, optional
+        Called as ``progress(done, total)``, with the vectors or, for a single one, its steps.
 
     Returns
     -------
@@ -144,14 +174,20 @@ def recover_each(
     vectors = with_nan_for_masked("Y", Y.values if isinstance(Y, Measurements) else Y)
     if vectors.ndim not in (1, 2) or len(vectors) != design.shape[0]:
         raise ValueError(f"Y must have {design.shape[0]} rows, got shape {vectors.shape}")
-    vectors, results = vectors.reshape(len(vectors), -1), []
+    vectors = vectors.reshape(len(vectors), -1)
     count, names = vectors.shape[1], Y.names if isinstance(Y, Measurements) else None
-    for index, y in enumerate(vectors.T):
+    if count == 1:
+        return [recover(design, vectors[:, 0], *arguments, progress=progress, **options)]
+    results = []
+    for name, y in zip(vector_names(names, count), vectors.T, strict=True):
         try:
             results.append(recover(design, y, *arguments, **options))
         except ValueError as error:
-            if count == 1:
-                raise
-            name = names[index] if names else f"vector {index + 1} of {count}"
             raise ValueError(f"{name}: {error}") from error
+        if progress:
+            progress(len(results), count)
     return results
+
+
+def vector_names(given: tuple[str, ...] | None, count: int) -> tuple[str, ...]:
+    return given or tuple(f"vector {number} of {count}" for number in range(1, count + 1))

@@ -1,14 +1,13 @@
 """One vector of readings, with the missing ones marked and repeated rows merged."""
 
-from copy import copy
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.design import Design, real_array
-from designs.recovery.row_facts import row_facts
+from designs.recovery.design_facts import design_facts
 from designs.solvers.problem import measurements
 from expanders.graph import Floats
 
@@ -16,8 +15,11 @@ from expanders.graph import Floats
 _PRECISION = 1e-10
 # Fewer readings than this may take only two values by chance.
 _MANY_READINGS = 6
-_DWARFS = 1e3
+# So few readings, that are this many times larger than all the rest, are taken for overflows.
+_OVERFLOW_RATIO = 1e3
 _MOST_OVERFLOWS = 4
+# Fewer significant digits than 3 are a sign of round numbers, and more than 7 of no rounding.
+_DIGITS = range(3, 8)
 
 
 class Readings:
@@ -29,7 +31,7 @@ class Readings:
         self.missing = np.isnan(given).ravel()
         self.given = measurements(np.where(np.isnan(given), 0, given), n)
         """As they came, with 0 for the missing ones."""
-        self.first_copy = row_facts(design).first_copy
+        self.first_copy = design_facts(design).first_copy
         self.copies = np.bincount(self.first_copy, ~self.missing, n)
         """How many readings each usable row stands for."""
         self.usable = self.copies > 0
@@ -44,10 +46,14 @@ class Readings:
         self.clipped = self.y != means
         """Marks the rows whose value in `y` is not the true one, so that no answer may use them."""
         self.floor = _PRECISION * (float(abs(self.y).max()) or 1.0)
-        self.step = _last_digit(self.y[self.usable])
+        step = _last_decimal(self.y[self.usable])
+        self.rounding_bound = max(step, _last_significant_digit(self.given)) / 2
+        """How far rounding to the digits that are shown can have moved any reading."""
+        self.rounding_noise = step / 3
+        """About the standard deviation of that rounding."""
         # Readings with few digits can be fitted exactly by chance, which says little of their
         # noise. The fewer they are, the larger a share of their last digit is taken to be noise.
-        self.least_noise = max(self.floor, self.step * max(1 / 30, min(1 / 3, 4 / self.count)))
+        self.least_noise = max(self.floor, step * max(1 / 30, min(1 / 3, 4 / self.count)))
         """The least that an estimate of the noise may be."""
 
     def _clip_overflows(self, design: Design) -> None:
@@ -56,18 +62,16 @@ class Readings:
         They are mostly too few to be an entry's, and stay large enough to be set aside.
         """
         sizes = np.sort(abs(self.y))[::-1]
-        most = min(design.graph.degree - 1 if design.graph else 1, self.count // 4, _MOST_OVERFLOWS)
+        most = min(
+            design.pattern.degree - 1 if design.pattern else 1, self.count // 4, _MOST_OVERFLOWS
+        )
         for count in range(most, 0, -1):
-            if sizes[count - 1] > _DWARFS * sizes[count] > 0:
-                limits = np.where(row_facts(design).sole_witness, np.inf, _DWARFS * sizes[count])
+            if sizes[count - 1] > _OVERFLOW_RATIO * sizes[count] > 0:
+                limits = np.where(
+                    design_facts(design).unchecked_rows, np.inf, _OVERFLOW_RATIO * sizes[count]
+                )
                 self.y = np.clip(self.y, -limits, limits)
                 return
-
-    def as_rounded(self) -> Self:
-        """The same readings, where the rounding to their last digit counts as noise in full."""
-        twin = copy(self)
-        twin.least_noise = max(self.floor, self.step / 3)
-        return twin
 
     @cached_property
     def is_single_precision(self) -> bool:
@@ -84,12 +88,23 @@ class Readings:
         return self.has_two_values and bool(np.isin(self.given, (0, 1)).all())
 
 
-def _last_digit(values: Floats) -> float:
+def _last_decimal(values: Floats) -> float:
     """The largest of 1, 0.1, … 10⁻⁶ that divides all the differences, or else 0."""
     for digits in range(7):
         scaled = (values - values[0]) * 10**digits
         if np.rint(scaled).any() and abs(scaled - np.rint(scaled)).max() < 1e-6:
             return float(10**-digits)
+    return 0.0
+
+
+def _last_significant_digit(values: Floats) -> float:
+    """Its unit in the largest value, if all are written with a few digits, or else 0."""
+    sizes = abs(values[abs(values) > 1e-200])
+    units = 10 ** np.floor(np.log10(sizes) + 1)
+    for digits in _DIGITS if sizes.size else ():
+        scaled = sizes / units * 10**digits
+        if abs(scaled - np.rint(scaled)).max() < 1e-6:
+            return float(units.max() / 10**digits)
     return 0.0
 
 

@@ -15,10 +15,10 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from designs.design import Design
-from designs.recovery.refit import Refit
-from expanders._support.budget import WORK_PER_SECOND, Budget
+from designs.recovery.fit.contest import Contest
+from expanders._support.budget import Budget
 from expanders.constructions.list_decoding import ListDecodable
-from expanders.graph import Floats, Ints
+from expanders.graph import Floats, Ints, Mask
 
 # The limits of work, in units of about a nanosecond. The search may spend _BASE_WORK, and
 # _ATTEMPTS times what its longest list needs. A list that needs more than _MAX_LIST_WORK is cut to
@@ -43,23 +43,22 @@ def serves(design: Design) -> bool:
     return design.graph is not None and isinstance(design.graph.unshuffled, ListDecodable)
 
 
-def estimated_seconds(design: Design, s: int | None) -> float:
-    """A rough time for `propose` to find s entries, or a usual number of them if s is None."""
+def estimated_work(design: Design, s: int | None) -> float:
+    """The rough work for `propose` to find s entries, or a usual number of them if s is None."""
     graph = _decodable(design)
     entries = min(s or _USUAL_ENTRIES, _guaranteed_entries(graph))
-    work = graph.decoding_work(entries * graph.degree) + 4 * (_WORK_A_REFIT + _WORK_A_ROW * graph.n)
-    return work / WORK_PER_SECOND
+    return graph.decoding_work(entries * graph.degree) + 4 * (_WORK_A_REFIT + _WORK_A_ROW * graph.n)
 
 
-def propose(refit: Refit) -> None:
+def propose(contest: Contest) -> None:
     """Offer columns to the refit until no list gives a better fit, or the work is used up.
 
     Exact readings without a background give every column of a signal whose s entries satisfy
     s·ω < d, for the degree d and the overlap ω that the construction guarantees.
     """
-    search = _Search(refit)
-    search.decode_nonzero_readings()
-    search.decode_residuals()
+    lists = _Lists(contest)
+    lists.decode_nonzero_readings()
+    lists.decode_residuals()
 
 
 def _decodable(design: Design) -> ListDecodable:
@@ -98,7 +97,7 @@ class _Tail:
         top = top[np.argsort(-heights[top], kind="stable")]
         return cls(usable[top], heights[top], noise, usable.size)
 
-    def without(self, hidden: Ints) -> Self:
+    def without(self, hidden: Mask) -> Self:
         kept = ~hidden[self.rows]
         return replace(self, rows=self.rows[kept], heights=self.heights[kept])
 
@@ -124,17 +123,20 @@ class _Tail:
 _Listing = Callable[[_Tail], Iterator[Ints]]
 
 
-class _Search:
+class _Lists:
     """The lists that are tried for one vector of readings, and the work that is left for them."""
 
-    def __init__(self, refit: Refit) -> None:
-        self._refit, self._graph = refit, _decodable(refit.design)
-        self._signs = [np.sign(refit.design.scale)] if refit.settings.nonnegative else [1.0, -1.0]
-        entries = max(1, _guaranteed_entries(self._graph), refit.settings.s or 0)
+    def __init__(self, contest: Contest) -> None:
+        question = self._question = contest.question
+        self._contest, self._graph = contest, _decodable(question.design)
+        self._signs = [np.sign(question.design.scale)] if question.nonnegative else [1.0, -1.0]
+        entries = max(1, _guaranteed_entries(self._graph), question.s or 0)
         self._longest = min(self._graph.n, 2 * self._graph.degree * entries)
         # Equal readings are listed in this order. In the order of the rows, they would trace out
         # columns that are not there.
-        self._usable = np.random.default_rng(0).permutation(np.flatnonzero(~refit.data.missing))
+        self._usable = np.random.default_rng(0).permutation(
+            np.flatnonzero(~question.readings.missing)
+        )
         self._budget = Budget(work=0)
         # These hold columns of the unshuffled graph: all that were offered, those that the refit
         # kept, and those that it has seen since it last improved.
@@ -142,8 +144,8 @@ class _Search:
 
     def decode_nonzero_readings(self) -> None:
         """The guaranteed way. It needs no threshold, so it works at any range of values."""
-        refit, graph, readings = self._refit, self._graph, self._refit.data.given
-        count, is_exact = np.count_nonzero(readings), refit.settings.sigma == 0
+        question, graph, readings = self._question, self._graph, self._question.readings.given
+        count, is_exact = np.count_nonzero(readings), question.sigma == 0
         may_be_exact = is_exact or (self._has_overlap and count < self._usable.size)
         if not may_be_exact or count > _guaranteed_entries(graph) * graph.degree:
             return
@@ -186,7 +188,7 @@ class _Search:
                 turn, failures = turn + 1, failures + 1
         # A false column that the refit has kept spoils the residual for the listings after it.
         for listing in listings[1:] if tails is not first_tails else []:
-            if not self._refit.explained:
+            if not self._contest.explained:
                 self._offer(self._peel(listing, first_tails))
 
     def _peel(self, listing: _Listing, tails: list[_Tail]) -> Ints:
@@ -245,7 +247,7 @@ class _Search:
 
     def _with_missing_rows(self, tail: _Tail) -> Iterator[Ints]:
         """A seed in which no row stands out most likely has its entries among the missing rows."""
-        missing = np.flatnonzero(self._refit.data.missing)
+        missing = np.flatnonzero(self._question.readings.missing)
         if missing.size and tail.clear and self._has_overlap:
             yield np.concatenate([tail.rows[: tail.clear], missing[: self._longest]])
 
@@ -257,7 +259,7 @@ class _Search:
     @property
     def _is_settled(self) -> bool:
         """Readings that were set aside as wrong may be the rows of an entry that is not found."""
-        return self._refit.explained and not self._refit.model.outliers.size
+        return self._contest.explained and not self._contest.best.outliers.size
 
     @property
     def _has_overlap(self) -> bool:
@@ -266,9 +268,8 @@ class _Search:
 
     def _tails(self) -> list[_Tail]:
         """Each sign's tail of the present residual."""
-        refit = self._refit
         # The refit keeps one row of each set of equal rows, but the decoder needs them all.
-        residual = refit.residual[refit.data.first_copy]
+        residual = self._contest.best.residual[self._question.readings.first_copy]
         tails = [_Tail.of(sign * residual, self._usable, self._longest) for sign in self._signs]
         if self._is_settled:
             # Rounding, or noise that grows with the signal, would lead back to the same columns.
@@ -276,7 +277,7 @@ class _Search:
         self._budget.spend(len(tails) * _WORK_A_ROW * self._graph.n)
         return tails
 
-    def _marked(self, columns: Ints) -> Ints:
+    def _marked(self, columns: Ints) -> Mask:
         """A mask of the rows of these columns."""
         marked = np.zeros(self._graph.n, bool)
         marked[self._graph.neighbors(columns)] = True
@@ -288,15 +289,15 @@ class _Search:
         Earlier candidates are offered again, because a weak entry may be refused until the strong
         ones have been found.
         """
-        refit, graph = self._refit, self._refit.design.graph
+        contest, graph = self._contest, self._question.design.graph
         assert graph is not None
         if not columns.size:
             return False
         self._offered = np.union1d(self._offered, columns)
         self._budget.spend(_WORK_A_REFIT + _WORK_A_ROW * graph.n * self._offered.size)
         placed = graph.from_unshuffled(self._offered)
-        improved = refit.offer(placed, together=graph.from_unshuffled(np.unique(columns)))
-        self._kept = self._offered[np.isin(placed, refit.support)]
+        improved = contest.offer(placed, together=graph.from_unshuffled(np.unique(columns)))
+        self._kept = self._offered[np.isin(placed, contest.best.support)]
         self._tried = self._kept if improved else np.union1d(self._tried, columns)
         return improved
 

@@ -1,81 +1,140 @@
 """Columns from belief propagation, which needs about a quarter fewer rows than the ℓ₁ norm."""
 
+from collections.abc import Iterator
 from math import log
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
 
-from designs.design import Design
+from designs.design import Design, from_graph
 from designs.guarantees.transition import gaussian_transition
-from designs.recovery.beliefs import Beliefs
-from designs.recovery.refit import Refit
-from designs.recovery.scans import is_small
+from designs.recovery.fit.contest import Contest
+from designs.recovery.proposals.beliefs import Beliefs
+from designs.recovery.proposals.scans import is_small
+from designs.recovery.question import Question
 from designs.solvers.problem import Problem
-from expanders.graph import Floats
+from expanders.graph import Floats, Ints
 
+# The grid resolves entries down to this share of its largest value. A scale is the last if it
+# resolves that share of the loud readings.
+_FINEST, _MOST_VISIBLE = 1 / 6, 0.85
+_MOST_SCALES = 6
 _ROUNDS = 12
 _UPDATES_A_ROUND = 4
-_FOLLOWED_AN_ENTRY = 40
+# For each sign, so many columns are followed, and so many more for each entry.
+_FOLLOWED, _FOLLOWED_AN_ENTRY = 900, 10
 # Up to this many times the rows at which the ℓ₁ norm starts to succeed, it is slow or unsure.
 _CROWDED = 1.3
 
 
 def serves(design: Design) -> bool:
-    return design.graph is not None and design.can_scan
+    return design.pattern is not None and design.can_scan
 
 
-def is_promising(refit: Refit) -> bool:
+def is_promising(contest: Contest) -> bool:
     """Whether the entries crowd the rows, and yet leave some of them without signal."""
-    design, settings = refit.design, refit.settings
-    if design.graph is None or is_small(design) or (settings.s is None and settings.sigma is None):
+    question, design = contest.question, contest.question.design
+    if not serves(design) or is_small(design) or (question.s is None and question.sigma is None):
         return False
-    count, (n, p) = _entry_count(refit, _centred(refit)), design.shape
-    return _CROWDED * gaussian_transition(p, count) > n > count * design.graph.degree / 3
+    count, (n, p) = _entry_count(question, _centred(question)), design.shape
+    return _CROWDED * gaussian_transition(p, count) > n > count * design.nnz / p / 3
 
 
-def propose(refit: Refit) -> None:
-    design, settings, y = refit.design, refit.settings, _centred(refit)
-    assert design.graph is not None
-    loud = abs(y[abs(y) > 3 * (settings.sigma or 0) + refit.data.floor])
-    if not loud.size:
-        return
-    # Most loud readings hold a single entry.
-    largest = np.quantile(loud, 0.8) * np.sign(design.scale)
-    count, noise = _entry_count(refit, y), (settings.sigma or 0) / abs(largest)
-    beliefs = Beliefs(design.graph, y / largest, noise, refit.usable, count, settings.nonnegative)
-    scanner = Problem(design, refit.readings, nonnegative=True)
-    for _ in range(_ROUNDS):
-        votes = [np.sign(design.scale) * (v - v.min()) for v in beliefs.votes()]
-        beliefs.follow(
-            np.concatenate([scanner.scan(v, _FOLLOWED_AN_ENTRY * count).columns for v in votes])
+def propose(contest: Contest) -> None:
+    """The grid of values spans about one decade. So the largest entries are taken out first."""
+    question, design, y = contest.question, contest.question.design, _centred(contest.question)
+    count, usable, rest = _entry_count(question, y), question.readings.usable, y
+    found: Ints = np.empty(0, np.int64)
+    for scales_left in reversed(range(_MOST_SCALES)):
+        largest, visible = _scale(question, rest)
+        if not largest:
+            break
+        is_last = visible > _MOST_VISIBLE or not scales_left
+        noise = max((question.sigma or 0) / largest, (1 - visible) * _FINEST)
+        entries = count if is_last else max(1, round(count * visible))
+        beliefs = Beliefs(
+            design, rest / largest, noise, usable, entries, question.nonnegative and not found.size
         )
+        for ranked, sure in _rounds(question, beliefs, entries):
+            if 2 * sure > entries and not is_last:
+                break
+            if 2 * (sure + found.size) > entries and is_last:
+                together = np.append(found, ranked[: 3 * count // 2 - found.size])
+                contest.offer(ranked[: 10 * count], together)
+                if contest.explained:
+                    return
+        if is_last:
+            break
+        found = np.union1d(found, ranked[:sure])
+        matrix = sparse.diags_array(1.0 * usable) @ design.columns(found)
+        rest = y - matrix @ lsqr(matrix, y, atol=1e-10, btol=1e-10)[0]
+
+
+def spans_scales(question: Question) -> bool:
+    """Whether the entries differ more in size than one grid can resolve."""
+    return _scale(question, _centred(question))[1] <= _MOST_VISIBLE
+
+
+def _scale(question: Question, y: Floats) -> tuple[float, float]:
+    """The largest likely entry, and the share of loud readings that a grid up to it resolves."""
+    # Without sigma, the quietest readings are taken for noise.
+    noise = np.quantile(abs(y), 0.1) * 3 if question.sigma is None else question.sigma
+    loud = abs(y[abs(y) > 3 * noise + question.readings.floor])
+    if not loud.size:
+        return 0.0, 1.0
+    # Most loud readings hold a single entry.
+    largest = float(np.quantile(loud, 0.8))
+    return largest, float((loud > _FINEST * largest).mean())
+
+
+def _rounds(question: Question, beliefs: Beliefs, count: int) -> Iterator[tuple[Ints, int]]:
+    """After each round, the followed columns from the likeliest down, and how many are likely."""
+    design, size = question.design, _FOLLOWED + _FOLLOWED_AN_ENTRY * count
+    for _ in range(_ROUNDS):
+        beliefs.follow(np.concatenate([_most_voted(design, v, size) for v in beliefs.votes()]))
         for _ in range(_UPDATES_A_ROUND):
             chances = beliefs.update()
-        ranked = beliefs.pool[np.argsort(-chances)]
-        if chances[chances > 0.5].sum() > count / 2:
-            refit.offer(ranked[: 10 * count], together=ranked[: 3 * count // 2])
-            if refit.explained:
-                return
+            question.tick()
+        yield beliefs.pool[np.argsort(-chances)], int((chances > 0.5).sum())
 
 
-def _centred(refit: Refit) -> Floats:
+def _most_voted(design: Design, votes: Floats, count: int) -> Ints:
+    """The columns with the largest sums of the votes of their slots."""
+    assert design.pattern is not None
+    negative, positive = votes[::2], votes[1::2]
+    if design.graph:
+        own = positive if design.scale > 0 else negative
+        return Problem(from_graph(design.graph), own, True).scan(own - own.min(), count).columns
+    sums = design.pattern.correlate(positive + negative)
+    sums += design.correlate((positive - negative) / design.scale)
+    return np.argpartition(-sums, min(count, sums.size - 1))[:count]
+
+
+def _centred(question: Question) -> Floats:
     """The readings less their commonest value, which is the background."""
-    ordered = np.sort(refit.readings[refit.usable])
-    if refit.settings.background is False or ordered.size < 8:
-        return refit.readings
+    y, usable = question.readings.y, question.readings.usable
+    ordered = np.sort(y[usable])
+    if question.background is False or ordered.size < 8:
+        return y
     span = ordered.size // 6
     first = (ordered[span:] - ordered[:-span]).argmin()
     centre = ordered[first : first + span + 1].mean()
-    is_noise = abs(centre) < (refit.settings.sigma or ordered.std() / 8)
-    return np.asarray((refit.readings - (0 if is_noise else centre)) * refit.usable)
+    is_noise = abs(centre) < (question.sigma or ordered.std() / 8)
+    return np.asarray((y - (0 if is_noise else centre)) * usable)
 
 
-def _entry_count(refit: Refit, y: Floats) -> int:
+def _entry_count(question: Question, y: Floats) -> int:
     """The number of entries that would leave so many rows without signal, or s if that is near."""
-    graph, s, sigma = refit.design.graph, refit.settings.s, refit.settings.sigma
-    assert graph is not None
+    s, sigma, readings, (n, p) = (
+        question.s,
+        question.sigma,
+        question.readings,
+        question.design.shape,
+    )
     if s and sigma is None:
         return s
-    quiet = (abs(y[refit.usable]) <= 2.5 * (sigma or 0) + refit.data.floor).mean()
+    quiet = (abs(y[readings.usable]) <= 2.5 * (sigma or 0) + readings.floor).mean()
     # Entries of opposite signs cancel in some rows, which makes the count a little low.
-    count = round(-1.2 * log(max(quiet, 0.01)) * graph.n / graph.degree)
-    return max(1, min(graph.p // 2, s if s and s < 1.5 * count else count))
+    count = round(-1.2 * log(max(quiet, 0.01)) * n * p / question.design.nnz)
+    return max(1, min(p // 2, s if s and s < 1.5 * count else count))

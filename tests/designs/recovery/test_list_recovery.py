@@ -10,8 +10,8 @@ from scipy import sparse
 import designs
 import expanders
 from designs.design import Design
+from designs.recovery.fit.contest import Contest
 from designs.recovery.proposals import list_recovery
-from designs.recovery.refit import Refit
 
 LAST = 2**63 - 1
 
@@ -66,13 +66,13 @@ def test_exact_readings_within_the_guarantee_are_decoded(graph, s, shuffle):
 
 
 def test_every_column_is_offered_however_far_apart_the_values_are(sketch, monkeypatch):
-    offers, offer = [], Refit.offer
+    offers, offer = [], Contest.offer
 
-    def recorded(refit, columns, **options):
+    def recorded(contest, columns, **options):
         offers.append(columns.tolist())
-        return offer(refit, columns, **options)
+        return offer(contest, columns, **options)
 
-    monkeypatch.setattr(Refit, "offer", recorded)
+    monkeypatch.setattr(Contest, "offer", recorded)
     support = some_columns(sketch, 10)
     recovered(sketch, sketch.columns(support) @ np.logspace(-90, 0, 10), 10, 0)
     assert offers[0] == support.tolist()

@@ -10,13 +10,15 @@ from scipy import sparse
 from designs.design import Design, Matrix
 from designs.design.base import ScannedBlock
 from designs.design.explicit import copied_submatrix
-from designs.recovery.refit import Refit
-from designs.recovery.row_facts import row_facts
+from designs.recovery.design_facts import design_facts
+from designs.recovery.fit.explanations import suspect_rows
+from designs.recovery.fit.model import Model
+from designs.solvers.fit import Fit
 from designs.solvers.problem import Problem
-from expanders.graph import Floats, Ints
+from expanders.graph import Floats, Ints, Mask
 
 # A column this much longer than the rest costs almost nothing in the ℓ₁ norm.
-_BACKGROUND_LENGTH = 100
+_SHAPE_LENGTH = 100
 # A wrong reading costs more than an entry, or the many of them would crowd out true entries.
 _OUTLIER_LENGTH = 0.5
 _NO_ROWS = np.empty(0, np.int64)
@@ -26,7 +28,7 @@ class View(Design):
     """The usable rows of a design, with each column times its factor, and then `extra` columns."""
 
     def __init__(
-        self, design: Design, usable: Ints, factors: Floats | None, extra: sparse.csc_array
+        self, design: Design, usable: Mask, factors: Floats | None, extra: sparse.csc_array
     ) -> None:
         super().__init__((design.shape[0], design.shape[1] + extra.shape[1]), nbytes=design.nbytes)
         self._design, self._usable, self._factors, self._extra = design, usable, factors, extra
@@ -37,12 +39,16 @@ class View(Design):
         return self._design.nnz + int(self._extra.nnz)
 
     @property
+    def scan_work(self) -> float:
+        return self._design.scan_work
+
+    @property
     def max_column_norm(self) -> float:
         return self._design.max_column_norm
 
     @property
     def max_column_sum(self) -> float:
-        return self.max_column_norm * float(np.sqrt(self.shape[0])) * _BACKGROUND_LENGTH
+        return self.max_column_norm * float(np.sqrt(self.shape[0])) * _SHAPE_LENGTH
 
     def columns(self, indices: ArrayLike) -> Matrix:
         chosen, p = np.asarray(indices, np.int64), self._design.shape[1]
@@ -82,34 +88,29 @@ class View(Design):
         return copied_submatrix(self, rows, columns)
 
 
-def evening_factors(design: Design) -> Floats | None:
-    """What gives all columns the same length, so that the ℓ₁ norm favours none of them."""
-    norms = design.uneven_column_norms
-    return None if norms is None else design.max_column_norm / np.where(norms > 0, norms, np.inf)
-
-
-def as_problem(refit: Refit, outliers: bool) -> Problem:
-    """The refit's readings for an estimator. A given λ is meant for the columns as they are."""
-    design, usable, settings = refit.design, refit.usable, refit.settings
-    factors = evening_factors(design) if settings.lam is None else None
-    rows = np.flatnonzero(usable & ~row_facts(design).sole_witness & outliers)
-    shapes, nonnegative = refit.backgrounds, settings.nonnegative
-    return view_problem(design, refit.readings, usable, shapes, factors, nonnegative, rows)
+def as_problem(model: Model, outliers: bool) -> Problem:
+    """The readings for an estimator. A given λ is meant for the columns as they are."""
+    question, readings = model.question, model.question.readings
+    factors = design_facts(question.design).column_scales if question.lam is None else None
+    rows = suspect_rows(model) if outliers else _NO_ROWS
+    names = [name for name in model.hypothesis.shapes if name in {"constant", *model.amounts}]
+    return view_problem(model, readings.y, readings.usable, names, factors, rows)
 
 
 def view_problem(
-    design: Design,
+    model: Model,
     y: Floats,
-    usable: Ints,
-    backgrounds: Floats,
+    usable: Mask,
+    shapes: list[str],
     factors: Floats | None,
-    nonnegative: bool,
     rows: Ints = _NO_ROWS,
 ) -> Problem:
-    """A problem with columns after the design's own: for each background, and each of `rows`."""
-    basis = np.linalg.qr((backgrounds * usable).T)[0] * usable[:, None]
+    """A problem with columns after the design's own: for each of these shapes, and of `rows`."""
+    design, nonnegative = model.question.design, model.question.nonnegative
+    vectors = np.reshape([model.hypothesis.shapes[name].vector for name in shapes], (-1, y.size))
+    basis = np.linalg.qr((vectors * usable).T)[0] * usable[:, None]
     n, count = basis.shape
-    lengths = np.append(_BACKGROUND_LENGTH * basis.T, np.full(rows.size, _OUTLIER_LENGTH))
+    lengths = np.append(_SHAPE_LENGTH * basis.T, np.full(rows.size, _OUTLIER_LENGTH))
     values = lengths * design.max_column_norm
     indices = np.append(np.tile(np.arange(n), count), rows)
     starts = np.append(n * np.arange(count), n * count + np.arange(rows.size + 1))
@@ -120,7 +121,7 @@ def view_problem(
     return Problem(View(design, usable, factors, extra), y, nonnegative)
 
 
-def strongest_first(refit: Refit, columns: Ints, sizes: Floats) -> Ints:
-    """Those of a view's columns that are the design's own, by falling size."""
-    ordered = columns[np.argsort(-abs(sizes), kind="stable")]
-    return ordered[ordered < refit.design.shape[1]]
+def largest_first(fit: Fit, design: Design) -> Ints:
+    """Those columns of a fit on a view that are the design's own, by falling size."""
+    ordered = fit.support[np.argsort(-abs(fit.values), kind="stable")]
+    return ordered[ordered < design.shape[1]]
