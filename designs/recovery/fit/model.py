@@ -18,6 +18,8 @@ from designs.recovery.tuning import CLEAR, ETA_SHARE, FALSE_ALARMS
 from expanders.graph import Floats, Ints, Mask
 
 BACKGROUNDS = ("constant", "baseline")
+# The overlap of a graph with more columns can take longer to measure than the decoding.
+_QUICKLY_MEASURED = 5000
 
 
 class Growth(NamedTuple):
@@ -147,9 +149,11 @@ class Model:
 
     @cached_property
     def is_unique(self) -> bool:
-        """Whether the overlap proves that no other signal as sparse as s has these readings."""
+        """Whether the overlap proves that no other signal as sparse as s reads the same."""
         graph, size = self.question.design.graph, self.count + max(self.count, self.question.s or 0)
-        return bool(graph and proves_uniqueness(graph, size, self.has_background, self.used))
+        if graph is None or (graph.overlap_bound == graph.degree and graph.p > _QUICKLY_MEASURED):
+            return False
+        return proves_uniqueness(graph, size, self.has_background, self.used)
 
     @property
     def rounding_bound(self) -> float:

@@ -1,6 +1,6 @@
 """The terms that one hypothesis allows, and the one fit that chooses among them."""
 
-from math import log, sqrt
+from math import lgamma, log, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -160,6 +160,8 @@ class Pool:
             sigma = max(least, sqrt(squares / (n - chosen.size)))
             inflation = stepwise.student_inflation(n, chosen.size)
             score = n * log(max(squares / n, least**2)) + penalties.sum() * inflation
+            # The order of the entries is no choice. Without this, no model of many could win.
+            score -= 2 * lgamma(count + 1)
         spreads = np.sqrt(variances) * sigma / self.unit
         # Between models with different weights, each term also pays for the digits of its value.
         surplus = (beta / spreads) ** 2 / np.maximum(penalties, SHAPE_PENALTY)

@@ -64,13 +64,15 @@ def look_far(contest: Contest, suspects: Ints, scanned: bool) -> Distant:
             starts += _likeliest_runs(design, np.append(model.support, clear))
             if s and scanned and is_small(design):
                 starts.append(largest_first(_least_norm_fit(contest, []), design))
-    elif _most_alike(model) >= 2 and not model.is_unique:
-        is_telling = clustered or are_multiples(model.values, model.errors)
+    elif (alike := _most_alike(model)) >= 2 and not model.is_unique:
+        is_telling = (clustered and 2 * alike >= model.count) or are_multiples(
+            model.values, model.errors
+        )
         if is_telling and 2 * model.count >= length:
             starts += _likeliest_runs(design, model.support)
         is_strict = is_telling and has_equal_sums(design)
         is_in_reach = is_small(design) or gaussian_transition(p, model.count) < n
-        if scanned and (is_strict or (is_in_reach and 3 * _most_alike(model) >= 2 * model.count)):
+        if scanned and (is_strict or (is_in_reach and 3 * alike >= 2 * model.count)):
             fit = _least_norm_fit(contest, list(model.amounts))
             others_at = (fit.support < p) & ~np.isin(fit.support, model.support)
             # The Lasso's shrinkage alone gives other columns a little.
