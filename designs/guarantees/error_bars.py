@@ -12,7 +12,7 @@ from designs.design import DesignLike, as_design, real_array
 from designs.guarantees.noise import DEFAULT_ETA, union_quantile
 from designs.solvers.problem import Problem
 from expanders._support.arguments import integer, real
-from expanders.graph import Graph, Ints, column_indices
+from expanders.graph import Graph, Mask, column_indices
 
 # Many measurement vectors share one design.
 _OVERLAPS: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
@@ -118,7 +118,7 @@ def error_bar(
     return float(CLAIMING.up((seen + noise) / margin / abs(design.scale)))
 
 
-def proves_uniqueness(graph: Graph, size: int, background: bool, used: Ints) -> bool:
+def proves_uniqueness(graph: Graph, size: int, background: bool, used: Mask) -> bool:
     """Whether the overlap shows that signals with `size` entries between them read differently."""
     lost = graph.most_rows_among(np.flatnonzero(~used))
     kept = int(used.sum())

@@ -91,6 +91,7 @@ class DesignFacts:
         if design.nnz**2 / n > _MAX_PRODUCTS * (50 if is_dense else 1) or design.nnz > _MAX_PASS:
             return np.empty(0, np.int64)
         matrix = design.columns(np.arange(p))
+        partners: Ints
         if isinstance(matrix, np.ndarray):
             unit = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
             partners, cosines = np.empty(p, np.int64), np.empty(p)

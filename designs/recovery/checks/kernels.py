@@ -65,7 +65,7 @@ def _add_best_pair(terms: Terms, fit: Sweep, banned: Mask) -> None:
             gains[a] = fit.correlations[a] ** 2 / fit.free[a]
     most, one, other = 0.0, -1, -1
     for _ in range(_FIRSTS):
-        a = gains.argmax()
+        a = int(gains.argmax())
         if not gains[a]:
             break
         project(terms, fit, a, products)

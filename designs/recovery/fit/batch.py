@@ -118,4 +118,5 @@ def _without_neighbours(
 def _within_limits(terms: Terms, chosen: Ints, new: Ints, most: int) -> Ints:
     is_outlier = new >= terms.first_outlier
     room = terms.most_outliers - (chosen >= terms.first_outlier).sum()
-    return new[~is_outlier | (np.cumsum(is_outlier) <= room)][: max(0, most - chosen.size)]
+    allowed: Ints = new[~is_outlier | (np.cumsum(is_outlier) <= room)]
+    return allowed[: max(0, most - chosen.size)]

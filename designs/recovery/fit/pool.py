@@ -186,7 +186,7 @@ class Pool:
 
 def _places_in(ascending: Ints, wanted: Ints) -> Ints:
     places = ascending.searchsorted(wanted)
-    return places[np.append(ascending, -1)[places] == wanted]
+    return np.asarray(places[np.append(ascending, -1)[places] == wanted])
 
 
 def _gram(terms: sparse.csc_array, count: int) -> Floats:

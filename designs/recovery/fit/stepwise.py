@@ -265,7 +265,7 @@ def _best_addition(terms: Terms, fit: Sweep, banned: Mask) -> int:
         correlation, free = fit.correlations[j], fit.free[j]
         gain = correlation * correlation / free - variance * terms.penalties[j]
         if gain > most and may_enter(terms, banned, j, free, correlation):
-            best, most = np.int64(j), gain
+            best, most = np.int64(j), gain  # type: ignore[assignment]
     return best
 
 
@@ -289,7 +289,7 @@ def _best_exchange(terms: Terms, fit: Sweep, banned: Mask) -> tuple[int, int]:
             if change < least * freed and may_enter(
                 terms, banned, j, freed / spread, correlation * spread + value * loading
             ):
-                place, term, least = a, np.int64(j), change / freed
+                place, term, least = a, np.int64(j), change / freed  # type: ignore[assignment]
     return place, term
 
 

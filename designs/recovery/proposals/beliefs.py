@@ -8,15 +8,19 @@ It only proposes columns, so its approximations can cost a success and never mak
 The constants were chosen for the fewest rows at which 30 entries of 5 to 10 in 20,000 decode.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from designs.design import Design
+from designs.design.arrays import compressed
 from expanders._support.jit import kernel
 from expanders._support.threads import split_range
 from expanders.graph import Floats, Ints, Mask
 
-Singles = NDArray[np.float32]
+Singles = NDArray[Any]
+"""Of single precision, which halves the memory that each update goes through."""
 
 # The values of each sign that an entry may take.
 _STEPS = 8
@@ -77,8 +81,8 @@ class Beliefs:
         """Make these columns, and those that are likely already, the pool."""
         self.pool = np.unique(np.append(columns, self._likely))
         sample = self._sample[~np.isin(self._sample, self.pool)]
-        matrix = self._design.columns(np.append(self.pool, sample))
-        slots = 2 * matrix.indices.astype(np.int64) + (matrix.data > 0)  # type: ignore[union-attr]
+        matrix = compressed(self._design.columns(np.append(self.pool, sample)))
+        slots = 2 * matrix.indices.astype(np.int64) + (matrix.data > 0)
         self._slots = slots.reshape(-1, self._degree)
         self._stands_for = np.ones(len(self._slots), np.float32)
         rest = self._design.shape[1] - self.pool.size

@@ -49,39 +49,16 @@ def has_equal_sums(design: Design) -> bool:
 def look_far(contest: Contest, suspects: Ints, scanned: bool) -> Distant:
     """Fit from runs, and from the columns of least ℓ₁ norm. The fits also enter the contest."""
     model, question, design = contest.best, contest.question, contest.question.design
-    (n, p), length, s = design.shape, run_length(design), question.s
-    hypothesis, starts, cheaper = model.hypothesis, [], None
-    if question.lam or not is_few(design, model.count + length):
+    hypothesis, cheaper = model.hypothesis, None
+    if question.lam or not is_few(design, model.count + run_length(design)):
         return Distant([])
-    # Faint entries may be false here, as they can come from the differences within a run.
-    clear = model.support[model.strengths > CLEAR * question.threshold]
-    clustered = _are_clustered(design, clear) or _are_clustered(design, model.support)
     if model.has_background and question.background is None:
         others = {k: shape for k, shape in hypothesis.shapes.items() if k not in BACKGROUNDS}
         hypothesis = hypothesis._replace(shapes=others)
-        # Enough entries imitate any background. Without s, the listed ones must point to a run.
-        if 2 * (model.count + s) >= length if s else clustered:
-            starts += _likeliest_runs(design, np.append(model.support, clear))
-            if s and scanned and is_small(design):
-                starts.append(largest_first(_least_norm_fit(contest, []), design))
-    elif (alike := _most_alike(model)) >= 2 and not model.is_unique:
-        is_telling = (clustered and 2 * alike >= model.count) or are_multiples(
-            model.values, model.errors
-        )
-        if is_telling and 2 * model.count >= length:
-            starts += _likeliest_runs(design, model.support)
-        is_strict = is_telling and has_equal_sums(design)
-        is_in_reach = is_small(design) or gaussian_transition(p, model.count) < n
-        if scanned and (is_strict or (is_in_reach and 3 * alike >= 2 * model.count)):
-            fit = _least_norm_fit(contest, list(model.amounts))
-            others_at = (fit.support < p) & ~np.isin(fit.support, model.support)
-            # The Lasso's shrinkage alone gives other columns a little.
-            if abs(fit.values[others_at]).sum() > abs(model.values).min() / 5:
-                starts.append(largest_first(fit, design))
-                cheaper = (
-                    int(np.setdiff1d(starts[-1], model.support, True)[0]) if is_strict else None
-                )
-    if question.background is False and scanned and 2 <= length <= n / 2 and not contest.explained:
+        starts = _in_place_of_the_background(contest, scanned)
+    else:
+        starts, cheaper = _in_place_of_equal_entries(contest, scanned)
+    if question.background is False and scanned and not contest.explained:
         # The ℓ₁ norm cannot tell one run from another. What is left beside a constant can.
         y, usable = question.readings.y, question.readings.usable
         starts += _likeliest_runs(
@@ -95,6 +72,43 @@ def look_far(contest: Contest, suspects: Ints, scanned: bool) -> Distant:
     for other in models:
         contest.enter(other, model)
     return Distant([model, *models], cheaper)
+
+
+def _in_place_of_the_background(contest: Contest, scanned: bool) -> list[Ints]:
+    """Enough entries imitate any background. Without s, the listed ones must point to a run."""
+    model, design, s = contest.best, contest.question.design, contest.question.s
+    # Faint entries may be false here, as they can come from the differences within a run.
+    clear = model.support[model.strengths > CLEAR * contest.question.threshold]
+    clustered = _are_clustered(design, clear) or _are_clustered(design, model.support)
+    if not (2 * (model.count + s) >= run_length(design) if s else clustered):
+        return []
+    starts = _likeliest_runs(design, np.append(model.support, clear))
+    if s and scanned and is_small(design):
+        starts.append(largest_first(_least_norm_fit(contest, []), design))
+    return starts
+
+
+def _in_place_of_equal_entries(contest: Contest, scanned: bool) -> tuple[list[Ints], int | None]:
+    """The starts, and a column that the ℓ₁ norm prefers where a coincidence is to be expected."""
+    model, design = contest.best, contest.question.design
+    (n, p), alike = design.shape, _most_alike(model)
+    if alike < 2 or model.is_unique:
+        return [], None
+    is_like_a_run = 2 * alike >= model.count and _are_clustered(design, model.support)
+    is_regular = is_like_a_run or are_multiples(model.values, model.errors)
+    may_fill_a_run = is_regular and 2 * model.count >= run_length(design)
+    starts = _likeliest_runs(design, model.support) if may_fill_a_run else []
+    expects_ties = is_regular and has_equal_sums(design)
+    is_in_reach = is_small(design) or gaussian_transition(p, model.count) < n
+    if not (scanned and (expects_ties or (is_in_reach and 3 * alike >= 2 * model.count))):
+        return starts, None
+    fit = _least_norm_fit(contest, list(model.amounts))
+    is_new = (fit.support < p) & ~np.isin(fit.support, model.support)
+    # The Lasso's shrinkage alone gives other columns a little.
+    if abs(fit.values[is_new]).sum() <= abs(model.values).min() / 5:
+        return starts, None
+    largest = int(fit.support[is_new][abs(fit.values[is_new]).argmax()])
+    return [*starts, largest_first(fit, design)], largest if expects_ties else None
 
 
 def _are_clustered(design: Design, listed: Ints) -> bool:

@@ -50,7 +50,8 @@ def propose(contest: Contest) -> None:
         question.tick()
         if (margin == 1 and not changes) or not (abs(residual) > tolerance).any():
             break
-        margin = max(1, margin - (changes <= np.count_nonzero(beta) / 4))
+        if margin > 1 and changes <= np.count_nonzero(beta) / 4:
+            margin -= 1
     found = np.flatnonzero(abs(beta) * question.design.max_column_norm > 4 * tolerance)
     contest.offer([], together=found[np.argsort(-abs(beta[found]))])
 

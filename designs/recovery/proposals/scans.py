@@ -58,7 +58,8 @@ def complete(contest: Contest) -> Ints:
 def _hardest_to_see(model: Model) -> Ints:
     """Columns whose rows are mostly shared with listed entries or each other, lost or noisy."""
     question, design, count = model.question, model.question.design, model.count
-    found, facts = [np.empty(0, np.int64)], design_facts(design)
+    facts = design_facts(design)
+    found: list[Ints] = [np.empty(0, np.int64)]
     if count:
         listed = design.columns(model.support)
         lengths = np.sqrt((listed * listed).sum(axis=0))
