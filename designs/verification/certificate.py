@@ -1,4 +1,45 @@
-"""The certificate format: claims and their evidence as JSON, tied to a matrix's hash."""
+"""The certificate format: claims and their evidence as JSON, tied to a matrix's hash.
+
+docs/verifying.md lists the keys at the top. The parts below them are these.
+
+witness
+    A list of columns, or the `columns`, `values`, `support`, `in_kernel` and `lost_rows` of a
+    vector γ. With `in_kernel`, integer values satisfy Xγ = 0 exactly outside the lost rows. For
+    floats, the check bounds the distance to a true kernel vector and subtracts it.
+conclusions.lost_rows
+    Every claim and conclusion is about the worst case of so many lost rows.
+conclusions.oracle_pair
+    `s`, `kappa`, `delta` and `route`.
+design.checksums
+    For `rows` and for `columns`, in base 64, the low 16 bits of each line's CRC-32. That is taken
+    over its non-zeros as pairs of an int64 index and a float64 value. All are little-endian.
+facts.all_pairs, facts.all_overlaps, facts.all_products
+    Whether all pairs of columns were compared: by their cosine, by the rows that they share, and by
+    the product of one's pattern with the other's values. `facts.closest_pair` is the closest found.
+facts.searches
+    Pairs [j, c]: an exhaustive search found no j columns with more than c collisions.
+facts.column_duals
+    Matrices with a vector hᵢ for each column. A dual vector has an entry for each row that is not
+    empty.
+evidence.guessed_from
+    The entry of `column_duals` that gives h = Σ vᵢhᵢ for a sign pattern v. With null, h = Xv. For
+    rip1, h is always the sign of Xv with unit columns.
+evidence.solved
+    Pairs [number of a pattern, a better h]. Patterns are numbered by size, then by support in
+    lexicographic order, then by signs with + first; the first sign is always +. rip1 and nullspace
+    have only the size of their order. Where the recipe has a symmetry that takes any column to
+    column 0, only supports with that column count.
+evidence.enumerated_columns
+    For rip2, the columns whose supports were all enumerated, in order.
+evidence.row_sums, evidence.all_columns
+    For the restricted eigenvalue, whether the row sums and the least eigenvalue of the Gram matrix
+    were used.
+
+Version 2 lacks `lost_rows`, `checksums`, `all_overlaps` and `all_products`, and the overlap of a
+matrix that is no graph has `evidence.all_pairs`. Version 1 also lacks `failing_s`,
+`failing_witness`, the two sources and the evidence of the restricted eigenvalue, and its nullspace
+always has the order s.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -19,8 +60,6 @@ from designs.verification.conclusions import Conclusions, oracle_pair
 from expanders._support.arguments import integer
 
 FORMAT = "expander-designs certificate"
-# Version 2 adds the failing signal, and null space constants of other orders than s. Version 3
-# adds lost rows, the proofs from a pattern, and the checksums.
 VERSION = 3
 
 

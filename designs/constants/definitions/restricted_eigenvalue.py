@@ -35,7 +35,9 @@ def restricted_eigenvalue(
     """Bound the least ‖Xγ‖₂/‖γ_S‖₂ over |S| ≤ s and ‖γ_{Sᶜ}‖₁ ≤ c0·‖γ_S‖₁.
 
     The upper end is a vector from a local search. The lower end is the better of φ/√s and what
-    RIP₂ gives. The problem is not convex, so the two need not meet.
+    RIP₂ gives. For columns with norms from a to b that is L − c0·s·μ·b²/L, where L = a·√(1 − δ₂(s))
+    and μ is the coherence. If p ≤ n, it is also a times the least singular value with unit columns.
+    The problem is not convex, so the two ends need not meet.
 
     Parameters
     ----------

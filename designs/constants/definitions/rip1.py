@@ -27,7 +27,8 @@ def rip1(X: DesignLike, s: int, time_limit: float | None = None) -> Bound[Any]:
     """Bound δ₁(s) = 1 − min ‖Xγ‖₁/‖γ‖₁ over s-sparse γ, with the columns scaled to unit ℓ₁ norm.
 
     For a left-regular graph, with or without signs, it is at most 2ε(s) [1]_. For 0/1 columns with
-    at least d ones, of which any two share at most ω, it is at most (s − 1)·ω/d.
+    at least d ones, of which any two share at most ω, it is at most (s − 1)·ω/d. An empty
+    column cannot be scaled, and gives 1.
 
     Parameters
     ----------

@@ -31,6 +31,8 @@ _MAX_PRACTICAL_SUPPORTS = 10**10
 def rip2(X: DesignLike, s: int, time_limit: float | None = None) -> Bound[Any]:
     """Bound δ₂(s), the largest |‖Xγ‖₂² − 1| over unit s-sparse γ, for columns of unit ℓ₂ norm.
 
+    An empty column cannot be scaled, and gives at least 1.
+
     Parameters
     ----------
     X : Design, Graph, array or sparse matrix
