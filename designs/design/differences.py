@@ -16,11 +16,15 @@ Name = str | int
 
 _SIDES = ("rows", "columns")
 _MAX_LISTED_ENTRIES = 1000
-# An algebraic design with more non-zeros is compared by its recipe, or by its first columns.
+# With more non-zeros, two designs of one graph are compared by their recipes.
+_MAX_QUICK_ENTRIES = 2**22
+# With more non-zeros, only the first columns of an algebraic design are compared.
 _MAX_WRITTEN_ENTRIES = 2**25
 _FIRST_COLUMNS = 2**14
 # Scaling rounds each entry once or twice.
 _TOLERANCE = 1e-14
+# A ratio that fewer entries share, as half of them do after a change of signs, is no scale.
+_AGREEING_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ class Differences:
             place = f"column {_quoted(entry.column)}, row {_quoted(entry.row)}"
             values = entry.first, entry.second
             texts = [f"{value:g}" for value in values]
-            was, now = texts if texts[0] != texts[1] else map(repr, values)
+            was, now = texts if len({*texts}) == len({*values}) else map(repr, values)
             yield f"{place} is {was} in {first} and {now} in {second}"
 
 
@@ -118,10 +122,13 @@ def named_lines(word: str, lines: Sequence[Name], most: int) -> str:
 
 def differences(first: Design, second: Design, use_labels: bool = True) -> Differences:
     """Lines are matched by label where both designs have labels, and otherwise by their place."""
-    if any(X.recipe and not X.nbytes and X.nnz > _MAX_WRITTEN_ENTRIES for X in (first, second)):
-        return _of_unstored(first, second)
-    a, b = first.tocsc(), second.tocsc()
     labels = (first.row_labels, second.row_labels), (first.column_labels, second.column_labels)
+    labels_agree = all(None in pair or pair[0] == pair[1] for pair in labels)
+    if first.nnz > _MAX_QUICK_ENTRIES and labels_agree and (known := _by_recipe(first, second)):
+        return known
+    if any(X.recipe and not X.nbytes and X.nnz > _MAX_WRITTEN_ENTRIES for X in (first, second)):
+        return _of_first_columns(first, second)
+    a, b = first.tocsc(), second.tocsc()
     labelled = [by_label(*pair) if use_labels else None for pair in labels]
     matchings = _completed(a, b, *labelled)
     a, b = (
@@ -185,7 +192,7 @@ def _common_scale(a: sparse.csc_array, b: sparse.csc_array) -> float:
         ratios = in_b / in_a
         scale = float(np.partition(ratios, ratios.size // 2)[ratios.size // 2])
         agreeing = np.count_nonzero(abs(ratios / scale - 1) <= _TOLERANCE)
-    return scale if 2 * agreeing > ratios.size else 1.0
+    return scale if agreeing >= _AGREEING_SHARE * ratios.size else 1.0
 
 
 def _reordering(
@@ -240,18 +247,22 @@ def _side(
     return SideDifferences(next(extra), next(extra), lines, bool(moved), moved, renamed)
 
 
-def _of_unstored(first: Design, second: Design) -> Differences:
+def _by_recipe(first: Design, second: Design) -> Differences | None:
+    """None unless both are one graph, in any normalisation and with any shuffle."""
     graphs = [X.graph and X.graph.unshuffled.recipe for X in (first, second)]
-    if graphs[0] == graphs[1]:
-        shuffles = [(X.recipe or {}).get("shuffle") for X in (first, second)]
-        columns = SideDifferences(reordered=shuffles[0] != shuffles[1])
-        return Differences(columns=columns, scale=second.scale / first.scale)
+    if not (graphs[0] and graphs[0] == graphs[1] and first.recipe and second.recipe):
+        return None
+    columns = SideDifferences(reordered=first.recipe.get("shuffle") != second.recipe.get("shuffle"))
+    return Differences(columns=columns, scale=second.scale / first.scale)
+
+
+def _of_first_columns(first: Design, second: Design) -> Differences:
     count = min(_FIRST_COLUMNS, first.shape[1], second.shape[1])
     found = differences(first[:, :count], second[:, :count])
     if found.only is not None:
         raise ValueError(
-            f"these designs, of {first.shape[1]:,} and {second.shape[1]:,} columns, have other "
-            f"recipes and agree in their first {count:,} columns; the rest are too many to compare"
+            f"these designs, of {first.shape[1]:,} and {second.shape[1]:,} columns, "
+            f"agree in their first {count:,} columns; the rest are too many to compare"
         )
     return replace(found, compared_columns=count)
 

@@ -10,8 +10,10 @@ from scipy import sparse
 from expanders.graph import Ints
 
 Hashes = NDArray[np.uint64]
-# A symmetric design has many equal orders, and a few arbitrary choices single one out.
-_MAX_CHOICES = 12
+# The search for an order tries at most this many choices, and fewer in a large matrix.
+_MAX_CHOICES = 500
+_MAX_VISITED_ENTRIES = 3 * 10**7
+_MAX_REFINEMENTS = 12
 
 
 class Matching(NamedTuple):
@@ -71,34 +73,48 @@ def by_content(
     """An order of the rows and the columns that makes two matrices of integers equal, if found.
 
     Each line is coloured by its entries and the colours of the lines that it meets, until that
-    splits no colour further. Lines of equal colour are then matched, and the result is checked.
+    splits no colour further. In a symmetric design many rows keep one colour. One of them is then
+    singled out, and each row of that colour in the second matrix is tried as its partner.
     """
     parts = first.tocoo(), second.tocoo()
-    start = [
-        np.arange(size, dtype=np.uint64) * (not free)
-        for size, free in zip(first.shape, may_move, strict=True)
-    ]
-    colours = [start, [side.copy() for side in start]]
-    for choice in range(_MAX_CHOICES):
-        colours = [_refined(part, *own) for part, own in zip(parts, colours, strict=True)]
+    choices = iter(range(min(_MAX_CHOICES, 1 + _MAX_VISITED_ENTRIES // first.nnz)))
+
+    def search(*colours: list[Hashes]) -> tuple[Matching, Matching] | None:
+        (rows_a, columns_a), (rows_b, columns_b) = colours
         rows, columns = (
-            Matching(*(np.argsort(own[axis], kind="stable") for own in colours)) for axis in (0, 1)
+            Matching(np.argsort(a, kind="stable"), np.argsort(b, kind="stable"))
+            for a, b in zip(*colours, strict=True)
         )
-        ordered = colours[0][1][columns.first]
-        if not np.array_equal(ordered, colours[1][1][columns.second]):
+        if (rows_a[rows.first] != rows_b[rows.second]).any():
             return None
         if not (first[rows.first][:, columns.first] != second[rows.second][:, columns.second]).nnz:
             return rows, columns
-        if not (ties := np.flatnonzero(ordered[1:] == ordered[:-1])).size:
+        distinct, counts = np.unique(rows_a, return_counts=True)
+        if counts.max() == 1:
             return None
-        for own, order in zip(colours, columns, strict=True):
-            own[1][order[ties[0]]] = choice
-    return None
+        commonest = distinct[counts.argmax()]
+        chosen = _refined(parts[0], _singled_out(rows_a, (rows_a == commonest).argmax()), columns_a)
+        for partner, _ in zip(np.flatnonzero(rows_b == commonest), choices, strict=False):
+            if found := search(
+                chosen, _refined(parts[1], _singled_out(rows_b, partner), columns_b)
+            ):
+                return found
+        return None
+
+    start = [
+        np.zeros(size, np.uint64) if is_free else np.arange(size, dtype=np.uint64)
+        for size, is_free in zip(first.shape, may_move, strict=True)
+    ]
+    return search(*(_refined(part, *start) for part in parts))
+
+
+def _singled_out(colours: Hashes, line: np.intp) -> Hashes:
+    return colours + (np.arange(colours.size) == line)
 
 
 def _refined(matrix: sparse.coo_array, rows: Hashes, columns: Hashes) -> list[Hashes]:
     values, count = matrix.data.astype(np.uint64), 0
-    for _ in range(_MAX_CHOICES):
+    for _ in range(_MAX_REFINEMENTS):
         rows = _mixed(rows) + _line_hashes(matrix, 0, columns, values)
         columns = _mixed(columns) + _line_hashes(matrix, 1, rows, values)
         before, count = count, np.unique(rows).size + np.unique(columns).size

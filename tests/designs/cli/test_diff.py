@@ -40,6 +40,7 @@ def diff(cli):
         (X[:, [1, 0, *range(2, 60)]], "columns in another order, which moves 0 to place 1, 1 to"),
         (X[ROWS], "only the order differs B has the rows in another order"),
         (-2 * X[ROWS][:, COLUMNS], "only the scale and the order differ B is -2 times A"),
+        (X * (-1) ** np.arange(60), "differ: 120 entries differ, in columns 1, 3, 5"),
         (np.delete(X, 7, axis=0), "differ: only A has row 7"),
         (np.delete(cut(X), [7, 9], axis=0), "only A has rows 7, 9 column 1, row 6 is 1 in A"),
         (np.insert(X, 3, 1, axis=1), "differ: only B has column 3"),
