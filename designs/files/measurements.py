@@ -11,6 +11,8 @@ from designs.files.checks import checked_matrix
 from designs.files.contents import Contents, InputFile, OptionalLabels, opened
 from designs.files.formats import registry
 from designs.files.tables.cells import guarded, is_missing, unguarded
+from designs.files.tables.edges import is_sum
+from designs.files.tables.headings import heading_kind
 from designs.files.tables.readings import ReadingsFinder
 from designs.files.tables.sheet import Line, Sheet
 from designs.files.tables.sources import read_sheets
@@ -122,6 +124,10 @@ def load_measurements(
             singles = found.values(lambda cell: np.nan if is_missing(cell) else None, _WANTED)
             notes, rows = found.table.notes, np.array(found.rows, int)
             headings = tuple(unguarded(found.table.heading(j)) for j in found.columns)
+            is_total = not values and heading_kind(headings[-1]) == "total"
+            if is_total and is_sum(singles[:, -1], singles[:, :-1].T):
+                singles, headings = singles[:, :-1], headings[:-1]
+                notes += ("the last column holds totals and was left out",)
             if not any(headings) or headings == tuple(map(str, range(len(headings)))):
                 headings = None
         means = _means(singles, rows, n)

@@ -12,7 +12,6 @@ from designs.design import Design
 from designs.files.contents import opened
 from designs.files.measurements import sheets_of_readings
 from designs.files.tables.cells import is_missing, is_number, number
-from designs.files.tables.flags import FAILED
 from designs.files.tables.headings import WELL, heading_kind, well_name
 from designs.files.tables.listing import members
 from designs.files.tables.pool_names import found, match_pools
@@ -25,15 +24,16 @@ from expanders.graph import Floats
 
 # The words are matched in lower case, and without spaces, dots and underscores.
 _NEGATIVE = "neg|negative|(target)?notdetected|undetected|noamp|noamplification|notamplified"
+_FAILED = "fail|failed|invalid|inconclusive|error"
 _MEANINGS = {
     "yes-no": {
         r"\+|pos|positive|yes|y|true|(target)?detected|amp|amplified": 1.0,
         f"[-−–]|no?|false|{_NEGATIVE}": 0.0,
-        "|".join(FAILED): np.nan,
+        _FAILED: np.nan,
     },
     "ct": {
         rf"undet(ermined)?|noc[tqp]|inf|[-−]1|(>=?|≥)[3-9]\d(,?0+)?|{_NEGATIVE}": 0.0,
-        "|".join(FAILED): np.nan,
+        _FAILED: np.nan,
     },
 }
 _EXPECTED = {
@@ -74,8 +74,7 @@ def read_pool_readings(
         may_be_list = readings == "yes-no" and len(sheets) == 1 and not (names or values or where)
         positive = _listed_pools(finder, *sheets.values()) if may_be_list else None
         if positive is None:
-            cells = finder.find(sheets, source)
-            cells = cells if values else _replicate_columns(cells, readings)
+            cells = finder.find(sheets, source, partial(_replicate_columns, readings))
             cells = cells.keeping([row not in left_out for row in cells.rows])
             read, notes = _values(cells, readings, blank)
             by_pool = [read[np.equal(cells.rows, row)].T.ravel() for row in range(design.shape[0])]
@@ -139,7 +138,7 @@ def _listed_pools(finder: ReadingsFinder, sheet: Sheet) -> list[int] | None:
     return sorted(found(rows))
 
 
-def _replicate_columns(cells: ReadingCells, readings: str) -> ReadingCells:
+def _replicate_columns(readings: str, cells: ReadingCells) -> ReadingCells:
     """Other targets, controls and verdicts also come as columns, and must not be merged."""
     table, _, columns = cells
     stems = {j: _REPLICATE.sub("", table.heading(j)[:40].lower()) for j in columns}
@@ -153,10 +152,12 @@ def _replicate_columns(cells: ReadingCells, readings: str) -> ReadingCells:
         table = table.noting(*(f"{table.title(j)} was skipped" for j in other))
         columns = [j for j in columns if j not in other]
     if len({stems[j] if stems[j] in _GENERIC_HEADINGS else j for j in columns}) > 1:
-        likely = next((j for j in cts if j in columns), columns[0])
+        # A column is offered only if its heading speaks for it, since users copy what is offered.
+        known = cts if readings == "ct" else table.headed("reading", "status", "amplified")
+        likely = next((table.key(j) for j in known if j in columns), None)
         raise ValueError(
             f"has several columns of readings ({listed(map(table.heading, columns))}); choose "
-            f"one, as with {offer(values=table.key(likely))}, or repeat that for replicates"
+            f"one, as with {offer(values=likely or ...)}, or repeat that for replicates"
         )
     if len(columns) > 1:
         table = table.noting(f"its {len(columns)} columns of readings were taken as replicates")

@@ -52,7 +52,7 @@ def without_edges(grid: Grid, notes: list[str]) -> Grid:
         shape = grid.matrix.shape
         for _ in range(2):
             for end in (0, -1):
-                if stands_out(end) and _is_sum(grid, end):
+                if stands_out(end) and is_sum(grid.matrix[end], grid.without_row(end).matrix):
                     notes.append(f"{grid.row_places[end]} is the sum of the rest and was left out")
                     grid = grid.without_row(end)
             if stands_out(0) and _is_names(grid, unit):
@@ -71,10 +71,10 @@ def without_edges(grid: Grid, notes: list[str]) -> Grid:
     return grid
 
 
-def _is_sum(grid: Grid, end: int) -> bool:
-    others = grid.without_row(end).matrix
+def is_sum(total: Floats, terms: Floats) -> bool:
+    """Whether `total` is the sum of the rows of `terms`, in which NaN adds nothing."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return len(others) > 1 and np.allclose(grid.matrix[end], others.sum(0), _SUM_TOLERANCE, 0)
+        return len(terms) > 1 and np.allclose(total, np.nansum(terms, 0), _SUM_TOLERANCE, 0)
 
 
 def _is_names(grid: Grid, unit: float | None) -> bool:

@@ -13,6 +13,7 @@ from designs.files.tables.cells import are_distinct_whole_numbers, folded, is_te
 from designs.files.tables.headings import NAMING, READING, WELL, heading_kind, stem
 from designs.files.tables.sheet import PROBE, Line
 
+_WORD = re.compile(r"[^\W\d]\D*")
 _LISTED_NUMBERS = re.compile(r"c?[\[({]?\d[\d\s,;|]*[\])}]?")
 
 
@@ -51,44 +52,64 @@ def split_top(lines: list[Line], expected: Expected) -> tuple[list[Line], Line |
     """The title, the header and the body."""
     ends = lines[:PROBE] + lines[PROBE:][-PROBE:]
     data = list(filter(expected.is_data, ends)) or ends
-    # The table's width is the one that accounts for most cells, and its later lines are its body.
-    lengths = Counter(len(line.cells) for line in reversed(data))
-    width = max(lengths, key=lambda length: length * lengths[length])
-    usual = [line for line in data if len(line.cells) == width]
-    body = usual[len(usual) // 2 :]
+    body = _sure_body(data)
+    width = len(body[0].cells)
     top = lines[: lines.index(body[0]) + 1][:PROBE]
-    gap = max((i for i in range(1, len(top)) if not top[i].follows(top[i - 1])), default=0)
-    start = next((i for i, x in enumerate(top) if not _is_title(x, i < gap, body, expected)), 0)
-    ranks: dict[tuple[str, ...], tuple[bool, bool, int, int]] = {}
-    for i, line in enumerate(top):
-        # Unknown words must stand next to the title, or be wider than all that is between.
-        is_first = i >= start or (i == start - 1 and not expected.count_values(line.cells))
-        is_first &= all(len(above.cells) < len(line.cells) for above in top[start:i])
-        is_known = expected.is_line_of_headings(line) and bool(line.cells[1:] or i in (0, 1, gap))
+    after_gap = max((i for i in range(1, len(top)) if not top[i].follows(top[i - 1])), default=0)
+    titles = (_is_title(line, i < after_gap, body, expected) for i, line in enumerate(top))
+    start = next((i for i, is_title in enumerate(titles) if not is_title), 0)
+    if after_gap == 1 and heading_kind(top[1].cells[0]) == "pool":
+        start = 1  # Split at its spaces, a title may be just as wide as the table.
+
+    def may_head(i: int, is_known: bool) -> bool:
+        """Unknown words must border on the title, or be wider than every line up to it."""
+        line = top[i]
+        is_past_title = i >= start or (i == start - 1 and not expected.count_values(line.cells))
+        is_widest = all(len(above.cells) < len(line.cells) for above in top[start:i])
+        if not (is_known or (is_past_title and is_widest)):
+            return False
         below = [other for other in data if other.number > line.number]
-        if (is_first or is_known) and _spans(line, below, width) and _heads(line, below, expected):
-            # In a wide table, a second line of words is a faulty row and must not be skipped.
+        return _spans(line, below, width) and _is_unlike(line, below, expected)
+
+    ranked: dict[tuple[str, ...], tuple[bool, bool, int, int]] = {}
+    for i, line in enumerate(top):
+        # A lone word such as "pool" may also be a cell of the body, unless it opens the table.
+        opens = i in (0, 1, after_gap)
+        is_known = expected.is_line_of_headings(line) and (opens or len(line.cells) > 1)
+        if may_head(i, is_known):
+            # The lowest line wins. But in a wide table, a second line of unknown words is a
+            # faulty row, which must not be skipped.
             place = i if is_known or width < 3 else -i
-            ranks.setdefault(tuple(line.cells), (len(line.cells) >= width, is_known, place, i))
-    if not ranks:
+            ranked.setdefault(tuple(line.cells), (len(line.cells) >= width, is_known, place, i))
+    if not ranked:
         return lines[:start], None, lines[start:]
-    at = max(ranks.values())[-1]
+    *_, at = max(ranked.values())
     return lines[:at], lines[at], lines[at + 1 :]
 
 
-def _is_title(line: Line, is_apart: bool, body: list[Line], expected: Expected) -> bool:
-    """`is_apart` says that a blank line stands between the line and the body."""
-    values, usual = (expected.count_values(each.cells) for each in (line, body[-1]))
-    length, width = len(line.cells), len(body[-1].cells)
+def _sure_body(data: list[Line]) -> list[Line]:
+    """The later half of those lines whose common length accounts for most cells."""
+    lengths = Counter(len(line.cells) for line in reversed(data))
+    width = max(lengths, key=lambda length: length * lengths[length])
+    usual = [line for line in data if len(line.cells) == width]
+    return usual[len(usual) // 2 :]
+
+
+def _is_title(line: Line, is_above_gap: bool, body: list[Line], expected: Expected) -> bool:
+    """Whether a line is text of another length than the body's, or a setting like "Cycles,40"."""
     if line is body[0] or expected.has_name(line):
         return False
-    if not values and ((length == 1 < width) or (usual and (length == 1 or length != width))):
+    values, usual_values = (expected.count_values(each.cells) for each in (line, body[-1]))
+    length, width = len(line.cells), len(body[-1].cells)
+    if not values and (length == 1 < width or (usual_values and (length == 1 or length != width))):
         return True
-    # "Run 3" and "Cycles,40" are a word and a setting, unless the body's lines start so too.
-    is_word, *are_words = (re.fullmatch(r"[^\W\d]\D*", x.cells[0]) for x in (line, *body))
-    if not is_word or (any(are_words) and not (is_apart and 2 * length < width)):
+    if not _WORD.fullmatch(line.cells[0]):
         return False
-    return (is_apart and values <= 1 < length) or (length != width and values < usual)
+    # Where the body's lines start with a word too, a setting must be short and stand apart.
+    is_short = is_above_gap and 2 * length < width
+    if not is_short and any(_WORD.fullmatch(other.cells[0]) for other in body):
+        return False
+    return (is_above_gap and values <= 1 < length) or (length != width and values < usual_values)
 
 
 def _spans(line: Line, below: list[Line], width: int) -> bool:
@@ -100,17 +121,19 @@ def _spans(line: Line, below: list[Line], width: int) -> bool:
     return len(line.cells) > 1 and (lacks_corner or covers)
 
 
-def _heads(line: Line, below: list[Line], expected: Expected) -> bool:
-    top, count, is_known = line.cells[:PROBE], expected.count_values, expected.has_heading(line)
-    columns = [[cell for other in below if (cell := other.cell(j))] for j in range(len(top))]
-    pairs = [(cell, column) for cell, column in zip(top, columns, strict=True) if cell and column]
+def _is_unlike(line: Line, below: list[Line], expected: Expected) -> bool:
+    """Whether the line has words over values, only headings, or numbers as names."""
+    cells, is_known = line.cells[:PROBE], expected.has_heading(line)
+    columns = [[cell for other in below if (cell := other.cell(j))] for j in range(len(cells))]
+    pairs = [(cell, column) for cell, column in zip(cells, columns, strict=True) if cell and column]
     recurs = any(is_text(cell) and cell in column for cell, column in pairs)
     if recurs or (expected.has_name(line) and not is_known):
         return False
+    count = expected.count_values
     over_values = [cell for cell, column in pairs if 2 * count(column) >= len(column[:PROBE])]
-    if 2 * count(over_values) < len(over_values) or (is_known and not count(top)):
+    if 2 * count(over_values) < len(over_values) or (is_known and not count(cells)):
         return True
-    return bool(count(top) and pairs) and _has_numbers_as_names(line, below, columns, expected)
+    return bool(count(cells) and pairs) and _has_numbers_as_names(line, below, columns, expected)
 
 
 def _has_numbers_as_names(
@@ -119,18 +142,17 @@ def _has_numbers_as_names(
     """Whether the line and the first column meet at a corner, which is empty, named or left out."""
     margin, side = next((j, column) for j, column in enumerate(columns) if column)
     corner, *names = line.cells[margin:PROBE]
-    # The lines of a list have distinct numbers too.
     are_both_names = _are_names(side) and _are_names(names)
-    is_unlike = are_both_names and not are_distinct_whole_numbers(
-        below[0].cells[margin + 1 : PROBE]
-    )
+    # Distinct numbers show names only if the next line has none, as a list's lines would.
+    next_cells = below[0].cells[margin + 1 : PROBE]
+    stands_out = are_both_names and not are_distinct_whole_numbers(next_cells)
     if corner and all(len(line.cells) < len(other.cells) for other in below):
-        return is_unlike and not is_text(corner) and corner not in names
+        return stands_out and not is_text(corner) and corner not in names
     if not names or len(set(names)) < len(names) or expected.count_values([corner]):
         return False
-    if not corner:  # Above a column of values, it is only a faulty value.
+    if not corner:  # Above a column of values, an empty cell is only a faulty value.
         return are_both_names or (_are_names(side) and (len(side) > 2 or is_text(side[0])))
-    return heading_kind(corner) in NAMING or (is_unlike and are_distinct_whole_numbers(side))
+    return heading_kind(corner) in NAMING or (stands_out and are_distinct_whole_numbers(side))
 
 
 def _are_names(cells: list[str]) -> bool:

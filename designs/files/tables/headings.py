@@ -17,16 +17,23 @@ _NAMING = {
     "counter": r"index|no|nr|#|row|col|column|unnamed: \d+",
     "name": "id|label|name|barcode",
 }
+_OMITTED = (
+    "omit(ted)?|excluded?|ignored?|skip(ped)?|masked|rejected|disabled|outlier|flagged"
+    "|fail(ed)?|invalid|inconclusive|error"
+)
+# A word within a phrase counts too, as in "Omit well", unless the phrase starts with a denial.
+_WITHIN = r"(?!not?\b)(\D*[\W_])?({})([\W_].*)?"
 _OTHERS = {
-    "ct": r"c[tqpт]( value)?( \(.*\))?",
+    "ct": r"c([tqpт]|\([tq]\))( value)?( \(.*\))?",
     "reading": "reading|result|signal",
     "value": "value|weight|entry",
     "total": "(grand |row |column )?(total|sum)",
-    "status": "(amp |well |qc )?(status|flag)|qc|comment|remark|note",
-    "omitted": "omit|omitted|excluded?|ignored?|masked",
-    "included": "included?|used?",
-    "not amplified": "no amp|no amplification|not amplified",
-    "amplified": "amp|amplified",
+    "status": "(amp |amplification |well |qc )?status|qc|comment|remark|note",
+    "flag": "(amp |well |qc )?flag",
+    "omitted": _WITHIN.format(_OMITTED) + "|no result|(do )?not (included?|used?|valid)",
+    "included": _WITHIN.format("included?|keep|valid|pass(ed)?") + "|used?",
+    "not amplified": "(no amp|no amplification|not amplified)( flag)?",
+    "amplified": "amp|amplified|amplification",
 }
 NAMING = frozenset(_NAMING)
 """The kinds of column that name a line, and so hold no values."""

@@ -48,11 +48,11 @@ def columns_of(table: Table, kind: str) -> list[int]:
 
 def member_columns(table: Table) -> list[int]:
     """The columns after the first that hold lists, as far as the cells show it."""
-    later = range(1, table.width)
+    later = [j for j in range(1, table.width) if table.kind(j) != "total"]
     cells = {j: lists_in(table, [j], PROBE // 5) for j in later[:PROBE]}
     whole_lists = [j for j in cells if 2 * sum(len(m) > 1 for m in cells[j]) > len(cells[j])]
     remarks = {j for j in cells if re.fullmatch(r"\D+", "".join(map("".join, cells[j])))}
-    return whole_lists or [j for j in later if j not in remarks] or list(later)
+    return whole_lists or [j for j in later if j not in remarks] or later
 
 
 def _numbers(table: Table, most: int | None = None) -> list[list[int]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 from designs.design import Design
 from designs.files.tables import wells
@@ -16,33 +17,47 @@ from designs.offers import offer
 
 POOL_NAME = re.compile(r"p(?:ool)?\W?\d+")
 
-Claim = tuple[tuple[int, bool], Matches | None]
-"""How strongly a column claims to name the pools, and its rows, which None leaves in file order."""
+
+class Claim(NamedTuple):
+    """What speaks for a column as the one that names the pools."""
+
+    known: int
+    """How many pools it names by label or by mapped well."""
+    says_pool: bool
+    matches: Matches | None
+    """None leaves the lines in the order of the file."""
 
 
 def holds_names(table: Table, j: int, design: Design) -> bool:
     """Whether a column names its lines, by its heading or its cells."""
-    # "Sample" is as likely the name of a vector.
-    if table.kind(j) in NAMING - {"sample"} or table.kind(j) in READING or table.width == 1:
-        return table.kind(j) in NAMING - {"sample"}
+    if table.kind(j) in NAMING - {"sample"}:  # "Sample" is as likely the name of a vector.
+        return True
+    if table.kind(j) in READING or table.width == 1:
+        return False
     if 2 * table.expected.count_values(probe := table.probe(j)) < len(probe):
         return True
-    n, labels = design.shape[0], design.row_labels or ()
     cells = [whole(cell) for cell in table.column(j) if cell and not is_text(cell)]
     if not cells or not all(map(str.isdecimal, cells)):
-        return j == 0 and set(cells) == set(labels or [None])
-    numbers = list(map(int, cells))
+        return j == 0 and set(cells) == set(design.row_labels or [None])
+    return _are_numbers_of_pools(table, j, cells, design)
+
+
+def _are_numbers_of_pools(table: Table, j: int, cells: list[str], design: Design) -> bool:
+    """Whether a column of whole numbers holds labels or an index, and not readings."""
+    n, labels, numbers = design.shape[0], design.row_labels or (), list(map(int, cells))
     distinct, is_ascending = len(set(numbers)), numbers == sorted(numbers)
     has_labels = distinct >= n and len(found(match_labels(cells, labels))) == n
-    is_run = distinct == n == max(numbers) - min(numbers) + 1 and len(numbers) % n == 0
+    is_consecutive = distinct == n == max(numbers) - min(numbers) + 1 and len(numbers) % n == 0
+    counts_pools = is_consecutive and min(numbers) < 2
     if j > 0:
         # Further right, such numbers are names only if nothing better is, and readings remain.
-        is_shuffled = is_run and min(numbers) < 2 and not is_ascending and not labels
+        is_shuffled = counts_pools and not is_ascending and not labels
         could_name = (has_labels or is_shuffled) and n >= MANY and not table.headed("pool")
         return could_name and (j < table.width - 1 or not holds_names(table, 0, design))
-    is_index = is_run and ((n > 2 and min(numbers) < 2) or (n >= MANY and is_ascending))
-    if has_labels or is_index or table.top:
-        return has_labels or is_index or not table.heading(0)
+    if has_labels or (counts_pools and n > 2) or (is_consecutive and is_ascending and n >= MANY):
+        return True
+    if table.top:
+        return not table.heading(0)
     is_beside_fractions = not all(map(str.isdecimal, table.column(1)))
     could_name = distinct > n / 2 if is_beside_fractions else is_ascending and distinct == n
     if could_name and len(cells) == n >= MANY and not table.is_turned:
@@ -64,15 +79,18 @@ def match_lines(
     if chosen is not None and not (plates and _numbers_wells(table, chosen)):
         naming = [chosen]
     claims = {j: c for j in naming if (c := _claim(table, j, design, plates, j == chosen))}
-    strongest = max((strength for strength, _ in claims.values()), default=None)
-    best = {j: matches for j, (strength, matches) in claims.items() if strength == strongest}
-    if len({tuple(matches or range(n)) for matches in best.values()}) > 1:
-        options = " or ".join(offer(names=table.key(j)) for j in best)
+    column = max(claims, key=lambda j: claims[j][:2], default=None)
+    best = Claim(0, False, None) if column is None else claims[column]
+    matches = best.matches
+    if rivals := [j for j, claim in claims.items() if _contradicts(claim, best, n, bool(plates))]:
+        options = " or ".join(offer(names=table.key(j)) for j in claims if j in (column, *rivals))
         raise ValueError(f"has columns that name the pools differently; give {options}")
-    column, matches = next(iter(best.items()), (None, None))
     if plates and matches is None:
-        place = " ".join(next(iter(plates))).strip()
-        raise ValueError(f"has none of the pools' plates and wells, such as {place!r}")
+        plate, well = next(iter(plates))
+        raise ValueError(
+            f"has none of the pools' plates and wells, such as plate {plate or 1}, well {well}; "
+            f"give them as the file of {offer(wells=...)} does, in columns or as a whole grid"
+        )
     if column is None or matches is None:
         return _in_file_order(table, naming, design), list(range(n)), column
     rows = [row for row in matches if row is not None]
@@ -80,6 +98,15 @@ def match_lines(
     if design.row_labels is None and rows != sorted(rows):
         notes.append(f"the values were put in the order that {table.title(column)} gives")
     return table.keeping(row is not None for row in matches).noting(*notes), rows, column
+
+
+def _contradicts(claim: Claim, best: Claim, n: int, has_map: bool) -> bool:
+    """An equal claim must agree throughout. So must wells and labels, where both name a pool."""
+    ours, theirs = (list(each.matches or range(n)) for each in (claim, best))
+    if claim[:2] == best[:2]:
+        return ours != theirs
+    differ = (a != b and None not in (a, b) for a, b in zip(ours, theirs, strict=False))
+    return has_map and claim.known > 0 and any(differ)
 
 
 def _claim(
@@ -96,14 +123,14 @@ def _claim(
         matches = wells.match_wells(wells.places(table, j), plates)
     # An index that runs past labels such as 2 to 9 matches them by accident.
     if found(matches) and (says_pool or None not in matches or not counts(cells)):
-        return (len(found(matches)), says_pool or bool(plates)), matches
+        return Claim(len(found(matches)), says_pool or bool(plates), matches)
     # An index must not stand in for names that fail to match.
     if not says_pool and (plates or (labels and (table.top or counts(cells)))):
         return None
     numbered = None if _numbers_wells(table, j) else _by_number(cells, design, says_pool)
     # Unlabelled pools may stand in the order of their wells, whatever another column says.
     is_in_order = kind == "well" and len(cells) == design.shape[0] and not labels
-    return ((0, says_pool), numbered) if numbered or says_pool or is_in_order else None
+    return Claim(0, says_pool, numbered) if numbered or says_pool or is_in_order else None
 
 
 def _by_number(cells: list[str], design: Design, says_pool: bool) -> Matches | None:

@@ -15,19 +15,23 @@ from designs.files.tables.table import Table
 
 
 def sections(sheet: Sheet, expected: Expected) -> Iterator[tuple[str, Sheet]]:
-    """Each section, with any title. One starts where new headings follow a gap or a title."""
+    """Each section and its title. One starts at a grid, or at new headings after a gap or title."""
     lines = sheet.uncommented().lines
     start, name, header = 0, "", lines[0].cells
     for i, (above, line) in enumerate(pairwise(lines), 1):
-        is_titled = len(above.cells) == 1 < len(line.cells) and not expected.is_data(above)
-        if not is_titled and (len(line.cells) == 1 or line.follows(above)):
-            continue
-        title = above.cells[0] * is_titled
-        is_new = expected.is_line_of_headings(line) and (title or line.cells != header)
-        if is_new or wells.is_top_of_plate(line) or title.startswith("["):
-            if any(map(expected.is_data, lines[start:i])):
-                yield name, sheet._replace(lines=lines[start : i - is_titled])
-                start = i - is_titled
+        is_grid = any("A" in x.cells[:3] for x in lines[i + 1 : i + 2]) and wells.plate_columns(
+            line
+        )
+        # A grid's title may be a number, such as a wavelength, but a letter is an empty row.
+        title = above.cells[0] if len(above.cells) == 1 < len(line.cells) else ""
+        if title and (len(title) == 1 if is_grid else expected.is_data(above)):
+            title = ""
+        is_apart = title or (line.cells[1:] and not line.follows(above))
+        is_new = is_apart and expected.is_line_of_headings(line) and (title or line.cells != header)
+        if is_grid or is_new or title.startswith("["):
+            if any(map(expected.is_data, lines[start : i - bool(title)])):
+                yield name, sheet._replace(lines=lines[start : i - bool(title)])
+                start = i - bool(title)
             name, header = title.strip("[]: "), line.cells
     yield name, sheet._replace(lines=lines[start:])
 

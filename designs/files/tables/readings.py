@@ -1,8 +1,9 @@
 """Find, in a file of readings, the cells that belong to each row of a design."""
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
@@ -14,13 +15,13 @@ import numpy as np
 from designs.design import Design
 from designs.files.contents import InputFile
 from designs.files.tables import flags, reading_table
-from designs.files.tables.cells import folded, is_missing, is_number, is_text, is_value, numbers
+from designs.files.tables.cells import folded, is_number, is_text, is_value, numbers
 from designs.files.tables.header import Expected
 from designs.files.tables.headings import NAMING, READING
 from designs.files.tables.pool_column import POOL_NAME, holds_names, match_lines
-from designs.files.tables.sheet import Sheet
+from designs.files.tables.sheet import Line, Sheet
 from designs.files.tables.table import Table, listed
-from designs.files.tables.wells import read_plate_map
+from designs.files.tables.wells import plate_name, read_plate_map
 from designs.offers import offer
 from expanders.graph import Floats
 
@@ -33,9 +34,8 @@ class ReadingCells(NamedTuple):
     columns: list[int]
     """Those that hold readings."""
 
-    def keeping(self, flags: list[bool], *notes: str) -> "ReadingCells":
-        table = self.table.keeping(flags).noting(*notes)
-        return ReadingCells(table, list(compress(self.rows, flags)), self.columns)
+    def keeping(self, kept: list[bool]) -> "ReadingCells":
+        return ReadingCells(self.table.keeping(kept), list(compress(self.rows, kept)), self.columns)
 
     def values(self, meaning: Callable[[str], float | None], wanted: str) -> Floats:
         """A line for each of `rows`. `meaning` gives the value of a word, and None for a number."""
@@ -81,32 +81,45 @@ class ReadingsFinder:
             [*self.names, *self.values, *self.where],
         )
 
-    def find(self, sheets: Mapping[str, Sheet], source: InputFile) -> ReadingCells:
-        """The readings in the sheet or section that the user chose, or in the one that fits."""
+    def find(
+        self,
+        sheets: Mapping[str, Sheet],
+        source: InputFile,
+        narrow: Callable[[ReadingCells], ReadingCells] = lambda found: found,
+    ) -> ReadingCells:
+        """The readings. `narrow` chooses among the columns of readings, unless the user did."""
+        found = self._cells(self._best_table(sheets, source))
+        found = found if self.values else narrow(found)
+        table = found.table
+        taken = {*found.columns, *(table.find(key, "where") for key in self.where)}
+        remarks = [j for j in range(table.width) if j not in taken and table.kind(j) not in NAMING]
+        table, kept = flags.obeyed(table, remarks, found.columns)
+        return found._replace(table=table).keeping(kept)
+
+    def _best_table(self, sheets: Mapping[str, Sheet], source: InputFile) -> Table:
+        """That of the sheet or section which the user chose, or of the one that fits."""
         parts: dict[str, Sheet] = {}
         for name, sheet in sheets.items():
             for k, (title, section) in enumerate(reading_table.sections(sheet, self.expected), 1):
                 key = name if name and k == 1 else title
-                key = key if key and key not in parts else f"{name} {k}".strip()
+                key = key if key and key not in parts else f"{name}-{k}".lstrip("-")
                 if source.part in (None, name, key):
                     parts[key] = section
         if not parts:
             raise ValueError(f"has no sheet or section {source.part!r}")
-        if len(parts) == 1:
-            return self._cells(*parts.values())
         # A section with a fault stays a rival, or another one would be read in its place.
-        ranks = {key: self._rank(section) for key, section in parts.items()}
-        best = max(ranks.values())
-        key, *rivals = (key for key, rank in ranks.items() if rank == best)
-        if rivals:
-            raise ValueError(
-                f"holds several tables: {listed([key, *rivals])}; choose one, as in "
-                f"{source.path.name}:{key}"
-            )
-        found = self._cells(parts[key])
-        return found._replace(
-            table=found.table.noting(f"of {listed(parts)}, only {key!r} was read")
-        )
+        ranks = {key: self._rank(parts[key]) if len(parts) > 1 else () for key in parts}
+        best = [key for key in parts if ranks[key] == max(ranks.values())]
+        plates = {plate for plate, _ in self.plates}
+        if len(plates) > 1 and all("plate" in k.lower() and plate_name(k) in plates for k in best):
+            table = _stacked({key: self._table(parts[key]) for key in best})
+        elif len(best) == 1:
+            table = self._table(parts[best[0]])
+        else:
+            example = shlex.quote(f"{source.path.name}:{best[0]}")
+            raise ValueError(f"holds several tables: {listed(best)}; choose one, as in {example}")
+        note = f"of {listed(parts)}, only {listed(best)} was read"
+        return table.noting(note) if len(best) < len(parts) else table
 
     def _rank(self, section: Sheet) -> tuple[int, bool, bool, bool]:
         """How likely a section is to hold the readings: by its header, and then by its fit."""
@@ -114,7 +127,7 @@ class ReadingsFinder:
         asked = set(map(folded, self.expected.headings)) & set(map(folded, table.header))
         has_names = any(map(self.expected.has_name, section.lines))
         with suppress(ValueError):
-            fits = has_names or bool(self._cells(section).rows)
+            fits = has_names or bool(self._cells(self._table(section)).rows)
         has_readings = any(
             self._is_of_readings(table, j)
             for j in range(table.width)
@@ -133,25 +146,20 @@ class ReadingsFinder:
                 raise ValueError(f"has no {value!r} in {table.title(j)}, but {listed(cells)}")
         return table
 
-    def _cells(self, section: Sheet) -> ReadingCells:
+    def _cells(self, table: Table) -> ReadingCells:
         """Each column has one role: the user gave it, or it holds flags, names or readings."""
-        table = self._table(section)
         chosen = list(dict.fromkeys(table.find(key, "values") for key in self.values))
         named = next((table.find(key, "names") for key in self.names), None)
-        flagged = flags.flag_columns(table)
-        taken = {*chosen, *flagged, *(table.find(key, "where") for key in self.where)}
+        selecting = [table.find(key, "where") for key in self.where]
+        taken = {*chosen, *selecting, *flags.flag_columns(table)}
         free = [j for j in range(table.width) if j not in taken]
         naming = [j for j in free if j == named or holds_names(table, j, self.design)]
         table, rows, pool = match_lines(table, naming, named, self.design, self.plates)
         others = [j for j in free if j not in (pool, named)]
-        # Words further right may be faulty readings. A constant before the pool is its plate.
-        are_words = [
-            j for j in naming if j and not table.kind(j) and any(map(is_text, table.probe(j)))
-        ]
+        # Without a header, a constant column before the pools gives their plate.
         naming += [j for j in range(pool or 0) if not table.top and len(set(table.column(j))) == 1]
         if not chosen:
-            candidates = [j for j in others if j not in naming or j in are_words]
-            table, chosen = self._reading_columns(table, candidates)
+            table, chosen = self._reading_columns(table, others, naming)
         _require_whole_lines(table, chosen)
         if len(set(rows)) < len(rows):
             _require_replicates(table, rows, [j for j in others if [j] != chosen], naming)
@@ -160,7 +168,7 @@ class ReadingsFinder:
             )
         if pool is None and len(chosen) == self.design.shape[0] > 1:
             table = table.noting("is square, and each column was taken as one vector")
-        return _obeying(ReadingCells(table, rows, chosen), set(flagged) - set(chosen))
+        return ReadingCells(table, rows, chosen)
 
     def _is_of_readings(self, table: Table, j: int) -> bool:
         """A column with even one reading holds readings, so that a mistyped cell is not skipped."""
@@ -168,34 +176,39 @@ class ReadingsFinder:
         has_reading = any(self.is_reading(line.cell(j)) for line in table.lines)
         return has_reading or is_blank or table.kind(j) in READING
 
-    def _reading_columns(self, table: Table, columns: list[int]) -> tuple[Table, list[int]]:
+    def _reading_columns(
+        self, table: Table, others: list[int], naming: list[int]
+    ) -> tuple[Table, list[int]]:
+        # Words under an unknown heading, past the first column, may be faulty readings.
+        are_words = [
+            j for j in naming if j and not table.kind(j) and any(map(is_text, table.probe(j)))
+        ]
+        columns = [j for j in others if j not in naming or j in are_words]
         columns = [j for j in columns if table.heading(j) or any(table.column(j))]
         found = [j for j in columns if self._is_of_readings(table, j)]
-        found = found or table.headed("status", "amplified")[:1] or columns[-1:]
+        # A status such as "positive" or "negative" on every line may itself be the reading.
+        statuses = [j for j in table.headed("status", "amplified") if j not in others]
+        found += [
+            j for j in statuses if all(self.is_reading(c) and is_text(c) for c in table.column(j))
+        ]
+        found = sorted(found) or statuses[:1] or columns[-1:]
         if not found:
             raise ValueError(f"has no column of readings; choose one with {offer(values=...)}")
         skipped = listed(table.key(j) for j in columns if j not in found)
         return table.noting(*[f"found no readings in the columns {skipped}"] * bool(skipped)), found
 
 
-def _obeying(found: ReadingCells, flagged: Iterable[int]) -> ReadingCells:
-    """Without the omitted lines, and with 0 for a number or a blank where nothing amplified."""
-    for j in sorted(flagged):
-        table, lines = found.table, []
-        marks = [flags.mark(table.kind(j), cell) for cell in table.column(j)]
-        for line, mark in zip(table.lines, marks, strict=True):
-            cells = list(map(line.cell, range(table.width)))
-            for k in found.columns if mark == flags.NOT_AMPLIFIED else ():
-                cells[k] = "0" if is_number(cells[k]) or is_missing(cells[k]) else cells[k]
-            lines.append(line._replace(cells=cells))
-        notes = [
-            f"{table.title(j)} marks {marks.count(mark):,} as {mark}, which count as {meaning}"
-            for mark, meaning in ((flags.OMITTED, "failed"), (flags.NOT_AMPLIFIED, "negative"))
-            if mark in marks
-        ]
-        found = found._replace(table=replace(table, lines=lines))
-        found = found.keeping([mark != flags.OMITTED for mark in marks], *notes)
-    return found
+def _stacked(plates: Mapping[str, Table]) -> Table:
+    """The tables of several plates as one, with a last column that gives each line's plate."""
+    first, *others = plates.values()
+    if any((table.header, table.width) != (first.header, first.width) for table in others):
+        raise ValueError(f"its tables {listed(plates)} must have the same columns")
+
+    def extended(line: Line, cell: str) -> Line:
+        return Line(line.number, [*map(line.cell, range(first.width)), cell], first.width + 1)
+
+    lines = [extended(line, plate) for plate, table in plates.items() for line in table.lines]
+    return replace(first, top=extended(first.top or Line(0, [], 0), "plate"), lines=lines)
 
 
 def _require_whole_lines(table: Table, chosen: list[int]) -> None:

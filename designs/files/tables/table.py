@@ -105,7 +105,9 @@ class Table:
 
     def with_corner(self) -> "Table":
         """R writes no heading over its row names, so its header is one cell short."""
-        if not self.top or self.top.width != self.width - 1:
+        if not self.top or len(self.header) == self.width:
+            return self
+        if self.top.width + 1 not in (self.width, self.lines[0].width):
             return self
         firsts = self.column(0)
         # Between commas, the cell too many may be the rest of a number such as 7,5.
@@ -119,15 +121,14 @@ class Table:
         return replace(self, top=top) if are_names else self
 
     def without_totals(self) -> "Table":
-        """Without a last line, and a last column after several of values, called Total or Sum."""
-        table, last = self, self.width - 1
-        name = next((cell for x in self.lines[1:][-1:] for cell in x.cells if is_text(cell)), "")
-        if heading_kind(name) == "total" and not self.expected.is_name(name):
-            table = replace(table, lines=self.lines[:-1]).noting(f"left out the totals, {name!r}")
-        terms = (self.expected.count_values(self.probe(j)) > 0 for j in range(last))
-        if self.kind(last) == "total" and sum(terms) > 1:
-            table = table.select(range(last)).noting(f"left out the totals in {self.title(last)}")
-        return table
+        """Without a last line of numbers that alone is called Total or Sum."""
+        cells = self.lines[-1].cells if self.lines[1:] else []
+        j = next((j for j, cell in enumerate(cells) if is_text(cell)), None)
+        if j is None or heading_kind(name := cells[j]) != "total" or self.expected.is_name(name):
+            return self
+        if self.column(j).count(name) > 1 or not self.expected.count_values(cells[j:]):
+            return self
+        return replace(self, lines=self.lines[:-1]).noting(f"left out the totals, {name!r}")
 
     def require_rectangle(self) -> None:
         ends = [min(line.width, self.width) for line in self.lines]

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 from designs.design import Design
 from designs.files.contents import opened
-from designs.files.tables.cells import folded, is_value, whole
+from designs.files.tables.cells import folded, is_value
 from designs.files.tables.header import Expected
 from designs.files.tables.headings import WELL, well_name
 from designs.files.tables.pool_names import Matches, found, match_pools
@@ -24,28 +24,33 @@ _PLATE_NUMBER = re.compile(r"^(?:.*plate|p)(?=\d{1,3}$)")
 _PLATE_TOPS = [list(map(str, range(1, count + 1))) for count in (12, 24)]
 
 
-def is_top_of_plate(line: Line) -> bool:
-    return any(list(map(whole, line.cells[-len(top) :])) == top for top in _PLATE_TOPS)
+def plate_columns(line: Line) -> int:
+    """12 or 24 if the line numbers the columns of one plate, and else 0. R writes X1 for 1."""
+    cells = [folded(cell).removeprefix("x") for cell in line.cells[:PROBE]]
+    numbers = cells[cells.index("1") :] if "1" in cells else []
+    return len(numbers) if numbers in _PLATE_TOPS else 0
 
 
 def unfolded(sheet: Sheet, heading: str) -> Sheet | None:
     """A grid with the rows A, B, … and the columns 1 to 12 or 24, as a line for each well."""
-    for at, top in enumerate(sheet.lines[:PROBE]):
-        if is_top_of_plate(top):
-            count = int(whole(top.cells[-1]))
-            side = max(len(top.cells) - count - 1, 0)
-            letters = ascii_uppercase[: 2 * count // 3]
-            rows = [row for row in sheet.lines[at + 1 :] if len(row.cell(side)) == 1]
-            is_whole = rows and rows == sheet.lines[at + 1 :][: len(rows)]
-            if is_whole and letters.startswith("".join(row.cell(side).upper() for row in rows)):
-                wells = (
-                    Line(row.number, [f"{row.cell(side)}{k}", row.cell(side + k)], 2)
-                    for row in rows
-                    for k in range(1, count + 1)
-                )
-                lines = [Line(top.number, ["well", heading], 2), *wells]
-                return Sheet(lines, sheet.delimiter, ("was read as the grid of a plate",))
-    return None
+    at = next((i for i, line in enumerate(sheet.lines[:PROBE]) if plate_columns(line)), None)
+    if at is None:
+        return None
+    top, *below = sheet.lines[at:]
+    count = plate_columns(top)
+    side = max(len(top.cells) - count - 1, 0)
+    rows = [row for row in below if len(row.cell(side)) == 1]
+    letters = "".join(row.cell(side).upper() for row in rows)
+    is_lettered = rows and ascii_uppercase[: 2 * count // 3].startswith(letters)
+    if not is_lettered or rows != below[: len(rows)]:
+        return None
+    wells = (
+        Line(row.number, [f"{row.cell(side)}{k}", row.cell(side + k)], 2)
+        for row in rows
+        for k in range(1, count + 1)
+    )
+    lines = [Line(top.number, ["well", heading], 2), *wells]
+    return Sheet(lines, sheet.delimiter, ("was read as the grid of a plate",))
 
 
 def well_columns(table: Table) -> list[int]:
@@ -62,11 +67,15 @@ def of_pools(table: Table, columns: list[int]) -> list[int]:
     return stated or [j for j in columns if not starts[j].startswith(("source", "src"))]
 
 
+def plate_name(text: str) -> str:
+    """One spelling for a plate: "pool plate 2", "Plate 2" and "P02" become "2"."""
+    return _PLATE_NUMBER.sub("", folded(text))
+
+
 def places(table: Table, well: int) -> list[tuple[str, str]]:
-    """Each line's plate and well. The plates "pool plate 2", "Plate 2" and "2" are the same."""
-    j = next(iter(of_pools(table, table.headed("plate"))), table.width)
-    plates = (_PLATE_NUMBER.sub("", folded(plate)) for plate in table.column(j))
-    return list(zip(plates, map(well_name, table.column(well)), strict=True))
+    """Each line's plate and well."""
+    plate = next(iter(of_pools(table, table.headed("plate"))), table.width)
+    return [(plate_name(x.cell(plate)), well_name(x.cell(well))) for x in table.lines]
 
 
 def unmapped() -> ValueError:
@@ -86,7 +95,7 @@ def match_wells(given: list[tuple[str, str]], plates: PlateMap) -> Matches:
     if twice := next((well for _, well in given if times[well] > 1), None):
         raise ValueError(
             f"its wells are ambiguous, as pools stand in {twice} on {times[twice]} plates; "
-            "give each line its plate, in a column headed 'plate'"
+            "add a column 'plate', or call each sheet or grid 'Plate 1', 'Plate 2' and so on"
         )
     by_well = {well: row for (_, well), row in plates.items()}
     return [by_well.get(well) for _, well in given]

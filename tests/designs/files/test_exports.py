@@ -103,6 +103,14 @@ def test_a_grid_names_its_wells(columns, corner, file):
         ("Include", "True", "False", np.nan),
         ("Amp Status", "Amp", "Inconclusive", np.nan),
         ("Status", "ok", "omitted", np.nan),
+        ("Is excluded", "0", "1", np.nan),
+        ("Omit well", "FALSCH", "WAHR", np.nan),
+        ("Excluded", "Unchecked", "Checked", np.nan),
+        ("Use", "x", "", np.nan),
+        ("QC passed", "T", "F", np.nan),
+        ("Flag", "0", "1", np.nan),
+        ("Comment", "no error", "omitted (bubble)", np.nan),
+        ("Call", "Negative", "Invalid", np.nan),
         ("Amp Status", "Amp", "No Amp", 0),
         ("NOAMP", "N", "Y", 0),
         ("Amplified", "1", "0", 0),
@@ -112,7 +120,47 @@ def test_flags_are_obeyed(heading, usual, marked, expected, values, file):
     content = lines(f"A{{i}},{usual},{{y}}").replace(f"A3,{usual}", f"A3,{marked}")
     found = designs.load_measurements(file(f"Well,{heading},Ct\n{content}"), WELLS, values=values)
     np.testing.assert_array_equal(found.values, [[7.5], [0.25], [expected], [3.75]])
-    assert f"the column {heading!r} marks 1 " in found.notes[0]
+    assert f"the column {heading!r} marks 1 " in found.notes[-2 if np.isnan(expected) else -1]
+
+
+def test_flags_that_cannot_be_obeyed_are_refused(file):
+    with pytest.raises(ValueError, match="not omitted; see the column 'Omit'"):
+        read(file("Well,Omit,Ct\n" + lines("A{i},yes,{y}")))
+    two = "Well,Ct,Amp Status,Ct,Amp Status\n" + lines("A{i},{y},Amp,0,No Amp")
+    with pytest.raises(ValueError, match="'Amp Status' twice"):
+        read(file(two), values="2")
+
+
+def test_an_option_wins_over_a_flag(file):
+    name = file("Well,Status,y\n" + lines("A{i},failed,{y}"))
+    assert read(name, where={"Status": "failed"}) == Y
+
+
+def test_a_column_called_total_is_left_out_only_if_it_is_the_sum(file):
+    name = file("well,a,b,Total\n" + lines("A{i},1,2,{y}"))
+    assert designs.load_measurements(name, WELLS).names == ("a", "b", "Total")
+    name = file("well,a,b,Total\n" + lines("A{i},0,{y},{y}"))
+    assert designs.load_measurements(name, WELLS).names == ("a", "b")
+    assert read(name, values="Total") == Y
+
+
+def test_a_target_called_total_is_no_line_of_totals(file):
+    name = file("pool,target,y\n" + lines("{i},Free,{y}", 1) + lines("{i},Total,{y}"))
+    assert read(name, POOLS, where={"target": "Total"}) == Y
+
+
+@pytest.mark.parametrize("titles", [("450\n", "\n620\n"), ("", ""), ("FAM\n", "VIC\n")])
+def test_one_of_two_grids_must_be_chosen(titles, file):
+    name = file(titles[0] + grid(Y) + titles[1] + grid(Y[::-1]))
+    with pytest.raises(ValueError, match="several tables"):
+        read(name)
+    assert read(f"{name}:{titles[0].strip() or 1}") == Y
+
+
+def test_grids_side_by_side_are_not_read_as_one(file):
+    halves = zip(grid(Y).split(), grid(Y[::-1]).split(), strict=True)
+    with pytest.raises(ValueError, match="design's row"):
+        read(file("".join(f"{left},,{right}\n" for left, right in halves)))
 
 
 CONTROL_FIRST = "Well,Well Position,CT\n1,A1,99\n" + lines("{w},A0{w},{y}")
@@ -146,6 +194,10 @@ def test_a_well_on_two_plates_needs_its_plate(file):
     )
     export = "plate,well,y\nPlate 2,A1,31\nPlate 2,A2,3.75\nPlate 1,A1,7.5\nPlate 1,A2,0.25\n"
     assert read(file(export), POOLS, wells=places) == Y
+    grids = f"Plate 2\n{grid(Y[2:])}\nPlate 1\n{grid(Y[:2])}"
+    assert read(file(grids), POOLS, wells=places) == Y
+    with pytest.raises(ValueError, match="several tables"):
+        read(file(f"{grids}\nPlate 1\n{grid(Y[2:])}"), POOLS, wells=places)
     for content in ("well,y\nA1,1\nA2,2\n", "plate,well,y\nQX7,A1,1\nQX7,A2,2\n"):
         with pytest.raises(ValueError, match="pools stand in A1 on 2 plates"):
             read(file(content), POOLS, wells=places)
@@ -154,13 +206,18 @@ def test_a_well_on_two_plates_needs_its_plate(file):
 @pytest.mark.parametrize(
     ("export", "places", "message"),
     [
-        ("well,y\n" + lines("{w},{y}"), TRANSFERS, "wells, such as '1 A2'"),
+        ("well,y\n" + lines("{w},{y}"), TRANSFERS, "such as plate 1, well A2"),
         ("plate,well,y\n" + lines("2,A{w},{y}"), TRANSFERS, "none of the pools' plates"),
         ("well,y\n" + lines("A{i},{y}"), TRANSFERS, "row 'pool 4'.*unknown row 'A1'"),
         (
             "well,sample,y\nA2,pool 2,1\nA3,pool 1,2\nA4,pool 3,3\nA5,pool 4,4\n",
             TRANSFERS,
             'differently; give names="well" or names="sample"',
+        ),
+        (
+            "well,sample,y\nA2,NTC,1\nA3,pool 1,2\nA4,pool 2,3\nA5,pool 3,4\n",
+            TRANSFERS,
+            "name the pools differently",
         ),
         (CONTROL_FIRST, "pool,well\n" + lines("pool {i},A1"), "map.csv: line 3: .* of its own"),
         (CONTROL_FIRST, "pool,well\n" + lines("pool {w},A{w}"), "has no pool 'pool 5'"),

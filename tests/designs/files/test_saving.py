@@ -16,7 +16,7 @@ from scipy import io, sparse
 
 import designs
 import expanders
-from designs.files.spreadsheet import csv_bytes, write_csv
+from designs.files.spreadsheet import csv_bytes, write_rows
 
 pytestmark = pytest.mark.usefixtures("folder")
 WITH_METADATA = ["npz", "mtx", "mtx.gz", "mat"]
@@ -247,5 +247,5 @@ def test_results_keep_text_as_text_and_numbers_as_numbers(folder):
     rows = [["=1+1", np.float64(-0.1), None], ["a,\rb", np.int64(-3), 1 / 3]]
     expected = b"'@x,y,z\n'=1+1,-0.1,\n\"a,\rb\",-3,0.3333333333333333\n"
     assert csv_bytes(["@x", "y", "z"], rows) == expected
-    write_csv("r.csv", ["@x", "y", "z"], rows)
+    write_rows("r.csv", ["@x", "y", "z"], rows)
     assert (folder / "r.csv").read_bytes() == expected

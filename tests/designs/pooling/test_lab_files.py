@@ -117,6 +117,8 @@ def test_yes_no_readings(file, text):
         (sheet(25.5, "-1.00", ">40", "Target Not Detected"), {}, [25.5, 0, 0, 0]),
         ("pool,Ct,Result\n1,25,1\n2,No Ct,0\n3,No Ct,0\n4,31,1\n", {}, [25, 0, 0, 31]),
         ("pool,Omit,Cq\n1,no,25\n2,yes,\n3,yes,Undetermined\n4,no,0\n", {}, [25, NAN, NAN, 0]),
+        ("pool,Ct,Call\n1,25,pos\n2,0,Invalid\n3,0,neg\n4,0,neg\n", {}, [25, NAN, 0, 0]),
+        ("pool,Ct 1,Ct 2\n1,25,failed\n2,0,0\n3,0,0\n4,0,0\n", {}, [25, NAN, 0, 0, 0, 0, 0, 0]),
         ("pool 1,25,1\npool 2,0,0\npool 3,0,0\npool 4,31,1\n", {}, [25, 0, 0, 31]),
         (sheet(*["Undetermined"] * 4), {}, [0, 0, 0, 0]),
         (sheet(25.5, "", "N/A", "-"), {"blank": "negative"}, [25.5, 0, 0, 0]),
@@ -151,6 +153,7 @@ def test_ct_readings(file, text, options, expected):
         (sheet(1, "Undetermined", 0, 0), "yes-no", {}, "must be 1 or 0"),
         (sheet(1, 0, 0, 0), "yes-no", {"failed": ["0"]}, "failed= must name a pool"),
         ("pool,Ct,RNaseP\n1,25,26\n2,0,27\n3,0,25\n4,0,28\n", "ct", {}, "as with values=.Ct."),
+        ("pool,Standard,Status\n1,0,pos\n2,0,neg\n3,0,neg\n4,0,neg\n", "yes-no", {}, "=.Status."),
     ],
 )
 def test_unclear_readings_are_refused(file, text, readings, options, message):
