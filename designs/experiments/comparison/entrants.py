@@ -16,8 +16,8 @@ from designs.verification.claims import Claim
 
 _ORACLE_TRIALS = 40
 _CONSTANTS = ("expansion", "rip1", "nullspace", "udp", "compatibility")
-# At 230 × 2,000 this work gives nearly the intervals of `verify`, in a third of its extra time.
-_CONSTANTS_WORK = 1.6e9
+# At 230 × 2,000 this work gives nearly the intervals of `verify`, in a quarter of its extra time.
+_CONSTANTS_WORK = 1.2e9
 # The searches go on for as long as they may, so an infinite budget must not reach them.
 _LARGEST_BUDGET = 20
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import joblib
 
+from designs.experiments.report.font import small_font
 from designs.experiments.report.plots import Plot, render
 from designs.experiments.report.table import Table as Table
 from designs.experiments.report.table import write_table
@@ -47,7 +48,9 @@ def write_page(folder: Folder, page: Page, command: str, processes: int) -> None
     for table in tables:
         write_table(folder, replace(table, name=names[id(table)]))
     images, plots = {}, [plot for section in sections for plot in section.plots]
-    rendered = worker_pool(processes)(map(joblib.delayed(render), plots))
+    with small_font(" ".join(plot.words for plot in plots)) as font:
+        calls = (joblib.delayed(render)(replace(plot, font=font)) for plot in plots)
+        rendered = worker_pool(processes)(calls)
     for plot, files in zip(plots, rendered, strict=True):
         images[plot.name] = b64encode(files["png"]).decode()
         for extension, content in files.items():

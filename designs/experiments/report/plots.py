@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from math import ceil
+from pathlib import Path
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from designs.experiments.report.font import SUPERSCRIPTS
 from designs.simulation.intervals import Estimate
 from expanders.graph import Floats
 
@@ -25,7 +27,7 @@ _MARKERS = "os^DvP*X"
 _WIDTH, _HEIGHT, _LEGEND_LINE = 4.6, 3.5, 0.1925
 # The markers and bars of one place stand this far apart, in points, so that none hides another.
 _SPACING, _WIDEST_SPREAD = 2.5, 12.0
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RAISED = str.maketrans("-0123456789", SUPERSCRIPTS)
 _INK = "#333333"
 _STYLE: Any = {
     "font.size": 9,
@@ -85,17 +87,29 @@ class Plot:
     """If given, the x axis has these names at 0, 1, 2 and so on."""
     is_rate: bool = False
     """Whether the y axis runs from 0 to 1, whatever the values."""
+    font: Path | None = None
+    """A font file, in place of matplotlib's own."""
+
+    @property
+    def words(self) -> str:
+        """All that is written on it, apart from the numbers at its ticks."""
+        labels = [part.label for part in (*self.series, self.shading) if part]
+        labels += [label for label, _ in self.marks]
+        return " ".join([self.title, self.xlabel, self.ylabel, *self.categories, *labels])
 
 
 def render(plot: Plot) -> dict[str, bytes]:
     """The plot as "png" and as "pdf"."""
     from matplotlib import style
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(_WIDTH, _HEIGHT))
         _draw(plot, figure)
+        for text in figure.findobj(Text):
+            text.get_fontproperties().set_file(plot.font)
         png, pdf = BytesIO(), BytesIO()
         figure.savefig(png, format="png", dpi=170)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
@@ -164,7 +178,7 @@ def _tick(value: float) -> str:
     if 1e-3 <= value < 1e4:
         return f"{value:g}"
     digits, exponent = f"{value:.3e}".split("e")
-    power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    power = f"10{str(int(exponent)).translate(_RAISED)}"
     return power if float(digits) == 1 else f"{float(digits):g}·{power}"
 
 
