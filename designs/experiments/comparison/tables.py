@@ -30,7 +30,8 @@ def setting(result: Comparison) -> str:
     has_one_lam = result.lam_given or result.noise == "gaussian"
     parts = [f"p = {result.p:,}", f"s = {result.tabulated_s}", *kinds, f"σ = {result.sigma:g}"]
     parts += [f"λ = {result.lam:.4g}"] * (has_one_lam and any(row["lam"] for row in result.rows))
-    return f"{', '.join(parts)}, columns of unit ℓ₂ norm (l2), {result.trials:,} trials."
+    trials = f"{result.trials:,} trial{'s' * (result.trials > 1)}"
+    return f"{', '.join(parts)}, columns of unit ℓ₂ norm (l2), {trials}."
 
 
 def winners(result: Comparison) -> Table:

@@ -18,7 +18,7 @@ _ALWAYS = f"{printable}{SUPERSCRIPTS}−·…"
 @contextmanager
 def small_font(text: str) -> Iterator[Path]:
     """A font file with the characters of `text`, which lasts as long as the block."""
-    from fontTools import subset
+    from fontTools import subset  # type: ignore[import-untyped]
     from matplotlib import get_data_path
 
     options = subset.Options(glyph_names=True, notdef_outline=True, legacy_kern=True)

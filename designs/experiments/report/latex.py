@@ -15,17 +15,16 @@ _GREEK = (
 _MATHEMATICS = {
     **{chr(ord("α") + place): f"\\{name}" for place, name in enumerate(_GREEK.split())},
     **{letter: f"\\{unicodedata.name(letter).split()[-1].title()}" for letter in "ΓΔΘΞΠΣΦΨΩ"},
-    **{chr(ord("₀") + digit): f"_{digit}" for digit in range(10)},
-    **{"Λ": r"\Lambda", "µ": r"\mu", "ℓ": r"\ell", "²": "^2", "ᵀ": r"^\top", "‖": r"\|"},
+    **{chr(ord("₀") + digit): f"{{}}_{digit}" for digit in range(10)},
+    **{"Λ": r"\Lambda", "µ": r"\mu", "ℓ": r"\ell", "²": "{}^2", "ᵀ": r"{}^\top", "‖": r"\|"},
     **{"≤": r"\leq", "≥": r"\geq", "×": r"\times", "±": r"\pm", "∞": r"\infty", "−": "-"},
     **{"·": r"\cdot", "√": r"\surd", "<": "<", ">": ">", "|": "|"},
 }
 _TEXT = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
-    # In braces, these form no ligature, and are not taken for an option of the line break before.
-    **{character: f"{{{character}}}" for character in "[]*`'-"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{'"': r"\texttt{\char34}", "–": "{--}", "—": "{---}", "…": r"\dots{}", "’": "{'}"},
+    **{'"': r"\texttt{\char34}", "…": r"\dots{}", "’": "'"},
+    **{"–": r"\textendash{}", "—": r"\textemdash{}"},
     **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}"},
     **{"ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}"},
 }
@@ -34,11 +33,13 @@ _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
         "`'^~=u.\"rHvc", strict=True)
 )  # fmt: skip
+# Between these characters, as in -- and !`, TeX would set one other in their place.
+_LIGATURE = re.compile("(?<=[-`'!?])(?=[-`'])")
 _ROWS_A_PAGE = 45
 _WIDEST_PAPER_EM = 1500
 
 # LaTeX makes the two commands equal at \begin{document}, which tells whether the file is included.
-_OPENING = r"""%% Compile this file, or \input it in a document with the packages %(packages)s.
+_OPENING = r"""%% Compile this file, or \input it in a document that loads %(packages)s.
 \ifx\documentclass\usepackage
   \def\aftertable{}
 \else
@@ -83,7 +84,8 @@ def document(
 
 
 def _line(cells: Sequence[str]) -> str:
-    return " & ".join(cells) + r" \\"
+    # These two would be read as options of the command that ends the line before.
+    return "{}" * cells[0].startswith(("[", "*")) + " & ".join(cells) + r" \\"
 
 
 def text(words: str) -> str:
@@ -91,11 +93,10 @@ def text(words: str) -> str:
     parts = re.split(f"([{re.escape(''.join(_MATHEMATICS))}]+)", " ".join(words.split()))
     for place, part in enumerate(parts):
         if place % 2:
-            # Braces keep two subscripts apart, and leave the spacing to the text.
-            parts[place] = f"${''.join(f'{{{_MATHEMATICS[symbol]}}}' for symbol in part)}$"
+            parts[place] = f"${''.join(map(_MATHEMATICS.__getitem__, part))}$"
         else:
             parts[place] = "".join(map(_character, unicodedata.normalize("NFC", part)))
-    return "".join(parts)
+    return _LIGATURE.sub("{}", "".join(parts))
 
 
 def _character(character: str) -> str:

@@ -124,9 +124,7 @@ def _draw(plot: Plot, figure: "Figure") -> None:
     for name in plot.log:
         getattr(axes, f"set_{name}scale")("log", nonpositive="mask")
     if shading := plot.shading:
-        mesh = axes.pcolormesh(
-            shading.x, shading.y, shading.values, cmap=shading.palette, rasterized=True
-        )
+        mesh = axes.pcolorfast(shading.x, shading.y, shading.values, cmap=shading.palette)
         mesh.set(clim=shading.limits, alpha=0.6 if plot.series else 1)
         if shading.label:
             figure.colorbar(mesh, label=shading.label)

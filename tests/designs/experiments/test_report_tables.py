@@ -30,7 +30,8 @@ def test_a_csv_file_has_the_numbers_of_an_interval(tmp_path):
 
 def test_a_users_text_is_never_a_command():
     assert latex.text(r"\x{$}_é") == r"\textbackslash{}x\{\$\}\_\'{e}"
-    assert latex.text("ℓ₁ ≤ λω") == r"${\ell}{_1}$ ${\leq}$ ${\lambda}{\omega}$"
+    assert latex.text("ℓ₁ ≤ λω") == r"$\ell{}_1$ $\leq$ $\lambda\omega$"
+    assert latex.text("[a-b--c]") == "[a-b-{}-c]"
     assert latex.text("中") == "{[U+4E2D]}"
 
 
