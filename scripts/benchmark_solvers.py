@@ -240,6 +240,19 @@ def beside_shuffled(clock, row):
     return duration(plain), duration(mixed), f"{mixed / plain:.2f}"
 
 
+def at_two_tolerances(clock, row):
+    """For sizes that are too large to wait for a peer."""
+    design, y, lam = instance(*row)
+    solve = partial(designs.dantzig, lam=lam) if lam else designs.basis_pursuit
+    cells = []
+    for tol in (1e-4, 1e-8):
+        runs = [timed(clock, partial(solve, design, y, tol=tol)) for _ in range(2)]
+        if not (fit := runs[-1][1]).converged:
+            raise SystemExit(f"our {row[0]} did not converge on {design}")
+        cells.append(duration(min(seconds for seconds, _ in runs)))
+    return f"{fit.support.size:,}", *cells
+
+
 def two_digits(number):
     return f"{number:.1f}" if 1 <= number < 9.95 else f"{float(f'{number:.2g}'):,g}"
 
@@ -266,6 +279,8 @@ def main():
             continue
         if table == "shuffled":
             measure, headings = beside_shuffled, ("as built", "shuffled", "ratio")
+        elif table == "large":
+            measure, headings = at_two_tolerances, ("support", "`tol=1e-4`", "default")
         else:
             measure = partial(beside_peers, cap=options.cap, workers=workers)
             headings = "ours", "best peer", "times faster"

@@ -11,7 +11,7 @@ from designs.solvers.fit import Fit, nonzeros, spread
 from designs.solvers.interior_point import interior_point_work
 from designs.solvers.lambda_search import LambdaSearch
 from designs.solvers.lasso import LassoPath
-from designs.solvers.least_squares import LeastSquares
+from designs.solvers.least_squares import SMALL_SUPPORT, LeastSquares
 from designs.solvers.primal_dual import PrimalDual, ResidualBall, steps_worth
 from designs.solvers.pursuit_problem import Candidate, NoisyDataError, PursuitProblem
 from designs.solvers.pursuit_vertices import by_interior_point, by_simplex, cleaned
@@ -26,8 +26,6 @@ _LAMBDA_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-9)
 _CROWDED = 0.8
 # A residual that is still too long at this share may lie outside the range of X.
 _SUSPICIOUS_SHARE = _LAMBDA_SHARES[1]
-# Beyond this support, a further Lasso costs less than least squares on the support.
-_SMALL_SUPPORT = 1000
 # Near the phase transition, first-order steps converge in about this many.
 _NEEDED_STEPS = 2000
 
@@ -89,7 +87,7 @@ def basis_pursuit(
     """
     tol, epsilon = real("tol", tol, positive=True), real("epsilon", epsilon)
     problem = PursuitProblem(X, y, nonnegative, epsilon, tol)
-    if problem.y_norm <= epsilon:
+    if problem.is_within(problem.y):
         return Fit(problem.p, np.empty(0, np.int64), np.empty(0), 0.0, 0.0, True)
     attempts = []
     for candidate in _candidates(problem):
@@ -151,7 +149,7 @@ def _near_epsilon(
         if path.solve(lam, precision, max_support, exact=True).support.size > max_support:
             return
         yield Candidate(path.support, path.values, path.residual, path.scan)
-        if not problem.matrix_free and path.support.size <= _SMALL_SUPPORT:
+        if not problem.matrix_free and path.support.size <= SMALL_SUPPORT:
             yield _with_the_signs_kept(problem, path)
         if search.is_levelling_off and not is_in_range and lam < _SUSPICIOUS_SHARE * path.lam_max:
             _refuse_if_out_of_range(problem, path)
@@ -178,15 +176,12 @@ def _with_the_signs_kept(problem: PursuitProblem, path: LassoPath) -> Candidate:
     values, rest = path.values + step, path.residual - active @ step
     if problem.is_within(rest):
         h = system.solve_transposed(np.sign(path.values))
-        room = (
-            problem.aim(path.values, path.residual / (path.scan.largest or inf)) ** 2 - rest @ rest
-        )
-        if room > 0 and h.any():
+        aim = problem.aim(path.values, path.residual / (path.scan.largest or inf))
+        if (room := aim**2 - rest @ rest) > 0 and h.any():
             lam = sqrt(room / (h @ h))
-            values, h = (
-                values - lam * system.solve(h),
-                h + (rest - active @ system.solve(rest)) / lam,
-            )
+            values = values - lam * system.solve(h)
+            # Divided by a tiny λ, the rounding error in `rest` would show in the correlations.
+            h = h + (rest - active @ system.solve(rest)) / lam
     elif problem.nonnegative:
         # If there is no solution, what least squares leaves over comes to show it.
         h = rest - active @ system.solve(rest)
@@ -205,13 +200,11 @@ def _by_primal_dual(problem: PursuitProblem, path: LassoPath, steps: int) -> Ite
     """Ever longer runs from the Lasso's last solution, on a working set that follows them."""
     lam = path.scan.largest or path.lam_max
     support, values, h = path.support, path.values, path.residual / lam
-    method, count = PrimalDual(problem.y, problem.nonnegative, lam), 2 * problem.n
+    method, count = PrimalDual(problem, lam), 2 * problem.n
     scan = problem.scan(h, count)
     while method.steps < steps:
-        columns, ball = (
-            problem.working_set(support, scan.columns),
-            ResidualBall(problem.aim(values, h)),
-        )
+        columns = problem.working_set(support, scan.columns)
+        ball = ResidualBall(problem.aim(values, h))
         beta, h, *_ = method.run(problem.metric(columns), ball, spread(columns, support, values), h)
         (support, values), scan = nonzeros(columns, beta), problem.scan(h, count)
         yield Candidate(support, values, h, scan)

@@ -12,7 +12,8 @@ from designs.solvers.dantzig_vertices import DantzigVertices, Rounds
 from designs.solvers.fit import Fit, spread
 from designs.solvers.interior_point import interior_point_work
 from designs.solvers.lasso import LassoPath
-from designs.solvers.primal_dual import CorrelationBox, PrimalDual, steps_worth
+from designs.solvers.least_squares import SMALL_SUPPORT
+from designs.solvers.primal_dual import CorrelationBox, PrimalDual, shortest_run, steps_worth
 from designs.solvers.problem import Problem
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
@@ -21,7 +22,7 @@ from expanders.graph import Floats, Ints
 # The simplex method beats the interior-point method up to a support of n/2, kept within this range.
 _SIMPLEX_SUPPORT = 70, 180
 # On random and Reed–Solomon graphs, a finish succeeded after 500 to 4,500 first-order steps.
-_STEPS_TO_FINISH, _USUAL_STEPS = 500, 2000
+_STEPS_TO_FINISH, _USUAL_STEPS, _USUAL_RUNS = 500, 2000, 10
 
 
 @one_blas_thread()
@@ -76,16 +77,21 @@ def dantzig(
     start = path.solve(lam, tol / 100, exact=True) if nonnegative else path.solve(lam, 1e-6)
     if lam >= unit:
         return start
-    unfinished = replace(start, gap=1.0, converged=False)
     selector = DantzigProblem(path, CorrelationBox(lam, lam), tol, unit)
     lower = problem.scan(-path.residual, 1).largest if nonnegative else lam
     if lower <= selector.allowed(lam):
-        return _least_feasible(selector, unfinished) or unfinished
+        return _from_the_lasso(selector)
     if fit := _least_feasible(selector):
         return fit
     relaxed = DantzigProblem(path, CorrelationBox(lam, lower), tol, unit)
-    fit = (_least_feasible(relaxed, unfinished) or unfinished) if start.support.size else start
+    fit = _from_the_lasso(relaxed) if start.support.size else start
     return replace(fit, relaxed_to=lower, converged=fit.converged and selector.has_no_solution)
+
+
+def _from_the_lasso(selector: DantzigProblem) -> Fit:
+    """For a constraint that the Lasso's solution meets, so that some fit is always feasible."""
+    lasso = selector.fit
+    return _least_feasible(selector, lasso) or lasso
 
 
 def _least_feasible(selector: DantzigProblem, best: Fit | None = None) -> Fit | None:
@@ -106,16 +112,19 @@ def _candidates(selector: DantzigProblem) -> Iterator[Candidate]:
     """Each method goes on from what the evaluation of the last candidate has shown."""
     problem, start, vertices = selector.problem, selector.fit, DantzigVertices(selector)
     small = int(np.clip(problem.n // 2, *_SIMPLEX_SUPPORT))
-    if start.support.size > small and _affordable_steps(selector) >= _USUAL_STEPS:
+    usual_steps = _USUAL_STEPS + _USUAL_RUNS * shortest_run(problem)
+    is_large = start.support.size > small and _affordable_steps(selector) >= usual_steps
+    is_quick = not is_large or (start.support.size <= SMALL_SUPPORT and not problem.matrix_free)
+    if is_quick and 0 < start.support.size <= problem.n / 2:
+        # Often the Lasso's solution is optimal here too, and then no LP is needed.
+        support, beta, u = vertices.with_signs_of(start.support, start.values)
+        if (beta * u > 0).all():
+            yield support, beta, u
+    if is_large:
         columns = yield from _by_primal_dual(selector, vertices)
         if not problem.can_form(columns.size):
             return
     else:
-        if 0 < start.support.size <= problem.n / 2:
-            # Often the Lasso's solution is optimal here too, and then no LP is needed.
-            support, beta, u = vertices.with_signs_of(start.support, start.values)
-            if (beta * u > 0).all():
-                yield support, beta, u
         columns = np.union1d(start.support, selector.violated)
         columns = selector.widened((yield from vertices.by_simplex(columns, small)))
     columns = yield from vertices.by_interior_point(columns)
@@ -134,7 +143,7 @@ def _affordable_steps(selector: DantzigProblem) -> int:
 def _by_primal_dual(selector: DantzigProblem, vertices: DantzigVertices) -> Rounds:
     """Ever longer runs on a working set that follows them. Now and then a finish is tried."""
     problem, used, beta = selector.problem, selector.fit.support, selector.fit.values
-    method = PrimalDual(problem.y, problem.nonnegative, selector.box.upper)
+    method = PrimalDual(problem, selector.box.upper)
     u, last_finish = np.sign(beta) / problem.column_norm**2, 0
     limit, columns = _affordable_steps(selector), _working_set(selector, used)
     while method.steps < limit:
@@ -145,10 +154,9 @@ def _by_primal_dual(selector: DantzigProblem, vertices: DantzigVertices) -> Roun
         used, beta, u = columns[kept], beta[kept], u[kept]
         columns = _working_set(selector, used)
         # A finish costs about one step of the interior-point method, and gets half of the time.
-        wait = steps_worth(
-            interior_point_work(selector.fit.support.size) / 20, problem, used.size, 4
-        )
-        if method.steps >= last_finish + max(_STEPS_TO_FINISH, wait):
+        work = interior_point_work(selector.fit.support.size) / 20
+        wait = max(_STEPS_TO_FINISH, steps_worth(work, problem, used.size, 4))
+        if method.steps >= last_finish + wait:
             last_finish = method.steps
             if problem.nonnegative and selector.least_norm > 2 * abs(beta).sum():
                 yield _along_a_ray(selector, used, beta, u)

@@ -9,6 +9,8 @@ from expanders.graph import Floats
 # With a smaller reciprocal condition number, refinement cannot repair the normal equations.
 _LEAST_RECIPROCAL_CONDITION = 1e-12
 _REFINEMENTS = 3
+SMALL_SUPPORT = 1000
+"""Up to this size, least squares on a support costs less than another round of a solver."""
 
 
 def dense_if_small(matrix: Matrix) -> Matrix:

@@ -27,6 +27,8 @@ _SHORTEST_EPOCH = 4
 # At a restart, the balance moves this much of the way to the observed one, on a log scale.
 _ADAPTATION = 0.7
 _MAX_CHANGE = 10
+# Where rounding keeps the primal still, the balance would grow until the dual overflows.
+_MAX_BALANCE = 1e18
 _CURVATURE_MARGIN = 1.15
 _SHORTEST_RUN, _MAX_STEPS = 12, 500_000
 # In nanoseconds.
@@ -105,14 +107,22 @@ def steps_worth(work: float, problem: Problem, count: int, products: int) -> int
     return int(min(work / (_STEP_OVERHEAD + products * product), _MAX_STEPS))
 
 
+def shortest_run(problem: Problem) -> int:
+    """A run must be worth the scans that follow it. For an operator, those are just one step."""
+    scans = 0 if problem.matrix_free else 2 * problem.design.scan_work
+    return max(_SHORTEST_RUN, int(scans / _STEP_OVERHEAD))
+
+
 class PrimalDual:
     """Runs of steps, between which the caller evaluates the result and may change the columns.
 
     `lam` is the λ of a Lasso whose solution is like the first β. It sets the first step lengths.
     """
 
-    def __init__(self, y: Floats, nonnegative: bool, lam: float) -> None:
-        self._y, self._costs = y, (1.0, inf if nonnegative else 1.0)
+    def __init__(self, problem: Problem, lam: float) -> None:
+        self._y, self._costs = problem.y, (1.0, inf if problem.nonnegative else 1.0)
+        self._shortest_run = shortest_run(problem)
+        self._max_balance = _MAX_BALANCE / lam
         self._balance = 1 / lam
         """The length of the dual step, and the inverse of the primal one."""
         self._curvature = FIRST_CURVATURE
@@ -120,7 +130,8 @@ class PrimalDual:
 
     def run(self, metric: Metric, constraint: Constraint, beta: Floats, u: Floats) -> Iterate:
         """Go on from β and u, for a share of the steps so far."""
-        h, stop = constraint.image(metric, u), max(self.steps + _SHORTEST_RUN, 1.2 * self.steps)
+        stop = self.steps + max(self._shortest_run, self.steps // 5)
+        h = constraint.image(metric, u)
         point = Iterate(beta, u, metric.a @ beta, h, metric.transposed @ h)
         while self.steps < stop:
             point = self._epoch(metric, constraint, point)
@@ -151,6 +162,7 @@ class PrimalDual:
         primal, dual = self._squared_distances(metric, constraint, reached, anchor)
         change = (sqrt(dual / primal) if primal else inf) ** _ADAPTATION
         self._balance *= min(max(change, 1 / _MAX_CHANGE), _MAX_CHANGE)
+        self._balance = min(self._balance, self._max_balance)
         self._curvature = max(
             self._curvature / 2, min(self._curvature, _CURVATURE_MARGIN * steepest)
         )
