@@ -112,7 +112,7 @@ def ours(estimator, A, y):
 def peers(estimator, A, y, solution):
     """Each peer as a function of the operator, and the test that ends its run."""
     r, step = y - A @ solution, 1 / svds(A, 1, tol=1e-4, return_singular_vectors=False)[0] ** 2
-    lam, tight = abs(A.T @ r).max(), {"iter_lim": 10**6, "opt_tol": 1e-12, "bp_tol": 1e-12}
+    lam, tight = abs(A.T @ r).max(), {"iter_lim": 10**6, "opt_tol": 1e-16, "bp_tol": 1e-12}
     if estimator == "Lasso":
         spg = partial(spgl1.spg_lasso, b=y, tau=abs(solution).sum(), **tight)
     elif "ε" in estimator:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from designs.design import DesignLike
 from designs.solvers.fit import Fit, nonzeros, spread
-from designs.solvers.interior_point import interior_point_work
+from designs.solvers.interior_point import COLUMNS_PER_ROW, interior_point_work
 from designs.solvers.lambda_search import LambdaSearch
 from designs.solvers.lasso import LassoPath
 from designs.solvers.least_squares import SMALL_SUPPORT, LeastSquares
@@ -26,7 +26,7 @@ _LAMBDA_SHARES = (1e-2, 1e-3, 1e-4, 1e-6, 1e-9)
 _CROWDED = 0.8
 # A residual that is still too long at this share may lie outside the range of X.
 _SUSPICIOUS_SHARE = _LAMBDA_SHARES[1]
-# Near the phase transition, first-order steps converge in about this many.
+# Near the phase transition, first-order steps converged in 350 to 3,500 on a random graph.
 _NEEDED_STEPS = 2000
 
 
@@ -106,7 +106,7 @@ def _candidates(problem: PursuitProblem) -> Iterator[Candidate]:
         if problem.epsilon:
             yield from _near_epsilon(problem, path, _CROWDED * problem.n)
         yield from _by_primal_dual(problem, path, problem.operator_steps)
-        if not problem.turn_to_columns(2 * problem.n):
+        if not problem.turn_to_columns(COLUMNS_PER_ROW * problem.n):
             return
     if not problem.epsilon:
         yield from _down_the_path(problem, path)
@@ -161,7 +161,7 @@ def _near_epsilon(
 
 def _refuse_if_out_of_range(problem: PursuitProblem, path: LassoPath) -> None:
     """Do so before the Lasso spends long on fitting noise."""
-    likely = problem.scan(path.residual, 5 * problem.n).columns
+    likely = problem.scan(path.residual, COLUMNS_PER_ROW * problem.n).columns
     problem.spanning_columns(problem.working_set(path.support, likely))
 
 

@@ -29,6 +29,8 @@ _FIRST_GAP, _GAP_STEP, _LAST_GAP = 1e-9, 1e-2, 1e-14
 # The data are scaled to about 1, so variables of this size mean that there is no solution.
 _DIVERGED = 1e15
 _RIDGES = (1e-14, 1e-12, 1e-9)
+COLUMNS_PER_ROW = 5
+"""A working set has at least so many, which as a rule span all that the design can give."""
 
 
 class Point(NamedTuple):
@@ -135,7 +137,7 @@ def affordable_columns(design: Design) -> int:
     n, p = design.shape
     # Both times are in nanoseconds.
     factorization_time, column_time = n**3 / 100, 80 + (design.nnz / p) ** 2 / 2
-    return max(5 * n, int(factorization_time / column_time))
+    return max(COLUMNS_PER_ROW * n, int(factorization_time / column_time))
 
 
 class NormalEquations:

@@ -19,7 +19,7 @@ from expanders.graph import Floats
 
 _LANCZOS_STEPS = 6
 # A direction is dominant if its Ritz value is this many times the third largest. Within the
-# spectrum of a random matrix, that ratio is below 2.
+# spectrum of a random matrix, that ratio is about 2 at most.
 _DOMINANT = 2.5
 _MAX_DOMINANT = 8
 _MAX_NEWTON_STEPS = 30

@@ -1,7 +1,7 @@
 """The Lasso on an operator, by proximal steps of two products each.
 
-Each step takes its length from the curvature along the last one, as in S. J. Wright, R. D. Nowak
-and M. A. T. Figueiredo's SpaRSA. A falling λ keeps the iterates sparse, and so that curvature low.
+Each step takes its length from the curvature along the last one, by Barzilai and Borwein's rule.
+A falling λ keeps the iterates sparse, and so keeps that curvature low.
 """
 
 from math import inf
@@ -52,7 +52,7 @@ class SpectralLasso:
         beta = metric.step(self.beta, self._correlations, weights, costs, 1.0, self._curvature)
         residual = y - metric.a @ beta
         move, image = beta - self.beta, self.residual - residual
-        penalty_change = lam * weights @ (abs(beta) - abs(self.beta))
+        penalty_change = lam * (weights @ (abs(beta) - abs(self.beta)))
         change = float(image @ image / 2 - self._correlations @ move + penalty_change)
         curvature = metric.curvature_along(move, image)
         if change > allowed and curvature > self._curvature:
