@@ -11,10 +11,10 @@ import numpy as np
 from designs.design import Design
 from designs.files.contents import opened
 from designs.files.measurements import sheets_of_readings
-from designs.files.tables.cells import is_missing, is_number, number
+from designs.files.tables.cells import folded, is_missing, is_number, number
 from designs.files.tables.headings import WELL, heading_kind, well_name
 from designs.files.tables.listing import members
-from designs.files.tables.pool_names import found, match_pools
+from designs.files.tables.pool_names import match_pools, named_rows
 from designs.files.tables.readings import ReadingCells, ReadingsFinder
 from designs.files.tables.sheet import Sheet
 from designs.files.tables.table import listed
@@ -23,11 +23,12 @@ from designs.offers import offer
 from expanders.graph import Floats
 
 # The words are matched in lower case, and without spaces, dots and underscores.
+_POSITIVE = r"\+|pos|positive|(target)?detected|amp|amplified"
 _NEGATIVE = "neg|negative|(target)?notdetected|undetected|noamp|noamplification|notamplified"
 _FAILED = "fail|failed|invalid|inconclusive|error"
 _MEANINGS = {
     "yes-no": {
-        r"\+|pos|positive|yes|y|true|(target)?detected|amp|amplified": 1.0,
+        f"{_POSITIVE}|yes|y|true": 1.0,
         f"[-−–]|no?|false|{_NEGATIVE}": 0.0,
         _FAILED: np.nan,
     },
@@ -128,14 +129,14 @@ def _listed_pools(finder: ReadingsFinder, sheet: Sheet) -> list[int] | None:
     ):
         raise ValueError("lists wells by number, and a well's number is no pool's; name the pools")
     # Only a heading that speaks of positives says that there are none.
-    if len(found(rows)) < len(names) or not (names or "pos" in heading.lower()):
+    if len(named_rows(rows)) < len(names) or not (names or "pos" in heading.lower()):
         return None
     if heading and not _POSITIVE_HEADING.fullmatch(heading):
         raise ValueError(
             f"is a list headed {heading!r}, but a bare list must name the positive pools: give a "
             "reading for each pool instead"
         )
-    return sorted(found(rows))
+    return sorted(named_rows(rows))
 
 
 def _replicate_columns(readings: str, cells: ReadingCells) -> ReadingCells:
@@ -184,7 +185,17 @@ def _values(cells: ReadingCells, readings: str, blank: str | None) -> tuple[Floa
         )
     meanings |= {texts[at]: 0.0 if blank == "negative" else np.nan for at in blanks}
     notes = [f"{count}, and were taken as {blank}"] * bool(blanks)
-    return cells.values(meanings.get, _EXPECTED[readings]), [*table.notes, *notes]
+    read = cells.values(meanings.get, _EXPECTED[readings])
+    # A well that is called positive but has no Ct must not clear its samples.
+    for j in table.headed("reading", "status", "amplified") if readings == "ct" else ():
+        is_called = [bool(re.fullmatch(_POSITIVE, folded(cell))) for cell in table.column(j)]
+        if (doubtful := np.array(is_called)[:, None] & (read == 0)).any():
+            read[doubtful] = np.nan
+            notes.append(
+                f"{table.title(j)} calls {doubtful.sum():,} without a Ct positive, "
+                "which count as failed"
+            )
+    return read, [*table.notes, *notes]
 
 
 def _is_blank(text: str) -> bool:

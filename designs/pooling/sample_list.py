@@ -12,7 +12,7 @@ from designs.files.tables.headings import NAMING, well_name
 from designs.files.tables.sheet import Line, Sheet
 from designs.files.tables.sources import read_sheet
 from designs.files.tables.table import Table
-from designs.files.tables.wells import WITH_WELLS, unfolded, well_columns
+from designs.files.tables.wells import WITH_WELLS, unfolded_grid, well_columns
 from designs.offers import offer
 
 _HEADER_ADVICE = "add a header such as sample,plate,well, and put quotes around names with commas"
@@ -37,7 +37,7 @@ def read_sample_list(
     """The samples in a text file or workbook. `names` chooses the column of names."""
     with opened(path, encoding=encoding) as source:
         sheet = read_sheet(source, split_at_spaces=False)
-        table = _table(unfolded(sheet, "sample") or sheet, names)
+        table = _table(unfolded_grid(sheet, "sample") or sheet, names)
         found = _samples(table, *_columns(table, names))
     return replace(found, notes=[f"{path}: {note}" for note in found.notes])
 
@@ -68,7 +68,8 @@ def _columns(table: Table, heading: str | None) -> tuple[int, int | None, int | 
         naming = [table.find(heading or "1", "names")]
     elif table.top:
         unknown = [j for j in every if table.heading(j) and table.kind(j) not in NAMING]
-        naming = table.headed("sample") or table.headed("name") or unknown or wells
+        tubes = [j for j in table.headed("tube") if j not in wells]
+        naming = table.headed("sample") or table.headed("name") or unknown or tubes or wells
     else:  # Names such as P1 look like wells too, and stand before them.
         wells, others = wells[-1:], [j for j in every if j not in wells[-1:]]
         naming = [j for j in others if len(set(table.column(j))) == len(table.lines)] or others

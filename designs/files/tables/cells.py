@@ -51,7 +51,7 @@ def mostly_text(cells: Sequence[str]) -> bool:
     return 2 * sum(map(is_text, cells)) > len(cells)
 
 
-def counts(cells: Sequence[str]) -> bool:
+def is_index(cells: Sequence[str]) -> bool:
     """Whether the cells only count: 0, 1, 2, … or 1, 2, 3, …"""
     return any(all(number(cell) == i for i, cell in enumerate(cells, start)) for start in (0, 1))
 

@@ -24,9 +24,9 @@ def obeyed(table: Table, remarks: list[int], readings: list[int]) -> tuple[Table
     flags, lines, kept = flag_columns(table), list(table.lines), [True] * len(table.lines)
     for j in remarks:
         marks = _marks(table, j, table.kind(j) if j in flags else None)
-        for mark, meaning in ((OMITTED, "failed"), (NOT_AMPLIFIED, "negative")):
-            if count := marks.count(mark):
-                note = f"{table.title(j)} marks {count:,} as {mark}, which count as {meaning}"
+        for word, meaning in ((OMITTED, "failed"), (NOT_AMPLIFIED, "negative")):
+            if count := marks.count(word):
+                note = f"{table.title(j)} marks {count:,} as {word}, which count as {meaning}"
                 table = table.noting(note)
         if NOT_AMPLIFIED in marks and table.header.count(table.heading(j)) > 1:
             raise ValueError(f"has {table.title(j)} twice; keep only that of the wanted target")

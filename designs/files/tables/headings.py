@@ -17,21 +17,20 @@ _NAMING = {
     "counter": r"index|no|nr|#|row|col|column|unnamed: \d+",
     "name": "id|label|name|barcode",
 }
-_OMITTED = (
-    "omit(ted)?|excluded?|ignored?|skip(ped)?|masked|rejected|disabled|outlier|flagged"
-    "|fail(ed)?|invalid|inconclusive|error"
-)
-# A word within a phrase counts too, as in "Omit well", unless the phrase starts with a denial.
-_WITHIN = r"(?!not?\b)(\D*[\W_])?({})([\W_].*)?"
+# These mark a well, as a heading or as a cell. "Omit" counts anywhere in a phrase that is no
+# denial, but the other words only at its start, since "std error" and "first pass" mark nothing.
+_OMIT = r"(?!not?\b)(\D*[\W_])?(omit(ted)?|excluded?)([\W_].*)?"
+_OPENING = r"(is |well |qc |pcr |run )?({})([\W_]+[^\W\d].*)?"
+_FAULT = "ignored?|skip(ped)?|masked|rejected|disabled|outlier|fail(ed)?|invalid|inconclusive|error"
 _OTHERS = {
     "ct": r"c([tqpт]|\([tq]\))( value)?( \(.*\))?",
     "reading": "reading|result|signal",
     "value": "value|weight|entry",
     "total": "(grand |row |column )?(total|sum)",
     "status": "(amp |amplification |well |qc )?status|qc|comment|remark|note",
-    "flag": "(amp |well |qc )?flag",
-    "omitted": _WITHIN.format(_OMITTED) + "|no result|(do )?not (included?|used?|valid)",
-    "included": _WITHIN.format("included?|keep|valid|pass(ed)?") + "|used?",
+    "flag": "(amp |well |qc )?flag|flagged",
+    "omitted": f"{_OMIT}|{_OPENING.format(_FAULT)}|no result|(do )?not (included?|used?|valid)",
+    "included": _OPENING.format("included?|keep|valid|pass(ed)?") + "|used?",
     "not amplified": "(no amp|no amplification|not amplified)( flag)?",
     "amplified": "amp|amplified|amplification",
 }

@@ -47,7 +47,7 @@ def parse(sheet: Sheet, source: InputFile) -> Contents:
             return _as_table(table, bool(layout), transpose)
         return lists.read(table, str(layout), bool(source.layout), chosen)
     except ValueError as error:
-        if chosen or not (ways := "; or ".join(_ways(table, layout, bool(source.layout)))):
+        if chosen or not (ways := "; or ".join(_other_options(table, layout, bool(source.layout)))):
             raise
         raise ValueError(f"{error}; or give {ways}") from error
 
@@ -59,7 +59,9 @@ def _is_data(line: Line) -> bool:
 def _as_table(table: Table, is_asked: bool, transpose: bool | None) -> Contents:
     found = matrix.read(table, is_literal=is_asked)
     if not is_asked and transpose is not False and listing.rivals_table(table, transpose):
-        raise ValueError(f"may be a pooling list or a table; give {_sides(found, layout='table')}")
+        raise ValueError(
+            f"may be a pooling list or a table; give {_orientations(found, layout='table')}"
+        )
     corner, *others = listing.kinds(table) or [None]
     if transpose is None and corner == "sample" and set(others) == {"pool"}:
         return found.transposed()
@@ -70,11 +72,11 @@ def _upright(found: Contents, transpose: bool | None) -> Contents:
     """People lay out tables either way round, so one with more rows than columns must be told."""
     n, p = found.matrix.shape
     if transpose is None and n > p:
-        raise ValueError(f"has more rows than columns ({n:,} × {p:,}); give {_sides(found)}")
+        raise ValueError(f"has more rows than columns ({n:,} × {p:,}); give {_orientations(found)}")
     return found
 
 
-def _sides(found: Contents, **options: str) -> str:
+def _orientations(found: Contents, **options: str) -> str:
     n, p = found.matrix.shape
     return (
         f"{offer(**options, transpose=True)} if each row holds the values of an unknown, such as a "
@@ -82,7 +84,7 @@ def _sides(found: Contents, **options: str) -> str:
     )
 
 
-def _ways(table: Table, tried: str | None, is_asked: bool) -> Iterator[str]:
+def _other_options(table: Table, tried: str | None, is_asked: bool) -> Iterator[str]:
     """The other options that would work."""
     chosen = table.headed("sample")[:1] + table.headed("well")[-1:]
     if len(chosen) == 2 and not table.headed("pool"):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from designs.files.tables.cells import counts, is_missing, is_number, mostly_text, whole
+from designs.files.tables.cells import is_index, is_missing, is_number, mostly_text, whole
 from designs.files.tables.headings import NAMING, heading_kind, stem
 from designs.files.tables.sheet import PROBE
 from designs.files.tables.table import Table
@@ -133,4 +133,4 @@ def has_names(table: Table) -> bool | None:
     # No list has a member twice, and barcodes lie beyond every member.
     if any(map(list.__contains__, lists, starts)) or min(starts) > largest:
         return True
-    return counts(sorted(firsts, key=int)) and (len(firsts) > largest or None)
+    return is_index(sorted(firsts, key=int)) and (len(firsts) > largest or None)

@@ -15,7 +15,7 @@ from designs.files.tables.headings import NAMING, stem
 from designs.files.tables.listing import are_indices, columns_of, lists_in
 from designs.files.tables.matrix import as_labels
 from designs.files.tables.table import Table
-from designs.files.tables.wells import of_pools
+from designs.files.tables.wells import destinations
 from designs.offers import offer
 from expanders.graph import Floats
 
@@ -159,7 +159,7 @@ def _pairs(table: Table, columns: list[int], is_chosen: bool) -> Contents:
         _refuse(table, "must give one sample and one pool", faults)
     for j in plates:
         pools = list(map(" ".join, zip(table.column(j), pools, strict=True)))
-    for j in of_pools(table, table.headed("plate")) if table.kind(roles[1]) == "well" else ():
+    for j in destinations(table, table.headed("plate")) if table.kind(roles[1]) == "well" else ():
         if _varies(table.column(j), pools):
             keys = list(map(table.key, [roles[0], j, *roles[1:]]))
             raise ValueError(f"has the same well on several plates; give {offer(columns=keys)}")

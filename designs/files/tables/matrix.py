@@ -7,7 +7,7 @@ import numpy as np
 from designs.files.contents import Contents, OptionalLabels
 from designs.files.tables.cells import (
     are_distinct_whole_numbers,
-    counts,
+    is_index,
     is_missing,
     is_text,
     mostly_text,
@@ -15,7 +15,7 @@ from designs.files.tables.cells import (
     numbers,
     unguarded,
 )
-from designs.files.tables.edges import Grid, without_edges
+from designs.files.tables.edges import Block, without_edges
 from designs.files.tables.headings import NAMING
 from designs.files.tables.table import Table
 from designs.offers import offer
@@ -55,7 +55,7 @@ def read(table: Table, is_literal: bool) -> Contents:
     matrix = numbers(
         cells, lambda k: table.place(k // width, start + k % width), table.sheet.decimal_mark
     )
-    grid = Grid(
+    block = Block(
         matrix.reshape(-1, width),
         np.array(cells, object).reshape(-1, width),
         _row_names(table, naming, stop, notes),
@@ -63,17 +63,17 @@ def read(table: Table, is_literal: bool) -> Contents:
         [f"line {line.number}" for line in lines],
         [f"column {table.origins[j] + 1}" for j in range(start, stop)],
     )
-    last = grid.column_places[-1]
-    grid = grid if is_literal else without_edges(grid, notes)
-    if corner in grid.row_places or (corner and last in grid.column_places):
+    last = block.column_places[-1]
+    block = block if is_literal else without_edges(block, notes)
+    if corner in block.row_places or (corner and last in block.column_places):
         raise ValueError(f"{corner}, {last} must be a finite real number, got an empty cell")
-    labels = as_labels(grid.row_names), as_labels(grid.column_names)
-    return Contents(grid.matrix, *labels, notes=tuple(notes))
+    labels = as_labels(block.row_names), as_labels(block.column_names)
+    return Contents(block.matrix, *labels, notes=tuple(notes))
 
 
 def as_labels(names: Sequence[str]) -> OptionalLabels:
     """Names that only count the lines are no labels."""
-    if not names or counts(names):
+    if not names or is_index(names):
         return None
     if are_distinct_whole_numbers(names):
         return tuple(name if name.isdecimal() else f"{number(name):.0f}" for name in names)
@@ -101,9 +101,9 @@ def _row_names(table: Table, naming: list[int], stop: int, notes: list[str]) -> 
     for j in naming:
         cells, kind = table.column(j), table.kind(j)
         is_distinct = len(set(cells)) == len(cells)
-        is_index = not table.heading(j) and not mostly_text(cells) and j < max(naming)
+        is_unheaded_number = not table.heading(j) and not mostly_text(cells) and j < max(naming)
         if not is_distinct and (j >= stop or kind == "plate"):
             notes.append(f"{table.title(j)} holds no values and was skipped")
-        elif any(cells) and not counts(cells) and not is_index:
+        elif any(cells) and not is_index(cells) and not is_unheaded_number:
             ranked.append(((is_distinct, kind == "pool", -j), cells))
     return max(ranked)[1] if ranked else []

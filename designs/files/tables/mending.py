@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile
 
 from designs.design import Design
-from designs.files.tables.cells import are_distinct_whole_numbers, counts, is_missing, is_value
+from designs.files.tables.cells import are_distinct_whole_numbers, is_index, is_missing, is_value
 from designs.files.tables.sheet import Line, tidy
 
 _NAME_AND_MEMBER = re.compile(
@@ -53,7 +53,7 @@ def with_decimal_commas(lines: list[Line], design: Design) -> list[Line]:
     n = design.shape[0]
     if not all(fits[start:]) or len(lines) < 2 or not any("," in cell for cell in body):
         return lines
-    is_numbering = all(map(str.isdecimal, firsts)) and counts(sorted(firsts, key=int))
+    is_numbering = all(map(str.isdecimal, firsts)) and is_index(sorted(firsts, key=int))
     if firsts == set(design.row_labels or ()) or (is_numbering and len(firsts) == n > 2):
         return lines
     is_headed = start > 0 and lines[start].follows(lines[start - 1])

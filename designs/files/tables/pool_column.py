@@ -7,10 +7,16 @@ from typing import NamedTuple
 
 from designs.design import Design
 from designs.files.tables import wells
-from designs.files.tables.cells import counts, folded, is_text, whole
+from designs.files.tables.cells import folded, is_index, is_text, whole
 from designs.files.tables.edges import MANY
 from designs.files.tables.headings import NAMING, READING, WELL
-from designs.files.tables.pool_names import Matches, found, match_labels, match_pools, name_numbers
+from designs.files.tables.pool_names import (
+    Matches,
+    match_labels,
+    match_pools,
+    name_numbers,
+    named_rows,
+)
 from designs.files.tables.sheet import Line
 from designs.files.tables.table import Table, listed
 from designs.offers import offer
@@ -46,7 +52,7 @@ def _are_numbers_of_pools(table: Table, j: int, cells: list[str], design: Design
     """Whether a column of whole numbers holds labels or an index, and not readings."""
     n, labels, numbers = design.shape[0], design.row_labels or (), list(map(int, cells))
     distinct, is_ascending = len(set(numbers)), numbers == sorted(numbers)
-    has_labels = distinct >= n and len(found(match_labels(cells, labels))) == n
+    has_labels = distinct >= n and len(named_rows(match_labels(cells, labels))) == n
     is_consecutive = distinct == n == max(numbers) - min(numbers) + 1 and len(numbers) % n == 0
     counts_pools = is_consecutive and min(numbers) < 2
     if j > 0:
@@ -119,13 +125,13 @@ def _claim(
     are_pools = [POOL_NAME.fullmatch(folded(cell)) for cell in table.probe(j)]
     says_pool = is_chosen or kind == "pool" or 2 * are_pools.count(None) < len(are_pools)
     matches = match_labels(cells, labels) if labels else []
-    if plates and kind in ("well", "tube", None) and not (says_pool and found(matches)):
+    if plates and kind in ("well", "tube", None) and not (says_pool and named_rows(matches)):
         matches = wells.match_wells(wells.places(table, j), plates)
     # An index that runs past labels such as 2 to 9 matches them by accident.
-    if found(matches) and (says_pool or None not in matches or not counts(cells)):
-        return Claim(len(found(matches)), says_pool or bool(plates), matches)
+    if named_rows(matches) and (says_pool or None not in matches or not is_index(cells)):
+        return Claim(len(named_rows(matches)), says_pool or bool(plates), matches)
     # An index must not stand in for names that fail to match.
-    if not says_pool and (plates or (labels and (table.top or counts(cells)))):
+    if not says_pool and (plates or (labels and (table.top or is_index(cells)))):
         return None
     numbered = None if _numbers_wells(table, j) else _by_number(cells, design, says_pool)
     # Unlabelled pools may stand in the order of their wells, whatever another column says.
@@ -137,7 +143,7 @@ def _by_number(cells: list[str], design: Design, says_pool: bool) -> Matches | N
     """The rows, if the names number them."""
     n, numbers = design.shape[0], name_numbers(cells)
     matches = match_pools(cells, design, may_start_at_0=True)
-    count, first = len(found(matches)), min(k or 0 for k in numbers)
+    count, first = len(named_rows(matches)), min(k or 0 for k in numbers)
     if says_pool and not design.row_labels:
         if {0, n} <= set(numbers):
             raise ValueError(f"has both a pool 0 and a pool {n:,}, but the design has {n:,} rows")
@@ -146,7 +152,7 @@ def _by_number(cells: list[str], design: Design, says_pool: bool) -> Matches | N
     if says_pool:
         return matches if count else None
     # Wells run on into the next row, and an index hides a lost line, so these must be complete.
-    if counts(cells) or all(map(WELL.fullmatch, cells)):
+    if is_index(cells) or all(map(WELL.fullmatch, cells)):
         return matches if count == n and None not in matches else None
     return matches if 2 * count > n and matches.count(None) == numbers.count(None) else None
 
@@ -161,7 +167,7 @@ def _account_for(table: Table, j: int, matches: Matches, design: Design) -> list
     n, labels, cells = design.shape[0], design.row_labels, table.column(j)
     absent = [
         labels[row] if labels else f"pool {row + 1}"
-        for row in sorted(set(range(n)) - found(matches))
+        for row in sorted(set(range(n)) - named_rows(matches))
     ]
     # The empty wells of a plate are no unknown rows.
     pairs = zip(table.lines, matches, strict=True)
@@ -189,12 +195,14 @@ def _in_file_order(table: Table, naming: list[int], design: Design) -> Table:
     is_in_doubt = labels or len(lines) != n
     # An index says nothing, but wells that only count may hide a control.
     named = [
-        j for j in named if not counts(table.column(j)) or (is_in_doubt and table.kind(j) == "well")
+        j
+        for j in named
+        if not is_index(table.column(j)) or (is_in_doubt and table.kind(j) == "well")
     ]
     of_wells = set(named) & {*wells.well_columns(table), *table.headed("well")}
     has_wells = labels and WELL.fullmatch(labels[0])
     if not has_wells and any(is_in_doubt or _numbers_wells(table, j) for j in of_wells):
-        raise wells.unmapped()
+        raise wells.missing_map_error()
     if labels and named and len(set(table.column(named[0]))) > min(2, n - 1):
         _account_for(table, named[0], [None] * len(lines), design)
     if table.width == 1 and len(lines) < n == lines[-1].number - lines[0].number + 1:

@@ -47,10 +47,10 @@ def match_pools(names: Sequence[str], design: Design, may_start_at_0: bool = Fal
         first = 0 if may_start_at_0 and 0 in numbers else 1
         return [k - first if k is not None and 0 <= k - first < n else None for k in numbers]
     matches = match_labels(names, labels)
-    if found(matches) or "0" in names or set(name_numbers(labels)) != set(range(1, n + 1)):
+    if named_rows(matches) or "0" in names or set(name_numbers(labels)) != set(range(1, n + 1)):
         return matches
     return match_labels(names, list(map(str, name_numbers(labels))))  # "3" stands for "pool 3".
 
 
-def found(matches: Matches) -> set[int]:
+def named_rows(matches: Matches) -> set[int]:
     return {row for row in matches if row is not None}

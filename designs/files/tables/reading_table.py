@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from designs.design import Design
 from designs.files.tables import wells
-from designs.files.tables.cells import counts, is_text
+from designs.files.tables.cells import is_index, is_text
 from designs.files.tables.header import Expected
 from designs.files.tables.headings import NAMING, WELL
 from designs.files.tables.mending import with_decimal_commas
@@ -38,7 +38,7 @@ def sections(sheet: Sheet, expected: Expected) -> Iterator[tuple[str, Sheet]]:
 
 def table_of(sheet: Sheet, expected: Expected, design: Design, has_map: bool) -> Table:
     """The table with a line for each reading."""
-    n, grid = design.shape[0], wells.unfolded(sheet, "reading")
+    n, grid = design.shape[0], wells.unfolded_grid(sheet, "reading")
     if grid and (has_map or all(map(WELL.fullmatch, design.row_labels or [""]))):
         return Table.of(grid, expected)
     sheet = sheet.without_footer(expected.is_data)
@@ -47,7 +47,7 @@ def table_of(sheet: Sheet, expected: Expected, design: Design, has_map: bool) ->
     table = Table.of(sheet, expected).with_corner()
     # Pools called A to H, or 12 pools, may have a table that only looks like a plate.
     if grid and n not in (len(table.lines), table.width - 1):
-        raise wells.unmapped()
+        raise wells.missing_map_error()
     if _lies_across(table, n):
         table = table.turned()
     return _below_pandas_header(table, n).without_totals()
@@ -59,12 +59,12 @@ def _lies_across(table: Table, n: int) -> bool:
     named = [sum(bool(table.expected.is_name(c)) for c in line.cells[:PROBE]) for line in lines]
     if any(named) or not table.lines or table.width == 1:
         return bool(table.lines) and max(named) > max(1, sum(map(bool, named)))
-    is_counted = counts(lines[0].cells[bool(table.top) :])
-    has_words = is_text(lines[-1].cells[0])
+    is_counted = is_index(lines[0].cells[bool(table.top) :])
+    has_words = is_text(lines[-1].cells[0])  # Across, these would be the names of the vectors.
     if len(table.without_totals().lines) == n:
         # In a square table, a first line that counts the columns holds no readings.
         return is_counted and table.width - has_words == n > 2 and has_words == bool(table.top)
-    if table.headed(*NAMING, "ct"):
+    if table.headed(*NAMING, "ct"):  # Such a header heads columns, unless it is "pool,1,2,3".
         is_numbered = table.expected.count_values(table.header) > 1
         return (
             has_words and len(table.lines) < table.width and (is_numbered or table.width == n + 1)

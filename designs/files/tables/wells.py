@@ -10,7 +10,7 @@ from designs.files.contents import opened
 from designs.files.tables.cells import folded, is_value
 from designs.files.tables.header import Expected
 from designs.files.tables.headings import WELL, well_name
-from designs.files.tables.pool_names import Matches, found, match_pools
+from designs.files.tables.pool_names import Matches, match_pools, named_rows
 from designs.files.tables.sheet import PROBE, Line, Sheet
 from designs.files.tables.sources import read_sheet
 from designs.files.tables.table import Table
@@ -31,7 +31,7 @@ def plate_columns(line: Line) -> int:
     return len(numbers) if numbers in _PLATE_TOPS else 0
 
 
-def unfolded(sheet: Sheet, heading: str) -> Sheet | None:
+def unfolded_grid(sheet: Sheet, heading: str) -> Sheet | None:
     """A grid with the rows A, B, … and the columns 1 to 12 or 24, as a line for each well."""
     at = next((i for i, line in enumerate(sheet.lines[:PROBE]) if plate_columns(line)), None)
     if at is None:
@@ -60,7 +60,7 @@ def well_columns(table: Table) -> list[int]:
     return [j for j in spelt if table.kind(j)] or spelt or table.headed("well")
 
 
-def of_pools(table: Table, columns: list[int]) -> list[int]:
+def destinations(table: Table, columns: list[int]) -> list[int]:
     """Of columns of plates or wells, those of the pools: a sheet of transfers has sources too."""
     starts = {j: table.heading(j).lower() for j in columns}
     stated = [j for j in columns if starts[j].startswith(("dest", "pool"))]
@@ -74,11 +74,11 @@ def plate_name(text: str) -> str:
 
 def places(table: Table, well: int) -> list[tuple[str, str]]:
     """Each line's plate and well."""
-    plate = next(iter(of_pools(table, table.headed("plate"))), table.width)
+    plate = next(iter(destinations(table, table.headed("plate"))), table.width)
     return [(plate_name(x.cell(plate)), well_name(x.cell(well))) for x in table.lines]
 
 
-def unmapped() -> ValueError:
+def missing_map_error() -> ValueError:
     return ValueError(
         f"names wells, but the design does not say which pool is in which; give {offer(wells=...)} "
         "with a table of the pools and their wells, such as a plan's readings.csv"
@@ -105,12 +105,12 @@ def read_plate_map(path: str | PathLike[str], design: Design, encoding: str | No
     """From any table with a pool and its well on each line, or from a grid of pools."""
     with opened(path, encoding=encoding) as source:
         sheet = read_sheet(source).uncommented()
-        table = Table.of(unfolded(sheet, "pool") or sheet, WITH_WELLS)
+        table = Table.of(unfolded_grid(sheet, "pool") or sheet, WITH_WELLS)
         naming = table.headed("pool") or [j for j in range(table.width) if table.kind(j) != "well"]
         matches = {j: match_pools(table.column(j), design, may_start_at_0=True) for j in naming}
-        pool = max(matches, key=lambda j: len(found(matches[j])), default=0)
-        wells = of_pools(table, [j for j in well_columns(table) if j != pool])
-        if len(wells) != 1 or not (count := len(found(matches.get(pool, [])))):
+        pool = max(matches, key=lambda j: len(named_rows(matches[j])), default=0)
+        wells = destinations(table, [j for j in well_columns(table) if j != pool])
+        if len(wells) != 1 or not (count := len(named_rows(matches.get(pool, [])))):
             raise ValueError(
                 "must name the design's pools in a column 'pool', and a 'well' for each"
             )

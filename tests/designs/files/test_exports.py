@@ -131,6 +131,11 @@ def test_flags_that_cannot_be_obeyed_are_refused(file):
         read(file(two), values="2")
 
 
+def test_words_that_only_resemble_flags_omit_nothing(file):
+    name = file("Well,y,std error,first pass,pass 2,kind\n" + lines("A{i},{y},1,0,0,exon skip"))
+    assert read(name, values="y") == Y
+
+
 def test_an_option_wins_over_a_flag(file):
     name = file("Well,Status,y\n" + lines("A{i},failed,{y}"))
     assert read(name, where={"Status": "failed"}) == Y
@@ -274,6 +279,8 @@ LONG = "item_id,sequence,plate_id,well_id\n" + "".join(
         ('[\n [\n  "s1",\n  "s3"\n ],\n ["s1", "s2"], ["s2", "s3"]\n]', {"layout": "pools"}),
         (str([list(np.flatnonzero(row)) for row in MATRIX]), {"layout": "pools"}),
         (str(np.array(MATRIX)), {}),
+        ("a,b,c,\n0,1,0,1,\n1,1,1,0,\n2,0,1,1,\n", {}),
+        ("sample,first,second,Total\na,1,2,2\nb,2,3,2\nc,1,3,2\n", {"layout": "samples"}),
         ("a,b,c\n1,,1\n1,1,\n,1,1\n", {}),
         ("pool,a,b,c\n,1,0,1\n,1,1,0\n,0,1,1\n", {}),
         ("name,id,a,b,c\nx,T1.1,1,0,1\ny,nan,1,1,0\nz,nan,0,1,1\n", {}),

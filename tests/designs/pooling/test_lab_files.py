@@ -40,6 +40,7 @@ def sheet(*cells):
         ),
         ("No,Sample ID,Age\n1,S 1,30\n2,007,41\n3,Zoë,\n", None),
         ("id,where\nS 1,A1\n007,H12\nZoë,B2\n", [("", "A1"), ("", "H12"), ("", "B2")]),
+        ("Position,Tube barcode\nA1,S 1\nA2,007\nB1,Zoë\n", [("", "A1"), ("", "A2"), ("", "B1")]),
         ("A1,S 1\nB1,007\nC1,Zoë\n", [("", "A1"), ("", "B1"), ("", "C1")]),
         ("S 1\t1\tA1\n007\t1\tB1\nZoë\t2\tA1\n", [("1", "A1"), ("1", "B1"), ("2", "A1")]),
         (
@@ -119,6 +120,7 @@ def test_yes_no_readings(file, text):
         ("pool,Omit,Cq\n1,no,25\n2,yes,\n3,yes,Undetermined\n4,no,0\n", {}, [25, NAN, NAN, 0]),
         ("pool,Ct,Call\n1,25,pos\n2,0,Invalid\n3,0,neg\n4,0,neg\n", {}, [25, NAN, 0, 0]),
         ("pool,Ct 1,Ct 2\n1,25,failed\n2,0,0\n3,0,0\n4,0,0\n", {}, [25, NAN, 0, 0, 0, 0, 0, 0]),
+        ("pool,Ct,Amp Status\n1,25,Amp\n2,No Ct,Amp\n3,0,No Amp\n4,0,\n", {}, [25, NAN, 0, 0]),
         ("pool 1,25,1\npool 2,0,0\npool 3,0,0\npool 4,31,1\n", {}, [25, 0, 0, 31]),
         (sheet(*["Undetermined"] * 4), {}, [0, 0, 0, 0]),
         (sheet(25.5, "", "N/A", "-"), {"blank": "negative"}, [25.5, 0, 0, 0]),
