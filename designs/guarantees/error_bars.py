@@ -38,11 +38,12 @@ def error_bar(
     scan: bool = True,
     rounding: float = 0.0,
 ) -> float:
-    """Bound ‖β̂ − β*‖∞ for any estimate β̂ of an s-sparse β*, on a left-regular graph.
+    """Bound ‖β̂ − β*‖∞ for any estimate β̂ of an s-sparse β*, on a left-regular graph, signed or not.
 
     With hᵢ = Φᵢ − (t/d)·1, the product ⟨hᵢ, Φ_j⟩ is d − t for j = i, and otherwise lies between −t
     and ω − t. So each error is at most what hᵢ sees of the residual and the noise, plus what the
     other errors leak. The shift t = ω/2 leaks least, and t = d²/n makes hᵢ blind to a background.
+    With signs, the product lies between −ω and ω, so t = 0, and there must be no background.
     The proof is in the manual's page on the mathematics.
 
     Parameters
@@ -85,14 +86,16 @@ def error_bar(
     0.14
     """
     design = as_design(X)
-    graph = design.graph
+    graph, signed = design.pattern, design.graph is None
     if graph is None:
         raise ErrorBarUnavailableError("it is proved only for left-regular graphs")
+    if signed and background:
+        raise ErrorBarUnavailableError("with signs, it is proved only without a background")
     d, n = graph.degree, graph.n
     columns, estimate = column_indices(support, graph.p), real_array("values", values)
     rows = np.ones(n, bool) if used is None else np.asarray(used, bool)
     lost, kept = graph.most_rows_among(np.flatnonzero(~rows)), int(rows.sum())
-    margin = _separation(graph, integer("s", s) + columns.size, background, lost, kept)
+    margin = _separation(graph, integer("s", s) + columns.size, background, lost, kept, signed)
     if margin <= 0:
         raise ErrorBarUnavailableError(
             f"the degree and the overlap are too weak for s = {s} with {columns.size} found"
@@ -100,7 +103,10 @@ def error_bar(
             + " without the readings that were left out" * bool(lost)
         )
 
-    t, problem = _shift(graph, _overlap(graph), background, kept), Problem(design, y)
+    t, problem = (
+        0 if signed else _shift(graph, _overlap(graph), background, kept),
+        Problem(design, y),
+    )
     residual = problem.residual(columns, estimate) * rows
     if background:
         shifted, squared_length = (residual - residual.sum() / kept) * rows, d - t * (1 - lost / d)
@@ -108,6 +114,8 @@ def error_bar(
         shifted, squared_length = residual - t * residual.sum() / d**2, d - 2 * t + n * t * t / d**2
     if scan:
         seen = problem.scan(shifted, 1).largest / abs(design.scale)
+    elif signed:
+        seen = graph.largest_sum(abs(shifted))
     else:
         seen = max(graph.largest_sum(shifted), graph.largest_sum(-shifted))
     sizes = abs(problem.y[rows]).max() + abs(design.scale) * abs(estimate).sum()
@@ -126,7 +134,9 @@ def proves_uniqueness(graph: Graph, size: int, background: bool, used: Mask) -> 
     return _separation(graph, size, background and size * graph.degree >= kept, lost, kept) > 0
 
 
-def _separation(graph: Graph, size: int, background: bool, lost: int, kept: int) -> float:
+def _separation(
+    graph: Graph, size: int, background: bool, lost: int, kept: int, signed: bool = False
+) -> float:
     """What hᵢ sees of its own entry, less what size − 1 others can leak into it.
 
     There are `kept` rows, and each column may have `lost` some of its own. If the result is
@@ -136,7 +146,7 @@ def _separation(graph: Graph, size: int, background: bool, lost: int, kept: int)
     share = 1 - lost / d
 
     def at(overlap: int) -> float:
-        t = _shift(graph, overlap, background, kept)
+        t = 0 if signed else _shift(graph, overlap, background, kept)
         # Over a background, a column's shift shrinks with its rows, so that hᵢ still sums to 0.
         leak = max(t, overlap - t * share ** (2 if background else 1))
         return float(share * (d - t) - others * leak - CLAIMING.error(d * (others + 1)))

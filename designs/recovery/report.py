@@ -8,8 +8,9 @@ from designs.guarantees.error_bars import ErrorBarUnavailableError, error_bar
 from designs.recovery.answer import Recovery
 from designs.recovery.checks.judgement import Judgement
 from designs.recovery.decoders import DECODERS
-from designs.recovery.fit.explanations import EXPLANATIONS
+from designs.recovery.fit.explanations import EXPLANATIONS, plain_hypothesis
 from designs.recovery.fit.model import Model
+from designs.recovery.fit.pool import Candidates, Pool
 from designs.recovery.tuning import ETA_SHARE
 from expanders.graph import Floats, Ints, Mask
 
@@ -29,11 +30,12 @@ def as_recovery(judgement: Judgement) -> Recovery:
             bar, assumptions = _error_bar(model, listed, search.scanned)
         except ErrorBarUnavailableError as error:
             notes.append(f"there is no error bar: {error}")
+    values, errors = _estimates(model, judgement.errors)
     return Recovery(
         p=question.design.shape[1],
         support=model.support[listed],
-        values=model.values[listed],
-        standard_errors=_with_rounding(model, judgement.errors)[listed],
+        values=values[listed],
+        standard_errors=errors[listed],
         doubts=judgement.doubts,
         detection_limit=judgement.limit.size,
         outliers=_wrong_rows(model),
@@ -50,12 +52,23 @@ def as_recovery(judgement: Judgement) -> Recovery:
     )
 
 
-def _with_rounding(model: Model, errors: Floats) -> Floats:
-    """Standard errors that allow for all the readings of an entry being rounded the same way."""
-    if not model.rounding_bound:
-        return errors
-    sums = abs(model.question.design.columns(model.support)).T @ model.weights
-    return np.hypot(errors, model.rounding_bound * sums * errors**2)
+def _estimates(model: Model, errors: Floats) -> tuple[Floats, Floats]:
+    """The values and their standard errors, with what saturation and rounding do to them."""
+    question = model.question
+    if model.saturated.any():
+        plain = plain_hypothesis(question)
+        variances = np.where(model.used & ~model.saturated, plain.variances, np.inf)
+        hypothesis = plain._replace(shapes=model.hypothesis.shapes, variances=variances)
+        candidates = Candidates.of(question.design, model.support)
+        values, errors = Pool(question, candidates, hypothesis, model.sigma).values_of(model)
+        # An entry with no other reading has no known size.
+        is_known = errors < abs(model.values)
+        return np.where(is_known, values, model.values), np.where(is_known, errors, np.inf)
+    if model.rounding_bound:
+        # At worst, all the readings of an entry are rounded the same way.
+        sums = abs(question.design.columns(model.support)).T @ model.weights
+        errors = np.hypot(errors, model.rounding_bound * sums * errors**2)
+    return model.values, errors
 
 
 def _wrong_rows(model: Model) -> Ints:

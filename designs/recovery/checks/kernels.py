@@ -46,11 +46,13 @@ def _gain(free_terms: Terms, rival: Sweep, answer: Sweep, place: int) -> float:
     """What a rival gains if the answer's term at this place is put back, or if it gives way."""
     spare, j = room(free_terms, rival)[0], answer.chosen[place]
     extras, moved = room(free_terms, answer)[0] - spare, 0
-    for a in range(answer.size[0]):
+    for a in range(answer.size[0] if extras > 0 else 0):
+        value = 0.0
         for b in range(rival.size[0]):
-            if answer.chosen[a] == rival.chosen[b] and answer.chosen[a] < free_terms.first_shape:
-                moved += 2 * abs(answer.beta[a] - rival.beta[b]) > abs(answer.beta[place])
-    if spare < 0 or (extras > 0 and extras + moved > EXTRA_ENTRIES):
+            value += rival.beta[b] * (rival.chosen[b] == answer.chosen[a])
+        is_other_entry = a != place and answer.chosen[a] < free_terms.first_shape
+        moved += is_other_entry and 2 * abs(answer.beta[a] - value) > abs(answer.beta[place])
+    if spare < 0 or extras + moved > EXTRA_ENTRIES:
         return np.inf
     put_back = rival.correlations[j] ** 2 / rival.free[j] if rival.free[j] > DEPENDENT else 0.0
     return max(put_back, score(free_terms, rival) - score(free_terms, answer))

@@ -60,8 +60,10 @@ def replicates_agree(search: Search) -> Iterator[str]:
 
 
 def are_sums(search: Search) -> Iterator[str]:
-    """Results that say yes or no look like sums if no entries share a row, and can hide others."""
+    """Readings that saturate, or say yes or no, look like sums until entries share a row."""
     model, question = search.contest.best, search.contest.question
+    if 4 * model.saturated.sum() > 3 * np.count_nonzero(model.signal):
+        yield "most readings with signal stop at one level, as if the detector were saturated"
     if not question.readings.has_two_values:
         return
     add_up = model.is_exact and not model.outliers.size

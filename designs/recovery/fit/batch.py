@@ -21,6 +21,11 @@ _MESSAGE_ROUNDS = 10
 _READINGS_A_FALSE_TERM = 100
 
 
+def as_matrix(terms: Terms) -> sparse.csc_array:
+    shape = terms.y.size, terms.penalties.size
+    return sparse.csc_array((terms.values, terms.rows, terms.starts), shape=shape)
+
+
 def select(
     terms: Terms, start: Ints, most: int, rows_a_column: float
 ) -> tuple[Ints, Floats, Floats]:
@@ -29,9 +34,7 @@ def select(
     Entries that are still missing act as noise, and would hide the true ones from the final
     threshold. So the search first settles at a lower one, relative to the residuals' own scatter.
     """
-    matrix = sparse.csc_array(
-        (terms.values, terms.rows, terms.starts), shape=(terms.y.size, terms.penalties.size)
-    )
+    matrix = as_matrix(terms)
     squares = sparse.csc_array((terms.values**2, terms.rows, terms.starts), shape=matrix.shape)
     final = np.sqrt(np.maximum(terms.penalties, 0))
     lenient = np.minimum(final, -ndtri(min(1.0, rows_a_column) / _READINGS_A_FALSE_TERM / 2))
@@ -40,7 +43,7 @@ def select(
     dropped, is_last_phase = np.zeros(final.size, np.int64), False
     for remaining in range(_ROUNDS, -1, -1):
         part = matrix[:, chosen]
-        beta, residual = _least_squares(part, terms.y, values[chosen])
+        beta, residual = least_squares(part, terms.y, values[chosen])
         variances, entry_noise = cavity_variances(part)
         values[:] = 0
         values[chosen] = beta
@@ -70,7 +73,7 @@ def select(
     return chosen, beta, variances
 
 
-def _least_squares(matrix: sparse.csc_array, y: Floats, guess: Floats) -> tuple[Floats, Floats]:
+def least_squares(matrix: sparse.csc_array, y: Floats, guess: Floats) -> tuple[Floats, Floats]:
     """The values, to a thousandth of the noise in all, and their residual."""
     beta, residual = guess, y - matrix @ guess
     # Exact readings need more digits than one pass can give.

@@ -21,7 +21,7 @@ from expanders.graph import Floats, Ints
 # In a large design, about this many rows beyond the allowed outliers are tried as wrong readings.
 _SUSPECT_ROWS = 64
 # In standard errors: enough evidence for a leak to try it.
-_SURE = 2.5
+_SURE = 2
 # Exact readings get a background only if entries cannot do without. Any misfit costs them more.
 _LAST_RESORT = 1e6
 
@@ -85,7 +85,7 @@ def _leak(name: str, step: int, model: Model, hypothesis: Hypothesis) -> Hypothe
     """
     source = np.roll(model.signal, step)
     if name not in model.amounts:
-        beside = model.used & (abs(model.signal) < 1.5 * MAX_LEAK * abs(source))
+        beside = model.question.readings.usable & (abs(model.signal) < 1.5 * MAX_LEAK * abs(source))
         before, after = source[beside], (model.question.readings.y - model.background)[beside]
         # By the sign test, which entries that happen to lie in a few of those rows do not mislead.
         raised, error = (before * after > 0) @ abs(before), np.linalg.norm(before)
@@ -116,6 +116,12 @@ def _growth_note(model: Model) -> str | None:
     loudest = model.sigma * sqrt(model.hypothesis.variances.max())
     note = f"the noise grows with the signal, to about {loudest:.3g}; the fit is weighted"
     return note if model.noise_grows else None
+
+
+def _saturation_note(model: Model) -> str | None:
+    count = model.saturated.sum()
+    note = f"{count} readings stop at one level, as if saturated: the values rest on the others"
+    return note if count else None
 
 
 class Explanation(NamedTuple):
@@ -149,6 +155,9 @@ EXPLANATIONS = {
     ),
     "growing noise": Explanation(
         _growing_noise, _growth_note, "a noise level that holds for all readings"
+    ),
+    "saturation": Explanation(
+        note=_saturation_note, error_bar_needs="readings that are not cut off"
     ),
     "rounding": Explanation(_rounding),
 }

@@ -24,10 +24,8 @@ def may_grow(model: Model) -> bool:
     question, (n, p) = model.question, model.question.design.shape
     if question.sigma == 0 or not model.count or model.is_exact:
         return False
-    empty = model.used & (model.signal == 0)
-    if question.sigma and (model.residual**2) @ empty > _LOUD**2 * model.sigma**2 * max(
-        1, empty.sum()
-    ):
+    empty = model.residual[model.used & (model.signal == 0)]
+    if question.sigma and empty.size and empty.std() > _LOUD * model.sigma:
         # Growth cannot explain the rows without signal, so entries are still missing.
         return False
     fewest = min(model.count, question.s or 1)

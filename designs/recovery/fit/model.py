@@ -20,6 +20,7 @@ from expanders.graph import Floats, Ints, Mask
 BACKGROUNDS = ("constant", "baseline")
 # The overlap of a graph with more columns can take longer to measure than the decoding.
 _QUICKLY_MEASURED = 5000
+_FEWEST_TIES = 3
 
 
 class Growth(NamedTuple):
@@ -160,6 +161,19 @@ class Model:
         """How far rounding may have moved the readings all one way. Larger noise prevents that."""
         bound = self.question.readings.rounding_bound
         return bound if self.question.sigma != 0 and self.sigma < bound else 0.0
+
+    @cached_property
+    def saturated(self) -> Mask:
+        """Marks the largest readings, if they are equal far more often than the noise allows."""
+        readings = self.question.readings
+        sizes = abs(readings.y)
+        top: Mask = sizes == sizes.max()
+        # Two noisy readings are rounded to the same value with about this chance.
+        tie = min(1.0, readings.rounding_bound / max(self.scatter, readings.floor))
+        if top.sum() < _FEWEST_TIES or self.is_exact or tie ** (top.sum() - 1) > FALSE_ALARMS:
+            return top & False
+        ties = np.unique(sizes[~top & (2 * sizes > sizes.max())], return_counts=True)[1]
+        return top & (top.sum() > 2 * ties.max(initial=0))
 
     def has_terms_of(self, other: "Model") -> bool:
         return (

@@ -133,6 +133,15 @@ class Pool:
         """Least squares on a few terms, without those that depend on the others."""
         return self._model(*stepwise.least_squares(self.terms, np.sort(places), self._most))
 
+    def values_of(self, model: Model) -> tuple[Floats, Floats]:
+        """The values and standard errors that a model's entries get under this hypothesis."""
+        places = np.sort(self.places_of(model))
+        part = batch.as_matrix(self.terms)[:, places]
+        beta = batch.least_squares(part, self.terms.y, np.zeros(places.size))[0]
+        errors = np.sqrt(batch.cavity_variances(part)[0])
+        lengths = np.maximum(self.lengths[places[: model.count]], 1e-200)
+        return beta[: model.count] / lengths, errors[: model.count] / lengths
+
     def _model(self, chosen: Ints, beta: Floats, variances: Floats) -> Model:
         """From ascending terms, with their values and variances at unit length and unit noise."""
         question, hypothesis, terms = self.question, self.hypothesis, self.terms

@@ -75,7 +75,7 @@ class Beliefs:
         """For each sign that an entry may have, and each slot, what it adds to a column's rank."""
         signs = np.repeat(np.eye(2, dtype=np.float32), _STEPS, axis=1) * self._prior
         signs = signs[signs.any(axis=1)]
-        return np.log(signs @ _by_slot(np.exp(self._messages)).T, dtype=np.float64)
+        return np.asarray(np.log(signs @ _by_slot(np.exp(self._messages)).T), np.float64)
 
     def follow(self, columns: Ints) -> None:
         """Make these columns, and those that are likely already, the pool."""

@@ -2,6 +2,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
 import designs
@@ -36,6 +37,23 @@ class TestRecover:
         assert [row["vector"] for row in rows] == list("aabcccc")
         assert [row["reliable"] for row in rows] == ["True"] * 3 + ["False"] * 4
         assert list(rows[0].values())[1:4] == ["3", "4", "'=s3"]
+
+    def test_a_workbook_keeps_every_digit_of_a_key(self, cli):
+        key, sketch = 2**63 - 2, designs.plan(2**63 - 1, 2, "recovery").build("binary")
+        designs.save(sketch, "sketch.json")
+        np.savetxt("y.csv", sketch.columns([key]) @ [2.5])
+        cli("recover", "sketch.json", "y.csv", "-s", 2, "--sigma", 0, "-o", "out.xlsx")
+        row = dict(zip(*openpyxl.load_workbook("out.xlsx").active.values, strict=True))
+        assert (row["index_from_0"], row["value"]) == (str(key), pytest.approx(2.5))
+
+    def test_a_long_list_is_printed_in_part(self, cli, cli_json):
+        designs.save(designs.from_matrix(np.eye(210)), "each.npz")
+        np.savetxt("y.csv", 10.0 + np.arange(210))
+        arguments = "recover", "each.npz", "y.csv", "--sigma", 0, "--no-background"
+        lines = cli(*arguments).stdout.splitlines()
+        assert lines[3].split()[:3] == ["11", "10", "20"]
+        assert lines[203].startswith("These are the 200 largest entries")
+        assert len(cli_json(*arguments)["support"]) == 210
 
     def test_the_verdict_comes_first_and_counts_both_ways(self, cli, cli_json):
         y = np.loadtxt("one.txt")

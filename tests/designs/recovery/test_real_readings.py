@@ -13,7 +13,10 @@ from designs.simulation.seeds import stream
 
 TABLE = runpy.run_path(str(Path(__file__).parents[3] / "scripts" / "recover_reliability.py"))
 POOLS, PLAN = TABLE["design"]("81 pools"), TABLE["design"]("plan")
+# The other kinds may be called unreliable.
 MUST_DECODE = ("nothing", "one reading", "two readings", "Poisson", "a baseline", "a constant")
+MUST_DECODE += ("a gain", "Student", "negative", "each pool", "a compressible", "no noise")
+MUST_DECODE += ("5% spills", "10% leaks", "counts over")
 
 
 def trial(design=POOLS, seed=0, **signal):
@@ -223,6 +226,32 @@ def test_a_huge_offset_costs_no_sensitivity():
 def test_the_error_bar_covers_readings_that_are_all_rounded_alike():
     result = designs.recover(POOLS, (POOLS.columns([9]) @ [33.3]).astype(np.float32), 1, 0)
     assert 0 < abs(result.values[0] - 33.3) <= result.error_bar < 1e-4
+
+
+@pytest.mark.parametrize("shown", ["{:.2f}", "{:.2e}"])
+def test_rounding_to_few_digits_enters_the_bar_and_the_standard_errors(shown):
+    for value in np.random.default_rng(0).uniform(1, 9, 8) * (1e-7 if "e" in shown else 1):
+        y = [float(shown.format(reading)) for reading in PLAN.columns([9]) @ [value]]
+        result = designs.recover(PLAN, y, s=1)
+        assert abs(result.values[0] - value) <= result.standard_errors[0] <= result.error_bar
+        assert result.error_bar < value / 10
+
+
+@pytest.mark.parametrize(("step", "side"), [(1, "previous"), (-1, "next")])
+def test_a_leak_is_fitted_and_makes_no_entries(step, side):
+    t = trial(PLAN)
+    result = designs.recover(PLAN, t.clean + 0.1 * np.roll(t.clean, step) + t.noise / 50, 4, 0.02)
+    assert is_right(result, t)
+    assert f"each reading holds a leak of 10.0% of the {side} one" in result.notes
+    assert result.error_bar is None
+
+
+def test_saturated_readings_do_not_lower_the_values():
+    support, values = [5, 100, 300], np.array([45.0, 50, 90])
+    result = designs.recover(POOLS, np.minimum(POOLS.columns(support) @ values + trial().noise, 80))
+    assert (result.reliable, result.support.tolist()) == (True, support)
+    assert (abs(result.values - values) < 3 * result.standard_errors).all()
+    assert np.isinf(result.standard_errors).tolist() == [False, False, True]
 
 
 def test_a_dense_product_in_single_precision_is_exact():

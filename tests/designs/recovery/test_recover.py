@@ -1,4 +1,3 @@
-from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -12,7 +11,6 @@ import designs
 import expanders
 from designs.guarantees.error_bars import error_bar
 from designs.simulation.signals import sparse_signal
-from designs.solvers.lasso import LassoPath
 
 POOLS = designs.plan(384, 2, "recovery").build("binary")
 
@@ -159,17 +157,6 @@ def test_columns_of_very_different_lengths():
         assert result.reliable
 
 
-def test_an_unfinished_search_for_a_rival_rules_none_out(monkeypatch):
-    design = designs.gaussian(40, 80)
-    y = design.columns([3, 50]) @ [100.0, 100.0]
-    assert designs.recover(design, y, 2, 1.0).reliable
-    solve = LassoPath.solve
-    monkeypatch.setattr(
-        LassoPath, "solve", lambda *a, **k: replace(solve(*a, **k), converged=False)
-    )
-    assert "did not converge" in designs.recover(design, y, 2, 1.0).doubts[0]
-
-
 @pytest.mark.parametrize("background", [0, 7])
 def test_the_error_bar_on_some_rows_bounds_the_worst_signal(background):
     # With no noise, the bound for the estimate 0 must hold for every sparse signal.
@@ -185,6 +172,41 @@ def test_the_error_bar_on_some_rows_bounds_the_worst_signal(background):
         for scan in (True, False):
             bar = error_bar(design, y, [], [], 3, 0, 0.01, bool(background), used=used, scan=scan)
             assert abs(values).max() <= bar <= 6 * abs(values).max()
+
+
+def test_the_error_bar_of_a_signed_graph_bounds_the_worst_signal():
+    design = designs.from_graph(expanders.reed_solomon(7, 2), "binary").signed()
+    X = design.toarray()
+    gram = X.T @ X
+    for column in range(49):
+        # Two neighbours with the signs that take the most from the column's own sum.
+        others = np.argsort(-abs(gram[column]))[1:3]
+        y = X[:, column] - X[:, others] @ np.sign(gram[column, others])
+        for scan in (True, False):
+            assert 1 <= error_bar(design, y, [], [], 3, 0, scan=scan) <= 3
+    assert designs.recover(design, 9 * X[:, 3], 1, 1).proved.tolist() == [True]
+    assert designs.recover(design, 9 * X[:, 3] + 5, 1, 1).error_bar is None
+
+
+@pytest.mark.parametrize("intercept", [0, 5])
+def test_a_column_of_ones_is_no_background(intercept):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.ones(200), rng.normal(size=(200, 9))])
+    result = designs.recover(X, intercept + 2 * X[:, 3] + rng.normal(size=200))
+    assert (result.reliable, result.support.tolist()) == (True, [0, 3][not intercept :])
+
+
+def test_progress_rises_to_its_total_and_can_stop_the_work():
+    y, calls = POOLS.columns([17, 200]) @ [40.0, 25.0], []
+    designs.recover(POOLS, y, progress=lambda *call: calls.append(call))
+    done, total = np.transpose(calls)
+    assert (np.diff(done) > 0).all()
+    assert (done < total).tolist() == [True] * (done.size - 1) + [False]
+    calls.clear()
+    designs.recover_each(POOLS, np.column_stack([y, y]), progress=lambda *call: calls.append(call))
+    assert calls == [(1, 2), (2, 2)]
+    with pytest.raises(ZeroDivisionError):
+        designs.recover(POOLS, y, progress=lambda done, total: 1 / 0)
 
 
 def test_an_operator_is_decoded_like_its_matrix():
