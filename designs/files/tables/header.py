@@ -142,16 +142,15 @@ def _has_numbers_as_names(
     """Whether the line and the first column meet at a corner, which is empty, named or left out."""
     margin, side = next((j, column) for j, column in enumerate(columns) if column)
     corner, *names = line.cells[margin:PROBE]
-    are_both_names = _are_names(side) and _are_names(names)
-    # Distinct numbers show names only if the next line has none, as a list's lines would.
-    next_cells = below[0].cells[margin + 1 : PROBE]
-    stands_out = are_both_names and not are_distinct_whole_numbers(next_cells)
+    # Distinct numbers show names only if the next line's are not distinct, as a list's would be.
+    is_list = are_distinct_whole_numbers(below[0].cells[margin + 1 : PROBE])
+    stands_out = _are_names(side) and _are_names(names) and not is_list
     if corner and all(len(line.cells) < len(other.cells) for other in below):
         return stands_out and not is_text(corner) and corner not in names
     if not names or len(set(names)) < len(names) or expected.count_values([corner]):
         return False
     if not corner:  # Above a column of values, an empty cell is only a faulty value.
-        return are_both_names or (_are_names(side) and (len(side) > 2 or is_text(side[0])))
+        return _are_names(side) and (len(side) > 2 or is_text(side[0]) or _are_names(names))
     return heading_kind(corner) in NAMING or (stands_out and are_distinct_whole_numbers(side))
 
 

@@ -103,10 +103,7 @@ def evident_layout(table: Table) -> str | None:
     # In pairs most names repeat, and names such as "Pool 1" are not those of samples.
     if 4 * len(set(names)) < 3 * len(names) or all(name[:4].lower() == "pool" for name in names):
         return None
-    is_table = len(lengths) == 1 and all(
-        members([c]) == [whole(c)] for c in table.lines[0].cells[1:]
-    )
-    return "samples" if not is_table or len(names) > max(lengths) else None
+    return "samples" if len(lengths) > 1 or len(names) > max(lengths) else None
 
 
 def rivals_table(table: Table, transpose: bool | None) -> bool:

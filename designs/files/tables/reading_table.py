@@ -19,13 +19,11 @@ def sections(sheet: Sheet, expected: Expected) -> Iterator[tuple[str, Sheet]]:
     lines = sheet.uncommented().lines
     start, name, header = 0, "", lines[0].cells
     for i, (above, line) in enumerate(pairwise(lines), 1):
-        is_grid = any("A" in x.cells[:3] for x in lines[i + 1 : i + 2]) and wells.plate_columns(
-            line
-        )
-        # A grid's title may be a number, such as a wavelength, but a letter is an empty row.
-        title = above.cells[0] if len(above.cells) == 1 < len(line.cells) else ""
-        if title and (len(title) == 1 if is_grid else expected.is_data(above)):
-            title = ""
+        is_above_row_a = i + 1 < len(lines) and "A" in lines[i + 1].cells[:3]
+        is_grid = is_above_row_a and wells.plate_columns(line)
+        # A title may be a number, such as a wavelength, but a letter is a grid's empty row.
+        is_titled = len(above.cells) == 1 < len(line.cells) and not expected.has_name(above)
+        title = above.cells[0] if is_titled and len(above.cells[0]) > 1 else ""
         is_apart = title or (line.cells[1:] and not line.follows(above))
         is_new = is_apart and expected.is_line_of_headings(line) and (title or line.cells != header)
         if is_grid or is_new or title.startswith("["):

@@ -15,7 +15,7 @@ import numpy as np
 from designs.design import Design
 from designs.files.contents import InputFile
 from designs.files.tables import flags, reading_table
-from designs.files.tables.cells import folded, is_number, is_text, is_value, numbers
+from designs.files.tables.cells import folded, is_number, is_text, is_value, mostly_text, numbers
 from designs.files.tables.header import Expected
 from designs.files.tables.headings import NAMING, READING
 from designs.files.tables.pool_column import POOL_NAME, holds_names, match_lines
@@ -109,7 +109,8 @@ class ReadingsFinder:
             raise ValueError(f"has no sheet or section {source.part!r}")
         # A section with a fault stays a rival, or another one would be read in its place.
         ranks = {key: self._rank(parts[key]) if len(parts) > 1 else () for key in parts}
-        best = [key for key in parts if ranks[key] == max(ranks.values())]
+        highest = max(ranks.values())
+        best = [key for key in parts if ranks[key] == highest]
         plates = {plate for plate, _ in self.plates}
         if len(plates) > 1 and all("plate" in k.lower() and plate_name(k) in plates for k in best):
             table = _stacked({key: self._table(parts[key]) for key in best})
@@ -176,6 +177,10 @@ class ReadingsFinder:
         has_reading = any(self.is_reading(line.cell(j)) for line in table.lines)
         return has_reading or is_blank or table.kind(j) in READING
 
+    def _gives_answers(self, cells: list[str]) -> bool:
+        """A status that is mostly filled in, with "positive" or "negative", may be the reading."""
+        return mostly_text(cells) and all(map(self.is_reading, filter(is_text, cells)))
+
     def _reading_columns(
         self, table: Table, others: list[int], naming: list[int]
     ) -> tuple[Table, list[int]]:
@@ -186,11 +191,8 @@ class ReadingsFinder:
         columns = [j for j in others if j not in naming or j in are_words]
         columns = [j for j in columns if table.heading(j) or any(table.column(j))]
         found = [j for j in columns if self._is_of_readings(table, j)]
-        # A status such as "positive" or "negative" on every line may itself be the reading.
         statuses = [j for j in table.headed("status", "amplified") if j not in others]
-        found += [
-            j for j in statuses if all(self.is_reading(c) and is_text(c) for c in table.column(j))
-        ]
+        found += [j for j in statuses if self._gives_answers(table.column(j))]
         found = sorted(found) or statuses[:1] or columns[-1:]
         if not found:
             raise ValueError(f"has no column of readings; choose one with {offer(values=...)}")

@@ -203,6 +203,9 @@ def test_a_well_on_two_plates_needs_its_plate(file):
     assert read(file(grids), POOLS, wells=places) == Y
     with pytest.raises(ValueError, match="several tables"):
         read(file(f"{grids}\nPlate 1\n{grid(Y[2:])}"), POOLS, wells=places)
+    swapped = "Plate 1\nwell,y\nA1,1\nA2,2\nPlate 2\ny,well\n3,A1\n4,A2\n"
+    with pytest.raises(ValueError, match="same columns"):
+        read(file(swapped), POOLS, wells=places)
     for content in ("well,y\nA1,1\nA2,2\n", "plate,well,y\nQX7,A1,1\nQX7,A2,2\n"):
         with pytest.raises(ValueError, match="pools stand in A1 on 2 plates"):
             read(file(content), POOLS, wells=places)

@@ -150,3 +150,17 @@ def test_the_columns_of_readings_can_be_chosen(file):
 def test_faults_are_named(content, message, file):
     with pytest.raises(ValueError, match=message):
         designs.load_measurements(file(content), WELLS)
+
+
+@pytest.mark.parametrize(
+    ("design", "content", "message"),
+    [
+        (PLAIN, "No,y\n" + lines("{k},{y}", range(5)), "5 lines of values"),
+        (PLAIN, "pool,y\n0,9\n" + lines("{i},{y}"), "both a pool 0 and a pool 6"),
+        (PLAIN, "Well,y\n" + lines("1{k},{y}"), "give wells="),
+        (PLAIN.annotated(row_labels=list("aabcde")), "pool,y\nb,1\na,2\n", "'a' 2 times"),
+    ],
+)
+def test_names_that_may_put_readings_in_other_rows_are_refused(design, content, message, file):
+    with pytest.raises(ValueError, match=message):
+        designs.load_measurements(file(content), design)

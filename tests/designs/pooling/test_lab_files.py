@@ -155,7 +155,7 @@ def test_ct_readings(file, text, options, expected):
         (sheet(1, "Undetermined", 0, 0), "yes-no", {}, "must be 1 or 0"),
         (sheet(1, 0, 0, 0), "yes-no", {"failed": ["0"]}, "failed= must name a pool"),
         ("pool,Ct,RNaseP\n1,25,26\n2,0,27\n3,0,25\n4,0,28\n", "ct", {}, "as with values=.Ct."),
-        ("pool,Standard,Status\n1,0,pos\n2,0,neg\n3,0,neg\n4,0,neg\n", "yes-no", {}, "=.Status."),
+        ("pool,Standard,Status\n1,0,pos\n2,0,neg\n3,0,neg\n4,0,\n", "yes-no", {}, "=.Status."),
     ],
 )
 def test_unclear_readings_are_refused(file, text, readings, options, message):
