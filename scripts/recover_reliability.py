@@ -1,7 +1,7 @@
 """How often `recover` is right and reliable, and how often reliable and wrong, on spoilt readings.
 
-Prints the tables of the manual. Each kind of readings is decoded with and without each of `s`,
-`sigma` and `nonnegative`. Usage: recover_reliability.py [TRIALS [NUMBER OF A ROW]...]
+The manual quotes some of its rows. Each trial is decoded with and without `sigma`, and the trials
+take turns with `s` and `nonnegative`. Usage: recover_reliability.py [TRIALS [NUMBER OF A ROW]...]
 """
 
 import sys
@@ -185,10 +185,6 @@ KINDS = [
     ("loads over five decades, sigma too large", "48 pools", five_decades),
     ("a baseline from every sample", "32 pools", spoilt(baseline, count=2)),
     ("2 loads with 50% scatter, a stray pool", "48 pools", spoilt(stray_pool, count=2)),
-]
-FULLY_CROSSED = len(KINDS)
-"""The kinds after these take turns with `s` and `nonnegative`, which saves three quarters."""
-KINDS += [
     ("a constant background of 30", "81 pools", spoilt(readings(lambda t: t.y + 30))),
     (
         "a gain error of 10%",
@@ -268,14 +264,12 @@ def outcome(t, with_s, with_sigma, nonnegative):
 
 
 def rates(index, trials):
-    """For each group of options, whether `sigma` is given, and the shares of the two outcomes."""
+    """The shares of the two outcomes, with `sigma` and without."""
     kind, name, draw = KINDS[index]
     drawn = [draw(design(name), stream(kind, name, trial)) for trial in range(trials)]
-    groups = [[option] for option in OPTIONS]
-    if index >= FULLY_CROSSED:
-        groups = [[option for option in OPTIONS if option[1] == given] for given in (True, False)]
+    groups = ([option for option in OPTIONS if option[1] == given] for given in (True, False))
     return [
-        (group[0][1], *np.mean([outcome(t, *o) for t, o in zip(drawn, cycle(group))], axis=0))
+        np.mean([outcome(t, *option) for t, option in zip(drawn, cycle(group))], axis=0)
         for group in groups
     ]
 
@@ -288,12 +282,9 @@ def main(trials=200, *rows):
     for i, table in zip(
         chosen, pool(joblib.delayed(rates)(i, int(trials)) for i in chosen), strict=True
     ):
-        right = [min(r for has, r, _ in table if has == given) for given in (True, False)]
-        wrong = max(w for _, _, w in table)
-        print(
-            f"| {KINDS[i][0]} | {KINDS[i][1]} | {right[0]:.1%} | {right[1]:.1%} | {wrong:.1%} |",
-            flush=True,
-        )
+        right, wrong = np.transpose(table)
+        shares = " | ".join(f"{share:.1%}" for share in (*right, wrong.max()))
+        print(f"| {KINDS[i][0]} | {KINDS[i][1]} | {shares} |", flush=True)
 
 
 if __name__ == "__main__":

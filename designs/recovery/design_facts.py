@@ -91,17 +91,16 @@ class DesignFacts:
         if design.nnz**2 / n > _MAX_PRODUCTS * (50 if is_dense else 1) or design.nnz > _MAX_PASS:
             return np.empty(0, np.int64)
         matrix = design.columns(np.arange(p))
-        partners: Ints
+        partners, cosines = np.zeros(p, np.int64), np.zeros(p)
         if isinstance(matrix, np.ndarray):
             unit = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
-            partners, cosines = np.empty(p, np.int64), np.empty(p)
             for block in np.array_split(np.arange(p), 1 + p * p // BLOCK_EDGES):
                 earlier = np.tril(abs(unit[:, block].T @ unit[:, : block[-1] + 1]), block[0] - 1)
                 partners[block], cosines[block] = earlier.argmax(axis=1), earlier.max(axis=1)
         else:
             parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
             stepwise.normalize(*parts, np.ones(n))
-            partners, cosines = _closest_earlier(*parts, *stepwise.transpose(*parts, n))
+            _closest_earlier(*parts, *stepwise.transpose(*parts, n), partners, cosines)
         closest = np.argsort(-cosines, kind="stable")[:_CLOSEST_PAIRS]
         return np.union1d(closest, partners[closest])
 
@@ -125,11 +124,18 @@ def _first_equal(values: Floats) -> Ints:
 
 @kernel
 def _closest_earlier(
-    starts: Ints, rows: Ints, values: Floats, row_starts: Ints, columns: Ints, row_values: Floats
-) -> tuple[Ints, Floats]:
+    starts: Ints,
+    rows: Ints,
+    values: Floats,
+    row_starts: Ints,
+    columns: Ints,
+    row_values: Floats,
+    partners: Ints,
+    cosines: Floats,
+) -> None:
     """For each column of unit length, the closest earlier one and the size of their cosine."""
     count = starts.size - 1
-    products, partners, cosines = np.zeros(count), np.zeros(count, np.int64), np.zeros(count)
+    products = np.zeros(count)
     for j in range(count):
         for is_summed in (False, True):
             for entry in range(starts[j], starts[j + 1]):
@@ -140,4 +146,3 @@ def _closest_earlier(
                         partners[j], cosines[j] = i, abs(products[i])
                     products[i] = 0.0 if is_summed else products[i] + values[entry] * row_values[at]
                     at += np.uint64(1)
-    return partners, cosines

@@ -10,7 +10,6 @@ from designs.recovery.fit.stepwise import (
     copy,
     descend,
     drop,
-    empty_sweep,
     look_ahead,
     may_enter,
     project,
@@ -87,15 +86,15 @@ def _add_best_pair(terms: Terms, fit: Sweep, banned: Mask) -> None:
 
 @kernel
 def least_gains(
-    terms: Terms, free_terms: Terms, fit: Sweep, entries: Ints, lookahead: int
+    terms: Terms, free_terms: Terms, fit: Sweep, rival: Sweep, entries: Ints, lookahead: int
 ) -> Floats:
     """For each of these fitted terms, the least that it gains over any rival that was found.
 
     In `free_terms` a limited number of entries cost nothing. The first rival takes as
     many as it may. The next are local minima of the usual score, and may differ in many entries.
+    `rival` is room to work in.
     """
     gains = np.zeros(entries.size)
-    rival = empty_sweep(fit.chosen.size, fit.free.size)
     banned: Mask = np.zeros(fit.free.size, np.bool_)
     for a in range(fit.size[0]):
         for number in range(entries.size):

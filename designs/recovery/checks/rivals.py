@@ -13,6 +13,7 @@ import numpy as np
 from designs.recovery.checks.kernels import least_gains
 from designs.recovery.checks.windows import Window
 from designs.recovery.fit.model import Model
+from designs.recovery.fit.stepwise import empty_sweep
 from designs.recovery.proposals.distant import are_multiples, has_equal_sums, run_length
 from designs.recovery.proposals.scans import is_small
 from designs.recovery.search import Search
@@ -38,10 +39,12 @@ def replaceable_in(window: Window, model: Model) -> Ints:
     has_few_rows = design.nnz < _LOW_DEGREE * design.shape[1] or is_small(design)
     is_whole = window.listed.size == model.count
     lookahead = 0 if not is_whole or model.is_unique else LOOKAHEAD if has_few_rows else 2
-    gains = np.empty(window.listed.size)
+    gains, rival = np.empty(window.listed.size), empty_sweep(*window.fit.loadings.shape)
     for first in range(0, gains.size, _BANS_A_CALL):
         part = slice(first, first + _BANS_A_CALL)
-        gains[part] = least_gains(terms, free_terms, window.fit, window.listed[part], lookahead)
+        gains[part] = least_gains(
+            terms, free_terms, window.fit, rival, window.listed[part], lookahead
+        )
     return window.pool.columns[window.listed[gains < question.quantile(2) ** 2]]
 
 

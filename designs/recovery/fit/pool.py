@@ -114,9 +114,6 @@ class Pool:
         rows = self.terms.first_outlier + _places_in(self.hypothesis.suspect_rows, model.outliers)
         return np.concatenate([shapes, rows, _places_in(self.columns, model.strongest_first)])
 
-    def capacity(self, places: Ints, room: int = 0) -> int:
-        return min(self._most, places.size + room)
-
     def search(self, places: Ints, lookahead: int = LOOKAHEAD) -> Model:
         """The best model that a local search reaches from these terms, likeliest first."""
         design, places = self.question.design, places[: self._most]
@@ -125,13 +122,15 @@ class Pool:
             places, beta, variances = batch.select(self.terms, places, self._most, false_share)
             if not is_few(design, places.size):
                 return self._model(places, beta, variances)
-        return self.fit(
-            stepwise.select(self.terms, places, self.capacity(places, _ROOM), lookahead)
-        )
+        start = stepwise.fitted(self.terms, places, min(self._most, places.size + _ROOM))
+        none_banned = np.zeros(self.lengths.size, bool)
+        return self.fit(stepwise.select(self.terms, start, none_banned, lookahead))
 
     def fit(self, places: Ints) -> Model:
         """Least squares on a few terms, without those that depend on the others."""
-        return self._model(*stepwise.least_squares(self.terms, np.sort(places), self._most))
+        fit = stepwise.fitted(self.terms, np.sort(places), min(self._most, places.size))
+        size = fit.size[0]
+        return self._model(fit.chosen[:size], fit.beta[:size], fit.covariance.diagonal()[:size])
 
     def values_of(self, model: Model) -> tuple[Floats, Floats]:
         """The values and standard errors that a model's entries get under this hypothesis."""

@@ -2,6 +2,7 @@
 
 The terms have unit length, and the rows are weighted so that the noise has unit variance. The
 state is that of the sweep operator, so that the effect of every possible move can be read off.
+No kernel returns several arrays, since Ctrl-C would then come out as a SystemError.
 """
 
 from typing import NamedTuple
@@ -84,20 +85,25 @@ def normalize(starts: Ints, rows: Ints, values: Floats, root_weights: Floats) ->
     return lengths
 
 
-@kernel
 def transpose(starts: Ints, rows: Ints, values: Floats, n: int) -> tuple[Ints, Ints, Floats]:
-    """Compressed columns as compressed rows, at a tenth of SciPy's cost for a small matrix."""
-    ends = np.zeros(n + 2, np.int64)
+    """Compressed columns as compressed rows, without SciPy's overhead for a small matrix."""
+    by_rows = np.zeros(n + 2, np.int64), np.empty(starts[-1], np.int64), np.empty(starts[-1])
+    _transpose(starts, rows, values, *by_rows)
+    return by_rows
+
+
+@kernel
+def _transpose(
+    starts: Ints, rows: Ints, values: Floats, ends: Ints, columns: Ints, moved: Floats
+) -> None:
     for entry in range(starts[-1]):
         ends[rows[entry] + 2] += 1
-    for row in range(n):
+    for row in range(ends.size - 2):
         ends[row + 2] += ends[row + 1]
-    columns, moved = np.empty(starts[-1], np.int64), np.empty(starts[-1])
     for j in range(starts.size - 1):
         for entry in range(starts[j], starts[j + 1]):
             place = ends[rows[entry] + 1]
             columns[place], moved[place], ends[rows[entry] + 1] = j, values[entry], place + 1
-    return ends, columns, moved
 
 
 @kernel
@@ -347,7 +353,6 @@ def look_ahead(terms: Terms, fit: Sweep, banned: Mask, count: int) -> None:
             add(terms, fit, j)
 
 
-@kernel
 def empty_sweep(capacity: int, count: int) -> Sweep:
     return Sweep(
         np.zeros(1, np.int64),
@@ -362,10 +367,15 @@ def empty_sweep(capacity: int, count: int) -> Sweep:
     )
 
 
-@kernel
 def fitted(terms: Terms, places: Ints, capacity: int) -> Sweep:
     """Least squares on those of `places` that are independent of earlier ones."""
     fit = empty_sweep(capacity, terms.penalties.size)
+    _fill(terms, fit, places)
+    return fit
+
+
+@kernel
+def _fill(terms: Terms, fit: Sweep, places: Ints) -> None:
     for j in range(fit.free.size):
         for entry in range(terms.starts[j], terms.starts[j + 1]):
             if terms.values[entry]:
@@ -373,27 +383,15 @@ def fitted(terms: Terms, places: Ints, capacity: int) -> Sweep:
                 break
     _refresh(terms, fit)
     for j in places:
-        if fit.free[j] > DEPENDENT and fit.size[0] < capacity:
+        if fit.free[j] > DEPENDENT and fit.size[0] < fit.chosen.size:
             add(terms, fit, j)
-    fit.work[0] = 0
-    return fit
-
-
-@kernel
-def least_squares(terms: Terms, places: Ints, most: int) -> tuple[Ints, Floats, Floats]:
-    """The independent ones of `places`, with their values and the variances of those."""
-    fit = fitted(terms, places, min(most, places.size))
     _refresh(terms, fit)
-    variances = np.empty(fit.size[0])
-    for a in range(variances.size):
-        variances[a] = fit.covariance[a, a]
-    return fit.chosen[: variances.size], fit.beta[: variances.size], variances
+    fit.work[0] = 0
 
 
 @kernel
-def select(terms: Terms, places: Ints, capacity: int, lookahead: int) -> Ints:
-    """The best terms that a descent from `places` finds, looking ahead from each local minimum."""
-    fit, banned = fitted(terms, places, capacity), np.zeros(terms.penalties.size, np.bool_)
+def select(terms: Terms, fit: Sweep, banned: Mask, lookahead: int) -> Ints:
+    """The best terms that a descent from the fit finds, looking ahead from each local minimum."""
     best, least = fit.chosen[:0].copy(), np.inf
     for _ in range(_MOST_RESTARTS):
         current = descend(terms, fit, banned)
