@@ -55,28 +55,27 @@ class Costs:
 
     def lasso(self, s: int) -> float:
         scans = 3 + 12 * min(1.0, s / self.transition)
-        return _FIT_OVERHEAD + scans * self.scan + 3e-5 * self._support(s)
+        return _FIT_OVERHEAD + scans * self.scan + 1e-5 * self._support(s)
 
     def dantzig(self, s: int) -> float:
         # Far from the transition the Lasso's solution is nearly optimal, and little is left to do.
         k = self._support(s)
         difficulty = min(1.0, (s / self.transition / 0.55) ** 4 + self.noise_columns / k)
-        program = min(6e-6 * k**2 + 1.2e-8 * k**3, self._whole_program)
+        # A large program is solved by some thousands of products with the support's columns.
+        by_products = 0.3 + 1e-5 * k * self.design.nnz / self.design.shape[1] + 30 * self.scan
+        program = min(3e-6 * k**2 + 1.2e-8 * k**3, by_products)
         return self.lasso(s) + 3 * self.scan + difficulty * program
 
     def _basis_pursuit(self, s: int, noisy: bool) -> float:
         # With noise, or past the transition, the solution has a non-zero for every row.
         is_full = noisy or s > 0.85 * self.transition
-        return 3 * self.lasso(s) + (self._whole_program / 3 + 30 * self.scan if is_full else 0.0)
+        # The interior-point method factorises an n × n matrix in each of some twenty steps.
+        whole_program = 0.03 + 8e-10 * self.n**3 + 30 * self.scan
+        return 3 * self.lasso(s) + is_full * whole_program
 
     def _recover(self, s: int) -> float:
         share = min(1.2, s / self.transition)
-        return 10 * _FIT_OVERHEAD + (10 + 150 * share) * self.scan + 2.5e-3 * self.n * share**2
-
-    @property
-    def _whole_program(self) -> float:
-        """The interior-point method factorises an n × n matrix in each of some twenty steps."""
-        return 0.1 + 2.5e-9 * self.n**3
+        return 10 * _FIT_OVERHEAD + (10 + 100 * share) * self.scan + 1e-3 * self.n * share**2
 
     def _support(self, s: int) -> float:
         """About how many non-zeros the Lasso finds. False ones multiply near the transition."""
