@@ -41,7 +41,9 @@ class Costs:
         return self.design.shape[0]
 
     def bounds(self, s: int) -> float:
-        return _SECONDS_A_BUDGET_UNIT * certificate_work(self.design, s) + 2 * self.scan
+        # Near the transition, the search for a dual vector takes many more and larger steps.
+        search = 2.4e-7 * min(s, self.n) ** 3 * min(1.0, s / self.transition / 0.7) ** 12
+        return _SECONDS_A_BUDGET_UNIT * certificate_work(self.design, s) + search + 2 * self.scan
 
     def fit(self, estimator: Estimator, s: int, noisy: bool) -> float:
         """A user's function counts as nothing, since its cost is unknown."""

@@ -6,6 +6,7 @@ from math import erfc, inf, sqrt
 
 from designs.experiments.comparison.estimators import Estimator, EstimatorChoice, chosen_estimators
 from designs.experiments.trials import MAX_TRIALS, noise_scale
+from designs.guarantees.covariance import moderate
 from designs.guarantees.noise import union_quantile
 from designs.simulation.scenario import Scenario
 from expanders._support.arguments import integer, real
@@ -64,7 +65,7 @@ class Settings:
             integer("trials", trials, 1, MAX_TRIALS),
             integer("seed", seed, 0),
             inf if budget == inf else real("budget", budget, positive=True),
-            None if lam is None else real("lam", lam, positive=True),
+            None if lam is None else moderate("lam", lam, positive=True),
         )
 
     def lam_at(self, noise_level: float, factor: float = 1) -> float:

@@ -1,6 +1,7 @@
 """The tables of a comparison, for its report and for the terminal."""
 
 from collections.abc import Callable, Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from functools import partial
 from math import inf, nextafter
 
@@ -18,10 +19,12 @@ from designs.experiments.report.page import listed
 from designs.experiments.report.table import Interval, Table
 from designs.guarantees.kappa import EXPANDER_EPSILON, ORACLE_KAPPA
 from designs.simulation.intervals import Estimate
-from expanders.bound import interval_text
+from expanders.bound import Number, rounded
 
 # The values of more designs than this are too wide for a terminal.
 _DESIGNS_ON_A_SCREEN = 5
+# A fraction with more characters is harder to compare than its decimals.
+_SHORT_FRACTION = 5
 
 
 def setting(result: Comparison) -> str:
@@ -40,6 +43,9 @@ def winners(result: Comparison) -> Table:
     for row, contest in enumerate(result.winners):
         is_tie = len(contest.winners) == len(names)
         best = listed(contest.winners, "or" if contest.measured else "and")
+        losers = [name for name in names if name not in contest.winners]
+        if losers and len(losers) + 1 < len(contest.winners):
+            best = f"{'any' if contest.measured else 'all'} but {listed(losers)}"
         if is_tie and len(names) > 1:
             best = "no clear winner" if contest.measured else "tie"
         rows.append([contest.question, best, *contest.values.values()])
@@ -199,11 +205,22 @@ def _by_design(
 def _constant(name: str, design: Entrant) -> str | Interval:
     if (bound := design.constants.get(name)) is None:
         return "not a graph"
-    text = "∞" if bound.lower == inf else interval_text(bound, 3).replace("inf", "∞")
-    low, high = float(bound.lower), float(bound.upper)
-    # The nearest float may lie inside an end that is a fraction.
-    low = nextafter(low, -inf) if low > bound.lower else low
-    return Interval(text, text, low, nextafter(high, inf) if high < bound.upper else high)
+    low, high = _outward(bound.lower, -inf), _outward(bound.upper, inf)
+    ends = [
+        rounded(end if len(str(end)) <= _SHORT_FRACTION else number, direction, 3)
+        for end, number, direction in (
+            (bound.lower, low, ROUND_FLOOR),
+            (bound.upper, high, ROUND_CEILING),
+        )
+    ]
+    text = (ends[0] if ends[0] == ends[1] else f"[{ends[0]}, {ends[1]}]").replace("inf", "∞")
+    return Interval(text, text, low, high)
+
+
+def _outward(end: Number, side: float) -> float:
+    """The nearest float on that side of the end, which may be a fraction."""
+    number = float(end)
+    return number if (number <= end if side < 0 else number >= end) else nextafter(number, side)
 
 
 def _oracle_constants(design: Entrant) -> str:

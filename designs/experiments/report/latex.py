@@ -59,21 +59,22 @@ def document(
     """`bold` has the (row, column) of each cell that should stand out."""
     is_long = len(rows) > _ROWS_A_PAGE
     environment = "longtable" if is_long else "tabular"
-    # A letter of 0.6 em is on the wide side, and so the table fits on its paper.
-    width = sum(2 + 0.6 * max(map(len, column)) for column in zip(headers, *rows, strict=True))
+    cells = [[text(cell) for cell in row] for row in (headers, *rows)]
+    # Counted in characters of the source at 0.6 em each, the paper is on the wide side.
+    width = sum(2 + 0.6 * max(map(len, column)) for column in zip(*cells, strict=True))
     paper = {
         "width": min(8 + width, _WIDEST_PAPER_EM),
         "packages": "booktabs" + ",longtable" * is_long,
     }
     body = [
-        [rf"\textbf{{{cell}}}" if (i, j) in bold else cell for j, cell in enumerate(map(text, row))]
-        for i, row in enumerate(rows)
+        [rf"\textbf{{{cell}}}" if (i, j) in bold else cell for j, cell in enumerate(row)]
+        for i, row in enumerate(cells[1:])
     ]
     lines = [
         _OPENING % paper,
         rf"\begin{{{environment}}}{{{'l' * len(headers)}}}",
         r"\toprule",
-        _line([text(header) for header in headers]),
+        _line(cells[0]),
         r"\midrule" + r"\endhead" * is_long,
         *map(_line, body),
         r"\bottomrule",

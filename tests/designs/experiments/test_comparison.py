@@ -81,7 +81,7 @@ def test_the_constants_stand_side_by_side_and_hold_the_truth(result):
     alpha = short.constants["nullspace"]
     assert alpha.lower - 1e-7 <= 1 / (1 + min(costs)) <= alpha.upper + 1e-7 < alpha.lower + 0.01
     cell = tables.constants(result).rows[0][1]
-    assert str(cell) == f"[{epsilon}, {epsilon}]"
+    assert str(cell) == str(epsilon)
     assert cell.low <= epsilon <= cell.high < cell.low + 1e-15
 
 

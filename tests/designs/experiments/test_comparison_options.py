@@ -258,6 +258,7 @@ def broken(*_):
         ({"families": ["greedy"], "given": {"greedy": np.ones((2, 60))}}, "other than greedy"),
         ({"rows": 5}, "within 5 rows"),
         ({"budget": 0}, "budget must be above 0"),
+        ({"lam": 1e300}, "lam must lie between"),
         ({"lam": 0}, "lam must be above 0"),
         ({"lam": 1, "estimators": ["recover"]}, "neither was chosen"),
         ({"signed": True, "given": {"signed": np.ones((2, 60))}}, "other than .* signed"),

@@ -30,7 +30,7 @@ def test_nothing_is_left_out_at_the_readmes_size():
 
 
 def test_the_dantzig_selectors_slowest_points_go_first_and_are_named():
-    found, rungs = schedule(10**6, 10), ladder(10, 5047, 10**6)
+    found, rungs = schedule(10**6, 10, budget=0.2), ladder(10, 5047, 10**6)
     kept = swept(found, "dantzig")
     assert swept(found, "lasso") == rungs
     assert 3 < len(kept) < len(rungs)
@@ -51,15 +51,15 @@ def test_bounds_go_as_far_as_their_own_allowance_and_the_rest_are_named():
 
 
 def test_what_is_asked_for_by_name_stays_or_is_refused():
-    assert swept(schedule(20_000, 10, sparsities=(10, 300)), "dantzig") == [10]
-    named = schedule(20_000, 10, ["lasso", "dantzig"], (10, 300))
+    assert swept(schedule(20_000, 10, None, (10, 300), 0.05), "dantzig") == [10]
+    named = schedule(20_000, 10, ["lasso", "dantzig"], (10, 300), 0.05)
     assert swept(named, "dantzig") == [10, 300]
     with pytest.raises(ValueError, match="raise budget to"):
-        schedule(10**6, 10, ["dantzig"], (400, 500))
+        schedule(10**6, 10, ["dantzig"], (400, 500), 0.02)
 
 
 def test_the_sweep_is_extended_only_as_far_as_the_budget_goes():
-    found = schedule(10**6, 10)
+    found = schedule(10**6, 10, budget=0.4)
     while added := found.extend():
         assert {point.estimator for point in added} == {"lasso"}
     assert 334 < found.last_s < 5047
