@@ -14,7 +14,7 @@ from expanders.constructions.blueprint import Blueprint, Demand, ceil_root
 from expanders.graph import Graph, Recipe
 
 
-class Shape(NamedTuple):
+class ChosenGraph(NamedTuple):
     """A graph that is chosen and not yet built."""
 
     n: int
@@ -22,7 +22,7 @@ class Shape(NamedTuple):
     recipe: Recipe
 
 
-def best_within(rows: int, p: int, family: str | None = None) -> Shape | None:
+def best_within(rows: int, p: int, family: str | None = None) -> ChosenGraph | None:
     """The best graph with p columns and at most `rows` rows, if there is one.
 
     The best has the least coherence ω/d, on which all proofs by overlap rest, and then the most
@@ -36,7 +36,7 @@ def best_within(rows: int, p: int, family: str | None = None) -> Shape | None:
         key=lambda found: (Fraction(found.overlap, found.degree), -found.n),
         default=None,
     )
-    return Shape(best.n, best.degree, best.recipe) if best else None
+    return ChosenGraph(best.n, best.degree, best.recipe) if best else None
 
 
 def algebraic_graph(rows: int, p: int, m: int = 1) -> Graph:
@@ -68,7 +68,7 @@ def _densest(rows: int, p: int, family: str) -> Iterator[Blueprint]:
             yield found
 
 
-def _best_guv(rows: int, p: int) -> Shape | None:
+def _best_guv(rows: int, p: int) -> ChosenGraph | None:
     """The graph with m = 2 whose degree times rows is largest. A larger m only lowers the degree.
 
     What is proved of a GUV graph's overlap ignores its second polynomial, so at these sizes it
@@ -83,4 +83,4 @@ def _best_guv(rows: int, p: int) -> Shape | None:
     # Squaring is linear in characteristic 2, which gives short dependencies among the columns.
     h = 2 if q % 2 else 3
     recipe = {"family": "guv", "q": q, "k": max(1, digit_count(p, q)), "m": 2, "h": h}
-    return Shape(degrees[q] * q**2, degrees[q], recipe | {"degree": degrees[q], "p": p})
+    return ChosenGraph(degrees[q] * q**2, degrees[q], recipe | {"degree": degrees[q], "p": p})

@@ -6,7 +6,6 @@ from scipy.sparse.linalg import lsqr
 from designs.design import Design, dense
 from designs.simulation.signals import Signal
 from designs.solvers.fit import Fit
-from expanders._support.arguments import real
 from expanders.graph import Floats
 
 LOSSES = ("l1", "l2", "prediction")
@@ -16,13 +15,6 @@ MAX_TRIALS = 100_000
 _LARGEST_RANKED_SIDE = 4000
 # A factorisation costs n·s². Past this much, the few dozen products of LSQR are quicker.
 _LARGEST_FACTORISATION = 10**7
-
-
-def noise_scale(sigma: float, least: float = 1e-50) -> float:
-    """The checked σ. The limits keep squares of signals within the solvers' range."""
-    if not least <= real("sigma", sigma, positive=True) <= 1e50:
-        raise ValueError(f"sigma must lie between {least:g} and 1e50, got {sigma:g}")
-    return float(sigma)
 
 
 def numerical_rank(design: Design) -> int | None:

@@ -14,7 +14,7 @@ from designs.experiments.comparison.names import (
     RANDOM,
     SIGNED,
 )
-from designs.experiments.fixed_rows import Shape, best_within
+from designs.experiments.fixed_rows import ChosenGraph, best_within
 from designs.planning import plan
 from designs.recipes import from_recipe, gaussian
 from designs.simulation.portable import PortableDesign, portable
@@ -112,7 +112,7 @@ def line_up(
     return Lineup(designs, files, tuple(wanted), tuple(drawn), rivals, tuple(left_out.values()))
 
 
-def _baseline_shapes(kinds: Sequence[str], models: Sequence[Shape]) -> dict[str, Shape]:
+def _baseline_shapes(kinds: Sequence[str], models: Sequence[ChosenGraph]) -> dict[str, ChosenGraph]:
     """Each kind has the first model's shape. Every other degree gets a random graph of its own."""
     shapes = {}
     for kind in kinds:
@@ -123,7 +123,7 @@ def _baseline_shapes(kinds: Sequence[str], models: Sequence[Shape]) -> dict[str,
     return shapes
 
 
-def _too_large(baselines: Mapping[str, Shape], p: int) -> Iterator[tuple[str, str]]:
+def _too_large(baselines: Mapping[str, ChosenGraph], p: int) -> Iterator[tuple[str, str]]:
     """Each baseline that is too large to be a default, with a phrase that says so."""
     for name, (n, degree, _) in baselines.items():
         title, size = f"{name} baseline", p * index_dtype(n).itemsize * degree
@@ -150,14 +150,14 @@ def _names(what: str, asked: Iterable[str], known: tuple[str, ...]) -> list[str]
     return list(dict.fromkeys(choice(what, name, known) for name in names))
 
 
-def _shape(p: int, s: int, rows: int | None, family: str | None) -> Shape:
+def _shape(p: int, s: int, rows: int | None, family: str | None) -> ChosenGraph:
     if family == GREEDY:
         # A greedy graph can have any shape, and takes the degree of the best algebraic one.
         best = _shape(p, s, rows, None)
         return _greedy(rows or best.n, p, best.degree)
     if rows is None:
         planned = plan(p, s, "oracle", family=family)
-        return Shape(planned.n, planned.degree, planned.recipe)
+        return ChosenGraph(planned.n, planned.degree, planned.recipe)
     if found := best_within(rows, p, family):
         return found
     raise ValueError(
@@ -166,11 +166,11 @@ def _shape(p: int, s: int, rows: int | None, family: str | None) -> Shape:
     )
 
 
-def _greedy(n: int, p: int, degree: int) -> Shape:
-    return Shape(n, degree, {"family": GREEDY, "n": n, "p": p, "degree": degree})
+def _greedy(n: int, p: int, degree: int) -> ChosenGraph:
+    return ChosenGraph(n, degree, {"family": GREEDY, "n": n, "p": p, "degree": degree})
 
 
-def _baseline(name: str, shape: Shape, p: int, seed: int) -> Design:
+def _baseline(name: str, shape: ChosenGraph, p: int, seed: int) -> Design:
     if name == GAUSSIAN:
         return gaussian(shape.n, p, seed, "l2")
     return from_graph(expanders.random_left_regular(shape.n, p, shape.degree, seed), "l2")

@@ -20,10 +20,10 @@ from designs.experiments.comparison.output import (
 )
 from designs.experiments.comparison.page import page
 from designs.experiments.comparison.results import Comparison, Entrant
-from designs.experiments.comparison.schedule import Schedule
+from designs.experiments.comparison.schedule import SweepSchedule
 from designs.experiments.comparison.settings import Settings, checked_sparsities
 from designs.experiments.comparison.statistics import Statistics, grouped
-from designs.experiments.comparison.trials import Point, Trial, Trials
+from designs.experiments.comparison.trials import SweepPoint, Trials, TrialTask
 from designs.experiments.comparison.winners import contests
 from designs.experiments.report.page import write_page
 from designs.simulation.fingerprint import fingerprint
@@ -175,7 +175,7 @@ def compare(
     runner = Runner(jobs, cluster, progress)
     s = settings.scenario.s
     lineup = line_up(p, s, rows, family, families, baselines, own, settings.seed, bool(signed))
-    schedule, runner = Schedule(settings, lineup), _within_memory(runner, lineup)
+    schedule, runner = SweepSchedule(settings, lineup), _within_memory(runner, lineup)
     functions = {label: fingerprint(function) for label, function in settings.functions.items()}
     arguments = deciding_arguments(
         settings, lineup, rows, family, families is not None, baselines is not None
@@ -214,7 +214,7 @@ def _within_memory(runner: Runner, lineup: Lineup) -> Runner:
 def _run_trials(
     settings: Settings,
     lineup: Lineup,
-    schedule: Schedule,
+    schedule: SweepSchedule,
     functions: Mapping[str, str],
     runner: Runner,
     folder: Folder | None,
@@ -223,10 +223,10 @@ def _run_trials(
     sources = {name: lineup.portable(name) for name in lineup.designs}
     work, digests = Trials(settings, sources, schedule.draws), tuple(functions.values())
 
-    def run(points: Sequence[Point]) -> list[Record]:
+    def run(points: Sequence[SweepPoint]) -> list[Record]:
         # The designs take turns, so that the pace is even.
         order = product(range(settings.trials), lineup.designs)
-        tasks = [Trial(name, number, tuple(points), digests) for number, name in order]
+        tasks = [TrialTask(name, number, tuple(points), digests) for number, name in order]
         return [record for found in runner.run(work, tasks, folder) for record in found]
 
     records = run(schedule.points)

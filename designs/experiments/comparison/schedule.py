@@ -7,7 +7,7 @@ from math import ceil
 from designs.experiments.comparison.costs import Costs
 from designs.experiments.comparison.lineup import Lineup
 from designs.experiments.comparison.settings import Settings
-from designs.experiments.comparison.trials import NOISE_FACTORS, PATTERNS, Point
+from designs.experiments.comparison.trials import NOISE_FACTORS, PATTERNS, SweepPoint
 from designs.experiments.report.page import listed
 from designs.guarantees.transition import gaussian_sparsity
 
@@ -30,7 +30,7 @@ def ladder(s: int, n: int, p: int) -> list[int]:
     return sorted({s + ceil(span * (rung / _RUNGS) ** 1.5) for rung in range(_RUNGS + 1)})
 
 
-class Schedule:
+class SweepSchedule:
     """Chooses the points, dropping the slowest until one trial fits the budget.
 
     At each s that the user chose, the estimators that they chose are kept. If they chose none, the
@@ -47,9 +47,9 @@ class Schedule:
         self._rows = max(design.shape[0] for design in lineup.designs.values())
         self._extension_left = _EXTENSION_ALLOWANCE * settings.budget
         self._bounds_left = _BOUNDS_ALLOWANCE * settings.budget
-        self._unbounded: list[Point] = []
+        self._unbounded: list[SweepPoint] = []
         self._stopped_at: int | None = None
-        self._dropped: list[Point] = []
+        self._dropped: list[SweepPoint] = []
         self.points = list(self._wanted())
         self._refuse_excess()
 
@@ -70,7 +70,7 @@ class Schedule:
     def last_s(self) -> int:
         return max(point.s for point in self.points)
 
-    def extend(self) -> list[Point]:
+    def extend(self) -> list[SweepPoint]:
         """Add and return the points at a larger s, as far as the budget allows."""
         last = self.last_s
         s = min(self._rows, self._settings.p, ceil(_EXTENSION_STEP * last))
@@ -114,22 +114,24 @@ class Schedule:
         if self._stopped_at:
             yield f"the sweep beyond s = {self._stopped_at}, where some design still succeeds"
 
-    def _wanted(self) -> Iterator[Point]:
+    def _wanted(self) -> Iterator[SweepPoint]:
         settings, scenario = self._settings, self._settings.scenario
         first = next(iter(settings.estimators))
         swept = ladder(scenario.s, self._rows, settings.p) if settings.sweep else [scenario.s]
         yield from (
-            Point(*both) for both in product(settings.sparsities or swept, settings.estimators)
+            SweepPoint(*both) for both in product(settings.sparsities or swept, settings.estimators)
         )
         # A failure on runs spans many values of s, so every other one is enough to show it.
         for s in settings.sparsities or sorted({*swept[::2], swept[-1]}):
-            yield from (Point(s, first, pattern=pattern) for pattern in PATTERNS)
+            yield from (SweepPoint(s, first, pattern=pattern) for pattern in PATTERNS)
         # A user's noise brings its own level, which σ does not change.
         if settings.sweep and scenario.sigma and not callable(scenario.noise):
             levels = range(1, len(NOISE_FACTORS))
-            yield from (Point(scenario.s, *both) for both in product(settings.estimators, levels))
+            yield from (
+                SweepPoint(scenario.s, *both) for both in product(settings.estimators, levels)
+            )
 
-    def _with_bounds(self, points: list[Point]) -> list[Point]:
+    def _with_bounds(self, points: list[SweepPoint]) -> list[SweepPoint]:
         """Mark those that get bounds: the sweep of s from its start, and then the sweep of σ."""
         settings, bounded = self._settings, set()
         eligible = [
@@ -150,14 +152,14 @@ class Schedule:
                 self._unbounded += own
         return [point._replace(bounded=point in bounded) for point in points]
 
-    def _is_required(self, point: Point) -> bool:
+    def _is_required(self, point: SweepPoint) -> bool:
         settings = self._settings
         if point.pattern or point.noise_level:
             return False
         is_chosen = settings.estimators_named or point.estimator == next(iter(settings.estimators))
         return is_chosen and point.s in (settings.sparsities or [settings.scenario.s])
 
-    def _cost(self, point: Point) -> float:
+    def _cost(self, point: SweepPoint) -> float:
         scenario, estimator = self._settings.scenario, self._settings.estimators[point.estimator]
         noisy = bool(scenario.sigma) or scenario.noise != "gaussian"
         total = 0.0
@@ -166,7 +168,7 @@ class Schedule:
             total += fits * costs.fit(estimator, point.s, noisy)
         return total
 
-    def _drop(self, point: Point) -> None:
+    def _drop(self, point: SweepPoint) -> None:
         self.points.remove(point)
         self._dropped.append(point)
 

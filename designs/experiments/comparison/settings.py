@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import erfc, inf, sqrt
 
 from designs.experiments.comparison.estimators import Estimator, EstimatorChoice, chosen_estimators
-from designs.experiments.trials import MAX_TRIALS, noise_scale
+from designs.experiments.trials import MAX_TRIALS
 from designs.guarantees.covariance import moderate
 from designs.guarantees.noise import union_quantile
 from designs.simulation.scenario import Scenario
@@ -54,7 +54,10 @@ class Settings:
             raise ValueError("lam is for the estimators lasso and dantzig, and neither was chosen")
         # The default λ is in proportion to σ, and so cannot do without noise.
         if scenario.sigma != 0 or (takes_lam and lam is None):
-            noise_scale(scenario.sigma, _LEAST_RELATIVE_SIGMA * amplitude)
+            sigma = real("sigma", scenario.sigma, positive=True)
+            least = _LEAST_RELATIVE_SIGMA * amplitude
+            if not least <= sigma <= 1e50:
+                raise ValueError(f"sigma must lie between {least:g} and 1e50, got {sigma:g}")
         return cls(
             p,
             scenario.checked(p),

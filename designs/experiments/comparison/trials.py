@@ -28,7 +28,7 @@ PATTERNS = {"runs": "runs of columns", "strided": "strides"}
 SHUFFLE_SEED = 0
 
 
-class Point(NamedTuple):
+class SweepPoint(NamedTuple):
     """One fit of each trial. All designs share it, which keeps the trials paired."""
 
     s: int
@@ -41,10 +41,10 @@ class Point(NamedTuple):
     """Whether the fit is held against the bounds for its signal."""
 
 
-class Trial(NamedTuple):
+class TrialTask(NamedTuple):
     design: str
     number: int
-    points: tuple[Point, ...]
+    points: tuple[SweepPoint, ...]
     functions: tuple[str, ...] = ()
     """The digests of the user's functions. A journal then never serves another function."""
 
@@ -56,7 +56,7 @@ class Trials:
     draws: Mapping[str, bool]
     """For each baseline, whether it is so quick to draw that each noise level gets its own."""
 
-    def __call__(self, trial: Trial) -> list[Record]:
+    def __call__(self, trial: TrialTask) -> list[Record]:
         """A record for each fit. The signal and the noise do not depend on the design."""
         records: list[Record] = []
         shuffled = None
@@ -79,7 +79,7 @@ class Trials:
                 records += [record | labels for record in fits]
         return records
 
-    def _design(self, trial: Trial, number: int) -> Design:
+    def _design(self, trial: TrialTask, number: int) -> Design:
         source = self.designs[trial.design]
         if trial.design not in self.draws:
             return build(source)
@@ -87,7 +87,7 @@ class Trials:
         return build(source, seeds.seed_of(self.settings.seed, "draw", trial.design, draw))
 
     def _fits(
-        self, name: str, design: Design, points: list[Point], number: int
+        self, name: str, design: Design, points: list[SweepPoint], number: int
     ) -> Iterator[Record]:
         """The points differ in their estimator alone, and share one signal and its readings."""
         (noise_level, pattern, s), scenario = _place(points[0]), self.settings.scenario
@@ -150,7 +150,7 @@ def _reference_errors(design: Design, drawn: Draw, sought: Signal) -> Record:
     }
 
 
-def _place(point: Point) -> tuple[int, str, int]:
+def _place(point: SweepPoint) -> tuple[int, str, int]:
     """Points that share a draw of the design come together, and then those that share a signal."""
     return point.noise_level, point.pattern, point.s
 

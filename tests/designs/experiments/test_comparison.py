@@ -12,7 +12,7 @@ import designs
 import expanders
 from designs.experiments.comparison import tables
 from designs.experiments.comparison.answer import answer
-from designs.experiments.trials import numerical_rank
+from designs.experiments.trials import least_squares, numerical_rank
 from designs.simulation import seeds, signals
 from designs.simulation.intervals import Estimate
 
@@ -91,6 +91,14 @@ def test_ranks_match_the_whole_matrices(result):
     assert ranks["deterministic"] == np.linalg.matrix_rank(planned)
     assert ranks["short"] == numerical_rank(designs.from_matrix(SHORT.T)) == 4
     assert numerical_rank(designs.from_graph(expanders.reed_solomon(7, 3))) == 49 - 7 + 1
+
+
+def test_least_squares_on_a_large_support_needs_no_factorisation():
+    X, rng = designs.from_graph(expanders.random_left_regular(600, 900, 8)), seeds.stream(0)
+    truth, y = signals.sparse_signal(rng, 900, 200), rng.standard_normal(600)
+    y[0] = np.nan
+    wanted = np.linalg.lstsq(X.toarray()[1:, truth.support], y[1:])[0]
+    assert least_squares(X, y, truth).values == pytest.approx(wanted, abs=1e-9)
 
 
 def test_a_win_and_a_loss_are_told_in_the_same_words(result):

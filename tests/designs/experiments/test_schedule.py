@@ -5,7 +5,7 @@ from math import inf
 import pytest
 
 from designs.experiments.comparison import lineup
-from designs.experiments.comparison.schedule import Schedule, ladder
+from designs.experiments.comparison.schedule import SweepSchedule, ladder
 from designs.experiments.comparison.settings import Settings
 from designs.simulation.scenario import Scenario
 
@@ -14,7 +14,7 @@ def schedule(p, s, estimators=None, sparsities=None, budget=1):
     scenario = Scenario(s, 0.1, 1, False, "uniform", "gaussian")
     settings = Settings.checked(p, scenario, estimators, sparsities, True, 20, 0, budget)
     baselines = None if p < 10_000 else []
-    return Schedule(settings, lineup.line_up(p, s, None, None, None, baselines, {}, 0))
+    return SweepSchedule(settings, lineup.line_up(p, s, None, None, None, baselines, {}, 0))
 
 
 def swept(found, estimator):
