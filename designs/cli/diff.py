@@ -59,6 +59,8 @@ def _print(files: dict[str, tuple[Path, "Design"]], found: "Differences") -> Non
     if found.compared_columns:
         print_paragraph(f"Only the first {found.compared_columns:,} columns were compared.")
     print_paragraph("The matrices are equal." if found.equal else "The matrices differ:")
+    if found.compared_columns and len({design.shape[1] for _, design in files.values()}) > 1:
+        print_paragraph("  in their number of columns")
     for finding in found.findings(("A", "B"), _SHOWN):
         print_paragraph(f"  {finding}", indent="  ")
     if found.entry_count > _SHOWN:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from designs.design.base import Design
 from designs.design.matching import Matching, by_content, by_label, with_columns_skipped
+from expanders._support.memory import require_memory
 from expanders.graph import Ints
 
 Name = str | int
@@ -21,6 +22,8 @@ _MAX_QUICK_ENTRIES = 2**22
 # With more non-zeros, only the first columns of an algebraic design are compared.
 _MAX_WRITTEN_ENTRIES = 2**25
 _FIRST_COLUMNS = 2**14
+# Every row is matched and named, even an empty one, which takes about this many bytes.
+_BYTES_PER_ROW = 160
 # Scaling rounds each entry once or twice.
 _TOLERANCE = 1e-14
 # A ratio that fewer entries share, as half of them do after a change of signs, is no scale.
@@ -68,10 +71,9 @@ class Differences:
 
     @property
     def only(self) -> list[str] | None:
-        """Which of "scale" and "order" differ, or None if anything else does."""
-        if self.entry_count or not (
-            self.rows.has_the_same_lines and self.columns.has_the_same_lines
-        ):
+        """Which of "scale" and "order" differ, or None if anything else does or may."""
+        has_the_same_lines = self.rows.has_the_same_lines and self.columns.has_the_same_lines
+        if self.entry_count or self.compared_columns or not has_the_same_lines:
             return None
         is_reordered = self.rows.reordered or self.columns.reordered
         return ["scale"] * (self.scale != 1) + ["order"] * is_reordered
@@ -124,8 +126,13 @@ def differences(first: Design, second: Design, use_labels: bool = True) -> Diffe
     """Lines are matched by label where both designs have labels, and otherwise by their place."""
     labels = (first.row_labels, second.row_labels), (first.column_labels, second.column_labels)
     labels_agree = all(None in pair or pair[0] == pair[1] for pair in labels)
-    if first.nnz > _MAX_QUICK_ENTRIES and labels_agree and (known := _by_recipe(first, second)):
+    is_large = first.nnz > _MAX_QUICK_ENTRIES
+    if labels_agree and first.recipe and first.recipe == second.recipe:
+        return Differences()
+    if labels_agree and is_large and (known := _by_recipe(first, second)):
         return known
+    n = max(first.shape[0], second.shape[0])
+    require_memory(_BYTES_PER_ROW * n, f"comparing designs of {n:,} rows")
     if any(X.recipe and not X.nbytes and X.nnz > _MAX_WRITTEN_ENTRIES for X in (first, second)):
         return _of_first_columns(first, second)
     a, b = first.tocsc(), second.tocsc()
@@ -257,12 +264,13 @@ def _by_recipe(first: Design, second: Design) -> Differences | None:
 
 
 def _of_first_columns(first: Design, second: Design) -> Differences:
+    """A part of the columns can show that two designs differ, but never that they are equal."""
     count = min(_FIRST_COLUMNS, first.shape[1], second.shape[1])
     found = differences(first[:, :count], second[:, :count])
-    if found.only is not None:
+    if found.equal and first.shape == second.shape:
         raise ValueError(
-            f"these designs, of {first.shape[1]:,} and {second.shape[1]:,} columns, "
-            f"agree in their first {count:,} columns; the rest are too many to compare"
+            f"these designs agree in their first {count:,} columns, and all {first.shape[1]:,} "
+            "are too many to compare"
         )
     return replace(found, compared_columns=count)
 

@@ -83,6 +83,30 @@ def test_designs_that_are_never_stored():
     assert found.rows.only_in_second == list(range(808, 909))
 
 
+def test_a_difference_that_is_certain_is_reported_at_any_size(cli, cli_json):
+    for name, p in (("a.json", 10**8), ("b.json", 10**9)):
+        designs.save(designs.from_graph(expanders.reed_solomon(101, 6, 8, p)), name)
+    assert "in their number of columns" in cli("diff", "a.json", "b.json", status=1).stdout
+    found = cli_json("diff", "a.json", "b.json", status=1)
+    assert (found["equal"], found["only"]) == (False, None)
+
+
+def test_designs_that_agree_as_far_as_they_are_read_are_not_called_equal():
+    first = designs.from_graph(expanders.reed_solomon(101, 6, 8, 10**8))
+    second = designs.from_graph(expanders.reed_solomon(101, 5, 8, 10**8))
+    with pytest.raises(ValueError, match="agree in their first 16,384 columns"):
+        differences(first, second)
+
+
+def test_designs_with_very_many_rows_are_compared_by_recipe_or_refused():
+    first, second = (
+        designs.from_graph(expanders.guv(1024, 2, 4, h, degree=2, p=2000)) for h in (2, 3)
+    )
+    assert differences(first, first).equal
+    with pytest.raises(ValueError, match="comparing designs of 2,199,023,255,552 rows"):
+        differences(first, second)
+
+
 @given(design_matrices(5, 5), design_matrices(5, 5), st.randoms())
 def test_the_verdicts_are_true_of_any_two_matrices(first, second, random):
     a, b = first.toarray(), second.toarray()
