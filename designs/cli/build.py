@@ -112,9 +112,10 @@ def command(output: Path, signed: bool, as_json: bool, **options: Any) -> None:
     if statement:
         print_paragraph(statement)
     if size:
+        whole = " and no row lost" * bool(plan and plan.lost_rows)
         print_paragraph(
-            f"With σ = {sigma:g}, in the normalisation {design.normalization}, an entry must be "
-            f"about {size_text(size)} or larger to be found."
+            f"With σ = {sigma:g}{whole}, in the normalisation {design.normalization}, an entry "
+            f"must be about {size_text(size)} or larger to be found."
         )
     if plan and "guarantee" not in given:
         print_paragraph("Other guarantees may need far fewer rows: `plan` compares them.")
@@ -130,7 +131,9 @@ def _statement_with_signs(plan: "Plan") -> str:
     if plan.guarantee == TYPICAL.name:
         return "The plan was made without signs: `assess` measures the success rate with them."
     halved = "Signs halve the s that a plan proves, so ask for twice the s that you need."
-    return f"{halved} {replace(plan, s=plan.s // 2).statement}" if plan.s > 1 else halved
+    if plan.s == 1:
+        return f"{halved} This plan proves nothing of the signed design."
+    return f"{halved} {replace(plan, s=plan.s // 2).statement}"
 
 
 def _check_sizes(sigma: float | None, amplitude: float | None) -> None:

@@ -110,3 +110,9 @@ def test_a_signed_plan_claims_only_what_its_overlap_proves(cli_json):
     degree, overlap = int(gram[0, 0]), int(abs(np.triu(gram, 1)).max())
     assert Fraction(int(claimed) * overlap, degree + overlap) <= Fraction(kappa) < 0.5
     assert claimed == "2"
+
+
+def test_what_signs_and_lost_rows_leave_unproved_is_said(cli):
+    options = "-p", 300, "-s", 1, "--signed", "--lost-rows", 1, "--sigma", 1, "-o", "x.npz"
+    text = " ".join(cli("build", *options).stdout.split())
+    assert "This plan proves nothing of the signed design. With σ = 1 and no row lost" in text
