@@ -13,7 +13,13 @@ from designs.cli.options import Reading, json_option, read_design, reading_optio
 from designs.cli.output import Status, print_json, print_paragraph, print_table, progress_bar
 from designs.cli.paths import INPUT, OUTPUT
 from designs.guarantees.kappa import EXPANDER_EPSILON, ORACLE_KAPPA, RECOVERY_KAPPA
-from designs.verification.wording import listed, named_rows, with_rows_lost, witness_columns
+from designs.verification.wording import (
+    in_worst_case,
+    listed,
+    without_rows,
+    witness_columns,
+    witness_rows,
+)
 from expanders._support.arguments import real
 from expanders.bound import Verdict, interval_text, rounded
 
@@ -101,8 +107,10 @@ def _as_json(design: "Design", result: "Verification") -> dict[str, Any]:
         for entry in (threshold, *entries):
             columns = witness_columns(entry["witness"])
             entry["witness_labels"] = [design.column_labels[column] for column in columns]
-    if design.row_labels and (witness := result.threshold.witness):
-        threshold["lost_row_labels"] = [design.row_labels[row] for row in witness.lost_rows]
+    if design.row_labels and result.conclusions.lost_rows:
+        for entry in (threshold, *entries):
+            rows = witness_rows(entry["witness"])
+            entry["lost_row_labels"] = [design.row_labels[row] for row in rows]
     return {
         "n": design.shape[0],
         "p": design.shape[1],
@@ -126,8 +134,8 @@ def _print(design: "Design", result: "Verification") -> None:
     )
     if lost := result.conclusions.lost_rows:
         print_paragraph(
-            f"All that follows is the worst case {with_rows_lost(lost)} and left out of the "
-            "decoding. X and z stand for the rows that remain.\n"
+            f"Each result is for the worst case of up to {lost:,} lost row{'s' * (lost > 1)}, "
+            "which the decoder must leave out. X and z stand for the rows that remain.\n"
         )
     for line in (*_recovery(design, result), "", *_oracle_inequalities(result.conclusions)):
         print_paragraph(line)
@@ -143,8 +151,8 @@ def _print(design: "Design", result: "Verification") -> None:
     for text, verdict in result.requirements.items():
         advice = f". {_advice(result.obstacles[text])}" if text in result.obstacles else "."
         print_paragraph(f"Required {text}: {verdict}{advice}")
-    loss = f"{with_rows_lost(lost)}, " * (lost > 0)
-    print_paragraph(f"In short, {loss}exact recovery is {_threshold_text(result.conclusions)}.")
+    summary = _threshold_text(result.conclusions)
+    print_paragraph(f"In short{in_worst_case(lost)}, exact recovery is {summary}.")
 
 
 def _threshold_text(conclusions: "Conclusions") -> str:
@@ -162,7 +170,7 @@ def _recovery(design: "Design", result: "Verification") -> Iterator[str]:
         yield f"  {listed(design, witness.support, _FAILING_COLUMNS_SHOWN)}"
         yield f"  with the signs {' '.join(signs[:_FAILING_COLUMNS_SHOWN])}"
         if witness.lost_rows:
-            yield f"  without {named_rows(design, witness.lost_rows)}"
+            yield f"  {without_rows(design, witness.lost_rows)}"
         elif conclusions.lost_rows:
             yield "  whichever rows are lost, and also if none is"
     elif conclusions.failing_s:
@@ -177,8 +185,9 @@ def _recovery(design: "Design", result: "Verification") -> Iterator[str]:
     yield verdict if obstacle is None else f"{verdict} {_advice(obstacle)}"
     if not conclusions.recovery:
         file = shlex.quote(str(click.get_current_context().params["file"]))
+        whole = " with no row lost" * (conclusions.lost_rows > 0)
         yield (
-            "Typical signals may be recovered all the same. To measure how often, run:"
+            f"Typical signals may be recovered all the same. To measure how often{whole}, run:"
             f"\n  expander-designs assess {file} -s {result.s} --sigma 0"
         )
 
@@ -220,11 +229,12 @@ def _row(claim: "Claim") -> list[str]:
 
 
 def _witnesses(design: "Design", claims: Iterable["Claim"]) -> Iterator[str]:
-    users: dict[tuple[int, ...], list[str]] = {}
+    users: dict[tuple[tuple[int, ...], tuple[int, ...]], list[str]] = {}
     for claim in claims:
         if columns := witness_columns(claim.witness):
-            users.setdefault(columns, []).append(claim.name)
+            users.setdefault((columns, witness_rows(claim.witness)), []).append(claim.name)
     if users:
         yield "\nThe witnesses are on these columns:"
-    for columns, names in users.items():
-        yield f"  {', '.join(names)}: {listed(design, columns, _COLUMNS_SHOWN)}"
+    for (columns, rows), names in users.items():
+        loss = f", {without_rows(design, rows)}" if rows else ""
+        yield f"  {', '.join(names)}: {listed(design, columns, _COLUMNS_SHOWN)}{loss}"

@@ -14,10 +14,10 @@ from designs.constants.threshold import searched_threshold
 from designs.design import Design, DesignLike, with_exact_entries
 from designs.simulation import intervals
 from designs.verification.wording import (
+    in_worst_case,
     irregularity,
     listed,
-    named_rows,
-    with_rows_lost,
+    without_rows,
     witness_columns,
 )
 from expanders._support.arguments import integer, rational, real
@@ -66,12 +66,13 @@ def assert_recovery(
     if bound.at_least(s):
         return
     proved = f"is proved up to s = {bound.lower}" if bound.lower else "is not proved for any s"
-    proved += f", {with_rows_lost(lost_rows)}" * (lost_rows > 0)
+    proved += in_worst_case(lost_rows)
     option = f", lost_rows={lost_rows}" * (lost_rows > 0)
     instead = (
         f"assert_recovery(X, {bound.lower}{option}), or " * (bound.lower > 0) + _MEASURE_INSTEAD
     )
-    hint = f" {irregularity(design, odd)}" if (odd := threshold.study.odd_columns) else ""
+    irregular = threshold.study.irregular_columns
+    hint = f" {irregularity(design, irregular)}" if irregular else ""
     if bound.upper >= s:
         known = f", and fails at s = {bound.upper + 1}" * (bound.upper < design.shape[1])
         raise AssertionError(
@@ -79,10 +80,11 @@ def assert_recovery(
             f"Recovery {proved}{known}.{hint} {_advice(threshold.obstacle(s), instead)}"
         )
     witness = threshold.failure(bound.upper + 1) or threshold.failure(s)
-    cause = f"; witness: the signal {_entries(design, witness)}" if witness else ""
+    cause = f", as any {threshold.kept_rows + 1} columns are dependent"
+    if witness:
+        cause = f"; witness: the signal {_entries(design, witness)}"
     raise AssertionError(
-        f"refuted: basis pursuit fails at s = {bound.upper + 1}"
-        f"{cause or f', as any {threshold.kept_rows + 1} columns are dependent'}. "
+        f"refuted: basis pursuit fails at s = {bound.upper + 1}{cause}. "
         f"Recovery {proved}.{hint} Typical signals may still be recovered: see assert_success_rate."
     )
 
@@ -316,7 +318,7 @@ def _assert_at_most(
 def _entries(design: Design, witness: Witness) -> str:
     values = ", ".join(f"{value:.3g}" for value in witness.support_values[:_COLUMNS_SHOWN])
     columns = listed(design, witness.support, _COLUMNS_SHOWN)
-    loss = f", without {named_rows(design, witness.lost_rows)}" if witness.lost_rows else ""
+    loss = f", {without_rows(design, witness.lost_rows)}" if witness.lost_rows else ""
     return f"with the values {values} at the columns {columns}{loss}"
 
 

@@ -28,7 +28,7 @@ from designs.recipes import from_recipe
 from designs.verification.certificate import digest, read
 from designs.verification.checksums import changed_lines
 from designs.verification.conclusions import draw_conclusions, proved_pairs
-from designs.verification.wording import named_rows, with_rows_lost
+from designs.verification.wording import in_worst_case, without_rows
 from expanders._support.arguments import integer, rational
 from expanders._support.threads import one_blas_thread
 from expanders.bound import Bound, Verdict, interval_text
@@ -129,6 +129,7 @@ def _certified_design(design: Design, stated: Content) -> Design:
     built = from_recipe(stated["recipe"])
     if (built.shape, built.nnz) != (design.shape, design.nnz) or built.sha256 != design.sha256:
         found = first_differences(built, design, ("the recipe", "this matrix"))
+        found = found or "the shapes differ"
         raise ValueError(f"the certificate's recipe does not give this matrix: {found}")
     return built
 
@@ -161,7 +162,7 @@ def _check(design: Design, content: Content) -> CheckResult:
         )
         setting = f" at {constant.parameter} = {constant.value}" if constant.parameter else ""
         text = f"{constant.name} of order {claim['order']}{setting} in {interval_text(stated)}"
-        text += f", at worst {with_rows_lost(study.lost_rows)}" * (study.lost_rows > 0)
+        text += in_worst_case(study.lost_rows)
         as_labelled = [constant.order, stated.exact, stated.tight]
         if as_labelled != [claim[key] for key in ("order", "exact", "tight")]:
             problems.append(f"{text}: its order, `exact` or `tight` is wrong")
@@ -233,7 +234,7 @@ def _witness_problems(study: Study, stated: Content) -> Iterator[str]:
 
 
 def _recovery_statements(study: Study, stated: Content) -> Iterator[str]:
-    loss = f", {with_rows_lost(study.lost_rows)}" * (study.lost_rows > 0)
+    loss = in_worst_case(study.lost_rows)
     if stated["recovery_s"]:
         yield f"basis pursuit recovers every signal up to s = {stated['recovery_s']:,}{loss}"
     if size := stated.get("failing_s"):
@@ -241,7 +242,7 @@ def _recovery_statements(study: Study, stated: Content) -> Iterator[str]:
         if witness := stated.get("failing_witness"):
             signal = "the stated signal"
             if rows := witness.get("lost_rows"):
-                signal += f", without {named_rows(study.design, rows)}"
+                signal += f", {without_rows(study.design, rows)}"
         yield f"basis pursuit fails at s = {size:,}, on {signal}"
 
 

@@ -229,8 +229,8 @@ def _constants(
 
 
 def _notes(study: Study, threshold: Bound[int], claims: Iterable[Claim]) -> Iterator[str]:
-    if odd := study.odd_columns:
-        yield irregularity(study.design, odd)
+    if columns := study.irregular_columns:
+        yield irregularity(study.design, columns)
     if study.lost_rows:
         names = ", ".join(NOT_COVERING_LOST_ROWS) + " and de Castro's hypothesis"
         yield f"Lost rows are not covered for {names}, so these are left out."

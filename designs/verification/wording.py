@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from designs.design import Design
 
 _ROWS_SHOWN = 32
-_ODD_SHOWN = 8
+_IRREGULAR_SHOWN = 8
 
 
 def witness_columns(witness: Any) -> tuple[int, ...]:
@@ -20,17 +20,25 @@ def listed(design: "Design", columns: Sequence[int], most: int) -> str:
     return _listed(design.column_labels, columns, most)
 
 
-def named_rows(design: "Design", rows: Sequence[int]) -> str:
-    return f"row{'s' * (len(rows) > 1)} {_listed(design.row_labels, rows, _ROWS_SHOWN)}"
+def witness_rows(witness: Any) -> tuple[int, ...]:
+    """The rows that must be lost for a witness to hold."""
+    return tuple(getattr(witness, "lost_rows", ()))
 
 
-def irregularity(design: "Design", odd_columns: Sequence[int]) -> str:
-    columns = f"column{'s' * (len(odd_columns) > 1)} {listed(design, odd_columns, _ODD_SHOWN)}"
-    return f"Every column has the same number of non-zeros, except {columns}."
+def without_rows(design: "Design", rows: Sequence[int]) -> str:
+    return f"without row{'s' * (len(rows) > 1)} {_listed(design.row_labels, rows, _ROWS_SHOWN)}"
 
 
-def with_rows_lost(count: int) -> str:
-    return "with any one row lost" if count == 1 else f"with any {count:,} rows lost"
+def irregularity(design: "Design", columns: Sequence[int]) -> str:
+    named = f"column{'s' * (len(columns) > 1)} {listed(design, columns, _IRREGULAR_SHOWN)}"
+    return f"Every column has the same number of non-zeros, except {named}."
+
+
+def in_worst_case(lost_rows: int) -> str:
+    """A clause that fits proofs and failures alike: a signal may fail for one set of rows alone."""
+    if not lost_rows:
+        return ""
+    return f", in the worst case of {lost_rows:,} lost row{'s' * (lost_rows > 1)}"
 
 
 def _listed(labels: Sequence[str] | None, indices: Sequence[int], most: int) -> str:

@@ -16,7 +16,7 @@ def harmful_rows(design: Design, columns: Sequence[int], count: int) -> tuple[in
     first, second = pair = np.zeros((2, rows.size))
     pair[entries.coords[1], places] = entries.data
     gaps = abs(first - second if first @ second >= 0 else first + second)
-    # Ties keep the order of the rows, so that both rows of a seed are lost. One alone does no harm:
-    # all seeds have the same sum, which gives its reading back.
+    # Ties keep the order of the rows, so that both columns lose their row in the same seed. To lose
+    # one row of a seed does no harm: all seeds have the same sum, which gives its reading back.
     order = np.argsort(-gaps.round(9), kind="stable")
     return tuple(sorted(rows[order[:count]].tolist()))

@@ -125,14 +125,14 @@ class KernelSearch:
     def _search_pools(self, budget: Budget, settled: Callable[[], bool]) -> None:
         pools, before = self._pools(budget), self._known.failing_size
         # What the algebra shows is seldom beaten, so by default it gets no extra work or restarts.
-        is_hasty = self._is_algebraic and not budget.timed
+        relies_on_algebra = self._is_algebraic and not budget.timed
         while not settled() and self._known.failing_size != 1:
-            if is_hasty and self._known.failing_size:
+            if relies_on_algebra and self._known.failing_size:
                 budget.spend(max(0, budget.remaining - DEFAULT_WORK))
             if (pool := next(pools, None)) is None:
                 break
             self._ascend_to_failure(pool, 0, budget)
-        if is_hasty and before and before == self._known.failing_size:
+        if relies_on_algebra and before and before == self._known.failing_size:
             return
         # The restarts leave something for `seek_shares`.
         budget = budget.share(0.8) if budget.timed else budget.capped(DEFAULT_WORK / 2)

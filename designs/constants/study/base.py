@@ -161,7 +161,7 @@ class Study(ABC):
         return Block.of(self.design, np.arange(self.design.shape[1])) if self.is_small else None
 
     @property
-    def odd_columns(self) -> list[int]:
+    def irregular_columns(self) -> list[int]:
         """The few columns, if any, whose number of non-zeros is not that of all the others."""
         return []
 

@@ -27,7 +27,7 @@ class GraphStudy(Study):
     def __init__(self, setting: Setting, collisions: Collisions) -> None:
         super().__init__(setting)
         self.collisions, self.graph = collisions, collisions.graph
-        self._kept = self.graph.degree - self.lost_rows
+        self._kept_degree = self.graph.degree - self.lost_rows
         self._smallest_seed = smallest_seed(self.graph) if self.lost_rows else None
 
     @property
@@ -67,7 +67,7 @@ class GraphStudy(Study):
         self.collisions.overlap = with_pair(self.graph, self.collisions.overlap, pair)
 
     def closed_form_pairs(self, s: int, kappa: Fraction | None) -> Iterator[UdpPair]:
-        if self._kept <= 0:
+        if self._kept_degree <= 0:
             return
         epsilon = self.collisions.expansion(set_size(self.graph.p, s)).upper
         yield from udp_pairs.overlap_pairs(self._overlap_route(), s, kappa, self.rounding)
@@ -81,16 +81,16 @@ class GraphStudy(Study):
     def recovery_proofs(self) -> Iterator[Proof]:
         p, d, good = self.graph.p, self.graph.degree, 0
         for size, (limit, _) in enumerate(self.collisions.limits[1:], 1):
-            if limit >= RECOVERY_EPSILON * self._kept * size:
+            if limit >= RECOVERY_EPSILON * self._kept_degree * size:
                 break
             good = size
         yield Proof(p if good == p else good // 2, "expansion")
         size, neighbors = self.graph.expansion_theorem
-        if d - neighbors < RECOVERY_EPSILON * self._kept:
+        if d - neighbors < RECOVERY_EPSILON * self._kept_degree:
             yield Proof(size // 2, "the GUV theorem")
 
     def closed_forms_may_improve(self, s: int, kappa: Number) -> bool:
-        if self._kept <= 0:
+        if self._kept_degree <= 0:
             return False
         if not self.overlap.exact and not obstacle_to_search(self.graph, 2):
             return True
@@ -121,5 +121,7 @@ class GraphStudy(Study):
         rows, degree = self.graph.n, self.graph.degree
         if self._smallest_seed:
             # Discarding the seeds of the lost rows leaves a left-regular graph.
-            rows, degree = rows - self.lost_rows * self._smallest_seed, self._kept
-        return OverlapRoute(rows, degree, self._kept, self.overlap.upper, abs(self.design.scale))
+            rows, degree = rows - self.lost_rows * self._smallest_seed, self._kept_degree
+        return OverlapRoute(
+            rows, degree, self._kept_degree, self.overlap.upper, abs(self.design.scale)
+        )

@@ -60,8 +60,9 @@ class PatternDuals:
         self._rows, self._degrees, self._overlap = matrix.shape[0], np.diff(matrix.indptr), overlap
         sizes = sorted_sizes(matrix)
         self._rounding, terms = rounding, sizes.shape[1]
-        self._kept = rounding.down(sizes[:, lost_rows:].sum(axis=1), terms)
-        self._heaviest = float(rounding.up(sizes.sum(axis=1).max(), terms))
+        # Each column's ℓ₁ norm is least when its largest entries are lost.
+        self._least_sums = rounding.down(sizes[:, lost_rows:].sum(axis=1), terms)
+        self._largest_sum = float(rounding.up(sizes.sum(axis=1).max(), terms))
         shared = rounding.up(sizes[:, :overlap].sum(axis=1), terms)
         # The sign of a whole column changes no constant.
         has_one_sign = (abs(matrix.sign().sum(axis=0)) == self._degrees).all()
@@ -77,11 +78,11 @@ class PatternDuals:
             return np.asarray(np.minimum(limit, found + rounding.error(limit, terms)))
 
         self._unshifted_leaks = largest(np.ones(len(shared)))
-        # With σ_j the sum of X_j, ⟨hᵢ, X_j⟩ lies between −cᵢ·σ_j and ⟨sign(Xᵢ), X_j⟩ − cᵢ·kept_j.
-        # This is the least cᵢ at which the upper end stays below cᵢ times the largest sum.
+        # Let X_j have a sum from a_j to b. Then ⟨hᵢ, X_j⟩ lies from −cᵢ·b to
+        # ⟨sign(Xᵢ), X_j⟩ − cᵢ·a_j. We take the least cᵢ at which that is at most cᵢ·b for all j.
         self._shifts = None
-        if has_one_sign and (self._kept > 0).all():
-            self._shifts = largest(1 / (self._kept + self._heaviest))
+        if has_one_sign and (self._least_sums > 0).all():
+            self._shifts = largest(1 / (self._least_sums + self._largest_sum))
 
     def pairs(self, s: int) -> Iterator[UdpPair]:
         for duals in self._choices:
@@ -96,19 +97,19 @@ class PatternDuals:
     @cached_property
     def _choices(self) -> list[_Duals]:
         """A smaller shift raises κ and may lower Δ. The leak is convex in the shift."""
-        choices = [(np.zeros_like(self._kept), self._unshifted_leaks)]
+        choices = [(np.zeros_like(self._least_sums), self._unshifted_leaks)]
         if self._shifts is not None:
             for part in np.arange(1, _SHIFT_STEPS + 1) / _SHIFT_STEPS:
                 shifts = part * self._shifts
-                leaks = (1 - part) * self._unshifted_leaks + shifts * self._heaviest
+                leaks = (1 - part) * self._unshifted_leaks + shifts * self._largest_sum
                 choices.append((shifts, self._rounding.up(leaks)))
         with np.errstate(all="ignore"):
             return [duals for choice in choices if (duals := self._evaluate(*choice))]
 
     def _evaluate(self, shifts: Floats, leaks: Floats) -> _Duals | None:
         rounding, n, degrees = self._rounding, self._rows, self._degrees
-        gains = rounding.down(self._kept * (1 - shifts - rounding.error(1.0)))
-        if not ((gains > 0) & (self._kept > 0)).all():
+        gains = rounding.down(self._least_sums * (1 - shifts - rounding.error(1.0)))
+        if not ((gains > 0) & (self._least_sums > 0)).all():
             return None
         totals = gains + leaks
         kappas = rounding.up(np.sort(leaks / totals)[::-1].cumsum(), len(totals))

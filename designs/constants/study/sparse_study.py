@@ -24,11 +24,11 @@ from expanders.neighborhoods.overlap import bound_overlap, with_pair
 
 _MAX_PADDED_EDGES = 2**25
 # With more columns of another degree than this, a matrix is taken to be irregular by design.
-_MAX_ODD_SHARE = 0.1
+_MAX_IRREGULAR_SHARE = 0.1
 
 
 def has_usable_pattern(design: Design) -> bool:
-    """Whether there are zeros, and a table as wide as the fullest column has room for the rest."""
+    """Whether there are zeros, and the columns fit a table if each is padded to the fullest."""
     n, p = design.shape
     if not 0 < design.nnz < min(n * p, _MAX_PADDED_EDGES):
         return False
@@ -41,24 +41,25 @@ class SparseStudy(MatrixStudy):
         n, p = design.shape
         self._matrix = compact_columns(design, np.arange(p))
         self._degrees, self._padded = np.diff(self._matrix.indptr), _padded_graph(self._matrix)
-        # The overlap is the cheapest of the three, but proves little where zeros are few.
+        # The overlap is the cheapest comparison of pairs, but proves little where zeros are few.
         share = 0.8 if 4 * design.nnz <= n * p else 0.2
         self._overlap = bound_overlap(self._padded, comparisons.budget("overlaps", share))
-        self._has_overlaps = self._overlap.upper < self._padded.degree
+        self._compared_overlaps = self._overlap.upper < self._padded.degree
         work = 2 * product_work(self._matrix)
-        self._has_products = comparisons.budget("products", 0.5).take(work)
+        self._compared_products = comparisons.budget("products", 0.5).take(work)
         self._duals = None
-        if self._has_overlaps or self._has_products:
+        if self._compared_overlaps or self._compared_products:
+            overlap, all_products = self._overlap.upper, self._compared_products
             self._duals = PatternDuals(
-                self._matrix, self._overlap.upper, setting.lost_rows, rounding, self._has_products
+                self._matrix, overlap, setting.lost_rows, rounding, all_products
             )
         cosines = measure_cosines(design, comparisons.budget("pairs", 1.0), rounding)
-        if self._has_overlaps and not cosines.is_complete:
+        if self._compared_overlaps and not cosines.is_complete:
             unit, lengths = unit_columns(self._matrix)
             cosines = cosines.with_lengths(lengths, n, rounding)
-            # By Cauchy and Schwarz, on the rows that two columns share.
-            heads = (sorted_sizes(unit)[:, : self._overlap.upper] ** 2).sum(axis=1)
-            cosines = cosines.at_most(float(heads.max()) + rounding.error(3.0, n), "the overlap")
+            # By Cauchy and Schwarz, no cosine exceeds the sum of some column's ω largest squares.
+            squares = (sorted_sizes(unit)[:, : self._overlap.upper] ** 2).sum(axis=1)
+            cosines = cosines.at_most(float(squares.max()) + rounding.error(3.0, n), "the overlap")
         super().__init__(setting, cosines)
 
     @property
@@ -70,20 +71,20 @@ class SparseStudy(MatrixStudy):
 
     @property
     def comparisons(self) -> dict[str, bool]:
-        made = {"overlaps": self._has_overlaps, "products": self._has_products}
+        made = {"overlaps": self._compared_overlaps, "products": self._compared_products}
         return super().comparisons | made
 
     @property
     def suspects(self) -> list[tuple[int, ...]]:
-        thinnest = (int(self._degrees.argmin()),)
+        sparsest = (int(self._degrees.argmin()),)
         return list(
-            dict.fromkeys(filter(None, [*super().suspects, thinnest, self.overlap.witness]))
+            dict.fromkeys(filter(None, [*super().suspects, sparsest, self.overlap.witness]))
         )
 
     @property
-    def odd_columns(self) -> list[int]:
-        odd = np.flatnonzero(self._degrees != np.bincount(self._degrees).argmax())
-        return odd.tolist() if odd.size <= _MAX_ODD_SHARE * self._degrees.size else []
+    def irregular_columns(self) -> list[int]:
+        columns = np.flatnonzero(self._degrees != np.bincount(self._degrees).argmax())
+        return columns.tolist() if columns.size <= _MAX_IRREGULAR_SHARE * self._degrees.size else []
 
     def closed_form_pairs(self, s: int, kappa: Fraction | None) -> Iterator[UdpPair]:
         yield from super().closed_form_pairs(s, kappa)
@@ -107,7 +108,7 @@ class SparseStudy(MatrixStudy):
 
     @cached_property
     def _rip1_by_overlap(self) -> Number:
-        """Let column i have at most the share mᵢ of its ℓ₁ norm on the rows of any other column.
+        """A limit on δ₁. Let column i have at most the share mᵢ of its ℓ₁ norm on another's rows.
 
         Two entries of γ then cancel at most 2·min(mᵢ|γᵢ|, m_j|γ_j|), and that is at most
         |γᵢ| + |γ_j| times the harmonic mean of mᵢ and m_j.

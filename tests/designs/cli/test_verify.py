@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import designs
@@ -113,12 +114,21 @@ def test_lost_rows_are_stated_and_named(cli, cli_json):
     designs.save(X, "x.npz")
     options = "verify", "x.npz", "-s", 1, "--lost-rows", 2
     text = " ".join(cli(*options, "--certificate", "c.json").stdout.split())
-    assert "In short, with any 2 rows lost, exact recovery is proved up to s = 1; fails at" in text
+    assert "in the worst case of 2 lost rows, exact recovery is proved up to s = 1; fails" in text
     assert "not covered for expansion, rip1, coherence, rip2 and de Castro's hypothesis" in text
     threshold = cli_json(*options)["recovery_threshold"]
     first, second = threshold["witness"]["lost_rows"]
     assert threshold["lost_row_labels"] == [labels[first], labels[second]]
     assert f"without rows {first} (P{first}), {second} (P{second})" in text
-    assert "up to s = 1, with any 2 rows lost" in cli("check", "x.npz", "c.json").stdout
+    assert "s = 1, in the worst case of 2 lost rows" in cli("check", "x.npz", "c.json").stdout
     cli(*options, "--require", "nullspace<1/2")
     cli(*options, "--require", "expansion<=1", status=2)
+
+
+def test_the_witness_of_a_constant_names_its_lost_rows(cli, cli_json):
+    designs.save(designs.from_matrix(np.eye(2), row_labels=["north", "east"]), "x.npz")
+    options = "verify", "x.npz", "-s", 1, "--lost-rows", 1, "--constants", "nullspace"
+    text = " ".join(cli(*options).stdout.split())
+    assert "nullspace: 0, without row 0 (north)" in text
+    assert "To measure how often with no row lost" in text
+    assert cli_json(*options)["constants"][0]["lost_row_labels"] == ["north"]

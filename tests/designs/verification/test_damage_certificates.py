@@ -56,6 +56,24 @@ def test_a_failing_signal_needs_just_its_rows(rows):
     assert problems(np.eye(25), with_conclusions(content, lost_rows=0))
 
 
+def test_a_failure_for_one_set_of_rows_is_not_confirmed_for_all():
+    X = np.vstack([np.eye(2), [0, 1]])  # It fails only without row 0.
+    content = designs.verify(X, 1, ["nullspace"], lost_rows=1).certificate()
+    content = with_conclusions(content, failing_witness=None)
+    result = designs.check(X, content | {"digest": digest(content)})
+    assert result.recovery == (
+        "basis pursuit fails at s = 1, on some signal, in the worst case of 1 lost row",
+    )
+
+
+def test_another_matrix_with_too_many_rows_to_compare_is_rejected():
+    first, second = (expanders.guv(1024, 2, 4, h, degree=2, p=2000) for h in (2, 3))
+    content = designs.verify(first, 1, [], time_limit=0).certificate()
+    assert designs.check(second, content).problems == (
+        "the certificate is for another matrix: the hash differs",
+    )
+
+
 def test_no_claim_of_the_whole_matrix_passes_for_one_with_lost_rows():
     for name in ("rip1", "nullspace"):
         content = designs.verify(GRAPH, 1, [name]).certificate()
