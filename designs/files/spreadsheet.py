@@ -40,9 +40,6 @@ def write_rows(path: str | PathLike[str], headers: Sequence[str], rows: Rows) ->
         file.write(as_bytes(headers, rows))
 
 
-write_csv = write_rows
-
-
 def csv_bytes(headers: Sequence[str], rows: Rows, *, exact: bool = False) -> bytes:
     """UTF-8 CSV, with an apostrophe before text that a spreadsheet would run or rewrite.
 

@@ -188,11 +188,12 @@ def call_batch(batch: Batch, assumptions: Assumptions, *, advise: bool = True) -
     )
 
 
-def rough_retests(batch: Batch, assumptions: Assumptions) -> int:
-    """About how many retests `call_batch` would ask for, from far less work. It calls nobody."""
+def rough_outcome(batch: Batch, assumptions: Assumptions) -> tuple[int, float]:
+    """About the retests and the risk of `call_batch`, from far less work. It calls nobody."""
     model = build_model(batch, assumptions)
     rule, posterior = CallRule(batch, RISK * model.stated_share), Sampler(batch, model).run(1, 2)
-    return int((~rule.decide(rule.risks(posterior, posterior.by_chain, 0)).definite).sum())
+    definite, risk = rule.decide(rule.risks(posterior, posterior.by_chain, 0))
+    return int((~definite).sum()), risk
 
 
 def _posterior(sampler: Sampler, rule: CallRule) -> Posterior:
@@ -276,7 +277,7 @@ def _advice(rereading: Rereading) -> str:
     return (
         f"reading {count:,} pool{'s' * (count > 1)} again{f', {times} times each,' * (times > 1)} "
         f"should spare about {rereading.spared:,.0f} retests: make each afresh from its samples, "
-        "add the new readings as replicates, and decode again"
+        "repeat its line in the sheet with the new reading, and decode again"
     )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from designs.pooling.model import FULL_STRENGTH, LEVELS_PER_CYCLE, Model
+from designs.pooling.model import Model
 from expanders._support.jit import Function, kernel
 from expanders.graph import Floats, Ints
 
@@ -47,7 +47,7 @@ class Schedule(NamedTuple):
 
 
 class Frequencies(NamedTuple):
-    """Chances as a chain estimates them."""
+    """The chances that a chain estimates."""
 
     positive: Floats
     """That each sample is positive."""
@@ -125,17 +125,23 @@ def _places(model: Model) -> int:
 
 
 @_step
+def _full(model: Model) -> int:
+    """The strength from which a pool misses nothing."""
+    return int(model.log_amplification.shape[2] - 1)
+
+
+@_step
 def _level(model: Model, amount: int) -> int:
     if amount == 0:
         return 0
-    return min(int(LEVELS_PER_CYCLE * log2(amount / model.amounts[0]) + 1.5), _places(model))
+    return min(int(model.levels_per_cycle * log2(amount / model.amounts[0]) + 1.5), _places(model))
 
 
 @_step
 def _fit(model: Model, state: _State, condition: int, pool: int, old: int, new: int) -> float:
     """The pool's log likelihood, if one of its samples had the load `new` in place of `old`."""
     strength = state.strengths[pool] + model.strengths[new] - model.strengths[old]
-    fit = model.log_amplification[condition, model.patterns[pool], min(strength, FULL_STRENGTH)]
+    fit = model.log_amplification[condition, model.patterns[pool], min(strength, _full(model))]
     if model.ct_rows[pool] >= 0:
         level = _level(model, state.amounts[pool] + model.amounts[new] - model.amounts[old])
         fit += model.log_ct_fit[condition, model.ct_rows[pool], level]
@@ -285,7 +291,7 @@ def _draw_condition(model: Model, state: _State, rng: Generator) -> int:
     for condition in range(model.log_condition_prior.size):
         weight = model.log_condition_prior[condition] - log(1e-300 - log(1 - rng.random()))
         for pool in range(state.fits.size):
-            strength = min(state.strengths[pool], FULL_STRENGTH)
+            strength = min(state.strengths[pool], _full(model))
             weight += model.log_amplification[condition, model.patterns[pool], strength]
             if model.ct_rows[pool] >= 0:
                 weight += model.log_ct_fit[condition, model.ct_rows[pool], state.levels[pool]]
@@ -331,7 +337,7 @@ def _record_positives(chain: _Chain, count: int, offers: _Offers, sums: Floats) 
         for edge in _edges(schedule, sample):
             pool = schedule.pools[edge]
             rest = state.strengths[pool] - model.strengths[load]
-            if rest >= FULL_STRENGTH and model.ct_rows[pool] < 0:
+            if rest >= _full(model) and model.ct_rows[pool] < 0:
                 continue
             loss = state.fits[pool] - _fit(model, state, condition, pool, load, _NEGATIVE)
             for place in range(schedule.member_counts[-1, pool]):
@@ -354,7 +360,7 @@ def _record_positives(chain: _Chain, count: int, offers: _Offers, sums: Floats) 
 def _record_pools(model: Model, state: _State, condition: int, frequencies: Frequencies) -> None:
     frequencies.conditions[condition] += 1
     for pool in range(state.fits.size):
-        frequencies.strengths[pool, min(state.strengths[pool], FULL_STRENGTH)] += 1
+        frequencies.strengths[pool, min(state.strengths[pool], _full(model))] += 1
         if model.ct_rows[pool] >= 0 and state.strengths[pool]:
             fit = model.log_ct_fit[condition, model.ct_rows[pool], state.levels[pool]]
             frequencies.stray[pool] += model.stray_chances[condition] / exp(fit)
@@ -374,8 +380,10 @@ def run_chain(
     load_of, fits = np.full(samples, _NEGATIVE), model.log_amplification[0, model.patterns, 0]
     state = _State(load_of, positives, places, amounts, strengths, levels, fits)
     offers = _Offers(loads, *np.zeros((5, samples)))
-    shapes = samples, (pools, FULL_STRENGTH + 1), pools, model.log_condition_prior.size
-    frequencies = Frequencies(*map(np.zeros, shapes))
+    conditions, _, strength_count = model.log_amplification.shape
+    frequencies = Frequencies(
+        np.zeros(samples), np.zeros((pools, strength_count)), np.zeros(pools), np.zeros(conditions)
+    )
     weight = _run(model, schedule, state, offers, frequencies, powers, burn_in, rng)
     records = max(frequencies.conditions.sum(), 1)
     return Frequencies(*(sums / records for sums in frequencies)), weight

@@ -11,7 +11,7 @@ from designs.pooling.settings import Assumptions
 from expanders.graph import Floats, Ints, Mask
 
 # The risk of the calls is taken this many standard errors above the chains' mean.
-MARGIN = 2.0
+_MARGIN = 2.0
 # With fewer rounds of refinement more samples count as alike, which can only add retests.
 _REFINEMENTS = 3
 _MOST_REREADINGS = 3
@@ -48,14 +48,16 @@ class CallRule:
     def says_positive(self, posterior: Posterior) -> Mask:
         return _means_by(self._classes, posterior.probability) > 0.5
 
-    def risks(self, posterior: Posterior, by_chain: Floats, margin: float = MARGIN) -> Floats:
+    def risks(self, posterior: Posterior, by_chain: Floats, margin: float = _MARGIN) -> Floats:
         """Each chain's estimate of the chance that the call of `posterior` is wrong."""
         positive = self.says_positive(posterior)
         # A positive may have a rival explanation that is too rare for any chain to have met it.
         unseen = margin / (2 * posterior.sweeps)
         return np.where(positive, np.abs(1 - by_chain) + unseen, by_chain)
 
-    def decide(self, risks: Floats, margin: float = MARGIN, tested: Mask | None = None) -> Decision:
+    def decide(
+        self, risks: Floats, margin: float = _MARGIN, tested: Mask | None = None
+    ) -> Decision:
         """`risks` has a row for each chain, and `margin` standard errors are added to its sums."""
 
         def upper(by_chain: Floats) -> Floats:

@@ -17,7 +17,7 @@ from designs.pooling.batch import Batch
 from designs.pooling.settings import WEAK_MISS, Assumptions
 from expanders.graph import Floats, Ints
 
-LEVELS_PER_CYCLE = 4
+_LEVELS_PER_CYCLE = 4
 # Amounts are integers, so that a pool's total does not drift. This is the least.
 _UNIT_AMOUNT = 128
 _WIDEST_RANGE = 40
@@ -25,7 +25,7 @@ _WIDEST_RANGE = 40
 _LEAST_RANGE = 17
 _LEAST_MARGIN = 1.5
 # A weak sample adds 1 to a pool's strength. Any other positive adds this, which is never missed.
-FULL_STRENGTH = 4
+_FULL_STRENGTH = 4
 # So many of the latest Ct values may be strays, which say nothing of the limit of detection.
 _LATE_STRAYS = 2
 
@@ -74,6 +74,7 @@ class Model(NamedTuple):
     """The places that a weak sample may have, all as likely. The lowest stands for several."""
     stated_share: float
     """The prior chance that the stated prevalence and pool error both hold."""
+    levels_per_cycle: int = _LEVELS_PER_CYCLE
 
 
 def build_model(batch: Batch, assumptions: Assumptions) -> Model:
@@ -90,7 +91,8 @@ def build_model(batch: Batch, assumptions: Assumptions) -> Model:
         contaminated[:, None, None],
     )
 
-    grid, weak_places, fit = np.zeros(1), np.zeros(1, np.int64), np.ones((chance.size, 0, 2))
+    grid, fit = np.zeros(1), np.ones((chance.size, 0, 2))
+    weak_places: Ints = np.zeros(1, np.int64)
     ct_rows, suggested = np.full((2, count), -1)
     if cts.size:
         grid = _ct_grid(cts)
@@ -116,7 +118,7 @@ def build_model(batch: Batch, assumptions: Assumptions) -> Model:
         log_odds=_log_odds(samples, prevalence),
         load_prior=load_prior.ravel(),
         amounts=np.append(amounts.repeat(2), 0),
-        strengths=np.append(np.tile([FULL_STRENGTH, 1], grid.size), 0),
+        strengths=np.append(np.tile([_FULL_STRENGTH, 1], grid.size), 0),
         weak=weak,
         weak_places=weak_places,
         stated_share=(1 - 2 * _FAULTY_RUN) * (1 if prevalence is None else _STATED),
@@ -132,7 +134,7 @@ def odds_after_rereading(batch: Batch, assumptions: Assumptions, times: int) -> 
 
     def likelihood_ratio(negatives: Ints) -> Floats:
         table = _amplification(0 * negatives, negatives, _routine_replicates(batch), error, error)
-        mixed = assumptions.weak * table[:, 1] + (1 - assumptions.weak) * table[:, FULL_STRENGTH]
+        mixed = assumptions.weak * table[:, 1] + (1 - assumptions.weak) * table[:, _FULL_STRENGTH]
         return np.asarray(mixed / table[:, 0])
 
     return likelihood_ratio(negatives + times) / likelihood_ratio(negatives)
@@ -153,7 +155,7 @@ def _amplification(
     in_tube = negatives / tubes
     replicates = positives + in_tube
     # A tube may lack a weak sample altogether, so its replicates lower that chance no further.
-    miss = np.append(WEAK_MISS ** np.arange(1, FULL_STRENGTH), 0)
+    miss = np.append(WEAK_MISS ** np.arange(1, _FULL_STRENGTH), 0)
     lost = miss ** np.sign(replicates)
     shown = (1 - miss) ** positives * miss**in_tube / (1 - miss ** np.maximum(replicates, 1))
     as_sound = np.where(positives > 0, (1 - lost) * shown, lost)
@@ -188,7 +190,7 @@ def _ct_grid(cts: Floats) -> Floats:
     """The Ct of each place, latest first. It moves with the readings, so an offset is harmless."""
     margin = max(_LEAST_MARGIN, (_LEAST_RANGE - np.ptp(cts)) / 2)
     weakest, width = cts.max() + margin, min(np.ptp(cts) + 2 * margin, _WIDEST_RANGE)
-    return np.asarray(weakest - np.arange(int(width * LEVELS_PER_CYCLE)) / LEVELS_PER_CYCLE)
+    return np.asarray(weakest - np.arange(int(width * _LEVELS_PER_CYCLE)) / _LEVELS_PER_CYCLE)
 
 
 def _weak_places(cts: Floats, grid: Floats, weak: float) -> Ints:
@@ -198,8 +200,8 @@ def _weak_places(cts: Floats, grid: Floats, weak: float) -> Ints:
     up to twice the grid's margin. A sample below the grid hides as well as one at its end.
     """
     latest = np.sort(cts)[max(cts.size - 1 - _LATE_STRAYS, 0)]
-    band = weak * grid.size / LEVELS_PER_CYCLE + 1
-    below = int((grid[0] - cts.max()) * LEVELS_PER_CYCLE)
+    band = weak * grid.size / _LEVELS_PER_CYCLE + 1
+    below = int((grid[0] - cts.max()) * _LEVELS_PER_CYCLE)
     return np.arange(-below, (grid >= latest - band).sum(), dtype=np.int64).clip(0)
 
 
@@ -212,7 +214,7 @@ def _ct_fit(batch: Batch, rows: Ints, grid: Floats, scatters: Floats) -> Floats:
     spread = distinct[:, None]
     errors = (batch.cts[:, None, None] - grid) / spread
     densities = np.exp(-np.minimum(errors**2 / 2, 100)) / (spread * np.sqrt(2 * np.pi))
-    weights = grid.size / LEVELS_PER_CYCLE / batch.positives[batch.ct_pools]
+    weights = grid.size / _LEVELS_PER_CYCLE / batch.positives[batch.ct_pools]
     fit = np.zeros((rows.max() + 1, distinct.size, 1 + grid.size))
     fit[..., 0] = 1
     np.add.at(fit[..., 1:], rows[batch.ct_pools], weights[:, None, None] * densities)

@@ -12,7 +12,7 @@ from scipy import sparse
 import expanders
 from designs.pooling import settings
 from designs.pooling.batch import Batch, checked_batch, distinct_pools
-from designs.pooling.calls import Calls, call_batch, rough_retests
+from designs.pooling.calls import Calls, call_batch, rough_outcome
 from designs.pooling.candidates import PlanRequest, candidates, pool_sizes
 from designs.pooling.plans import PoolPlan, best_two_stage, pool_members
 from designs.pooling.shifts import telling_order
@@ -31,6 +31,9 @@ _HEATS = ((0.05, 8), (0.2, 3), (0.7, 1))
 # by their number of positives adds to that scatter, so the interval errs on the wide side.
 _GROUPS = 10
 _MOST_TRIALS = 100_000
+# Of the batches that hold a weak sample, 2% may have a wrong call. The heats have no wrong pools,
+# so they aim lower.
+_RISK_WITH_A_WEAK_SAMPLE = 0.016
 
 
 class _Group(NamedTuple):
@@ -61,7 +64,8 @@ def plan(
 ) -> PoolPlan:
     """Search for the pooling design with the fewest expected tests, retests included.
 
-    Designs compete on simulated batches. The winner is then measured with `decode` on new batches,
+    Designs compete on simulated batches, and those are preferred that also keep wrong calls below
+    2% in batches with a weak sample. The winner is then measured with `decode` on new batches,
     which played no part in the choice. The same arguments give the same plan.
 
     Parameters
@@ -207,10 +211,10 @@ def _best_graph(request: PlanRequest, trials: int, seed: int, runner: Runner) ->
     for heat, (share, survivors) in enumerate(_HEATS):
         batches = max(4, int(share * trials))
         groups = [_Group(f"heat {heat}", batches, entrant=k) for k in range(len(entrants))]
-        task = partial(_rough_tests, request, seed, [members for _, members in entrants])
-        tests = runner.run(task, groups)
-        ranked = np.argsort(tests, kind="stable")[:survivors]
-        entrants = [entrants[place] for place in ranked if tests[place] < request.samples]
+        task = partial(_rough_cost, request, seed, [members for _, members in entrants])
+        tests, penalties = np.reshape(runner.run(task, groups), (-1, 2)).T
+        ranked = np.argsort(tests * penalties, kind="stable")
+        entrants = [entrants[k] for k in ranked if tests[k] < request.samples][:survivors]
     return entrants[0][0] if entrants else None
 
 
@@ -232,13 +236,19 @@ def _batches(
         yield loads, checked_batch(pools, y, request.readings)
 
 
-def _rough_tests(
+def _rough_cost(
     request: PlanRequest, seed: int, entrants: list[sparse.csc_array], group: _Group
-) -> float:
+) -> tuple[float, float]:
+    """The mean tests, and a factor that counts against a design which is hard on weak samples."""
     members = entrants[group.entrant]
     batches = _batches(request, seed, members, group)
-    retests = [rough_retests(batch, request.assumptions) for _, batch in batches]
-    return float(members.shape[0] + np.mean(retests))
+    retests, risk = np.mean([rough_outcome(batch, request.assumptions) for _, batch in batches], 0)
+    # Nearly all of the risk is that of weak samples, so one more of them adds its share of it.
+    weak_samples = max(request.weak, settings.WEAK) * request.prevalence * request.samples
+    excess = risk * (1 + 1 / weak_samples) / _RISK_WITH_A_WEAK_SAMPLE - 1 if request.weak else 0
+    # A fifth less risk cost about a twentieth more tests, so this slope is steep enough. The limits
+    # may rule out every such design, so the factor stays bounded.
+    return float(members.shape[0] + retests), float(1 + np.clip(excess, 0, 1) / 2)
 
 
 def _retests(
