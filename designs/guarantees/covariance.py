@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import sqrt
+from math import hypot, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from designs.constants.study.rounding import CLAIMING
 from designs.design import Design, dense, real_array
@@ -39,8 +40,26 @@ class GaussianNoise:
 
     def level(self, design: Design) -> float:
         """λ₀ = σ·max √(X_jᵀΣX_j)·Q(η/2p), which ‖Xᵀz‖∞ exceeds with probability at most η."""
-        largest = design.max_column_norm if self.root is None else longest_image(design, self.root)
-        return self.sigma * largest * union_quantile(design.shape[1], self.eta)
+        (n, p), longest = design.shape, design.max_column_norm
+        quantile = union_quantile(p, self.eta)
+        if self.root is None:
+            return self.sigma * longest * quantile
+        computed = longest_image(design, self.root)
+        rounding = CLAIMING.error(longest * np.linalg.norm(self.root), 2 * n)
+        deviation = hypot(computed + rounding, CLAIMING.up(longest * self.root_miss, n))
+        # Users pass the formula's value as λ, so a hundredth of the spare probability pays for
+        # ordinary rounding. The level rises only where Σ is so ill-conditioned that this is short.
+        risk = self.eta + self.spare_probability(p) / 100
+        return self.sigma * max(computed * quantile, deviation * -float(ndtri(risk / (2 * p))))
+
+    def spare_probability(self, p: int) -> float:
+        """Below log((1 − η/p)^p / (1 − η)): what the union bound over p columns leaves of η.
+
+        By the Khatri–Šidák lemma, a symmetric slab and a symmetric convex set have at least the
+        product of their Gaussian measures. Applied once for each slab |X_jᵀz| ≤ λ₀, it shows that
+        all of them and such a set K hold with probability at least (1 − η/p)^p·Pr(K).
+        """
+        return self.eta**2 * (1 - 1 / p) / 2
 
 
 def moderate(name: str, value: object, *, positive: bool = False) -> float:

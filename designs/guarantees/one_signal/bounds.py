@@ -64,7 +64,8 @@ def signal_bounds(
     -------
     SignalBounds or None
         None if no certificate was found. None too for the Dantzig selector at a λ below the noise
-        level λ₀ = σ·max √(X_jᵀΣX_j)·Q(η/2p), where Q is the normal upper quantile.
+        level λ₀ = σ·max √(X_jᵀΣX_j)·Q(η/2p), where Q is the normal upper quantile. Where
+        rounding hides the variances, as in a Σ of condition number 10¹², λ₀ is raised to cover it.
 
     Raises
     ------

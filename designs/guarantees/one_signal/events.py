@@ -56,10 +56,9 @@ def noise_levels(
         along, across = _norm_levels(certificate, noise, eta / 3)
         lam0 = _deviation_across(certificate, noise) * union_quantile(p, eta / 3)
         return NoiseSizes(scale * along, scale * across, scale * lam0)
-    # The usual λ is the level that the union bound gives for all of η. By Šidák's lemma, the events
-    # of the columns and one other symmetric convex event hold together at least as often as if they
-    # were independent. Since (1 − η/p)^p exceeds 1 − η, about η²/2 is left for ν, μ and ζ.
-    share = -expm1(-(eta**2) * (1 - 1 / p) / 2) / 3
+    # The usual λ is the level for all of η, so ν, μ and ζ share what its union bound leaves. The
+    # rounding in that level can cost just over 2% of it.
+    share = -expm1(-0.97 * noise.spare_probability(p)) / 3
     along, across = _norm_levels(certificate, noise, share)
     duals = _deviation_of_duals(certificate, noise) * -ndtri(share / (2 * len(certificate.h)))
     return NoiseSizes(scale * along, scale * across, noise.level(design), scale * duals)

@@ -23,7 +23,7 @@ from expanders.graph import Floats
 
 # More than the operations behind any bound.
 _OPERATIONS = 100
-# Where u is tried, between the least that is allowed and 1.
+# The values of the Lasso's u that are tried, from 0 for the least that leaves m > 0, up to 1.
 _MIXTURES = np.concatenate([[1e-9], np.linspace(0, 1, 17)[1:] ** 2])[:, None]
 
 
@@ -103,7 +103,8 @@ def _lasso(
     margin = np.maximum(down(lam - up(charged * level)), 0)
     along = levels.along + lam * certificate.along
     across = (1 - charged) * levels.across + lam * certificate.across
-    rest = across**2 / 4 + 2 * lam * tail
+    # Rounding up keeps the radius above 0 where there is neither signal nor noise.
+    rest = up(across**2 / 4 + 2 * lam * tail)
     radius = np.sqrt(along**2 / 4 + rest)
 
     def largest(gain: float, factor: Floats) -> Floats:
@@ -120,29 +121,30 @@ def _lasso(
 
 
 def _dantzig(
-    certificate: SignalCertificate, largest: Floats, lam: float, levels: NoiseSizes, tail: float
+    certificate: SignalCertificate, on_support: Floats, lam: float, levels: NoiseSizes, tail: float
 ) -> tuple[Floats, ...]:
+    """Bound r∥, then r⊥ from a quadratic inequality, and then τ."""
     lam0, gain = level_for(lam, levels.lam0), certificate.span.gain
     along = min(levels.along, lam0 * gain) + lam * gain
     weight = CLAIMING.norm_up(certificate.omega, 1) + certificate.omega_rest
-    saving = _saving(certificate, largest, float(down(lam - lam0)))
+    decrease = _l1_decrease(certificate, on_support, float(down(lam - lam0)))
     # τ ≤ fixed + slope·r⊥ in two ways: by the weights of h = Xω, and by its length.
     by_weights = lam * weight + np.minimum(levels.duals, lam0 * weight)
     fixed = np.array([by_weights, np.full_like(weight, certificate.along * along)])
-    fixed = np.maximum(up(fixed + 2 * tail, _OPERATIONS) - saving, 0)
+    fixed = np.maximum(up(fixed + 2 * tail, _OPERATIONS) - decrease, 0)
     slope = np.array([np.zeros_like(weight), certificate.across])
 
-    def solved(level: float, length: float) -> float:
+    def largest_across(level: float, length: float) -> float:
         """The largest r⊥ with r⊥² ≤ level·K₁·τ + length·r⊥."""
         half = (level * certificate.l1_factor * slope + length) / 2
         return float((half + np.sqrt(half**2 + level * certificate.l1_factor * fixed)).min())
 
-    across = min(solved(lam, levels.across), solved(lam + lam0, 0.0))
+    across = min(largest_across(lam, levels.across), largest_across(lam + lam0, 0.0))
     return _errors(certificate, along, across, (fixed + slope * across).min(axis=0))
 
 
-def _saving(certificate: SignalCertificate, largest: Floats, spare: float) -> float:
+def _l1_decrease(certificate: SignalCertificate, values: Floats, spare: float) -> float:
     """Below ‖β*‖₁ − ‖β̂‖₁: with `spare` = λ − λ₀, every β* − spare·ω meets the constraint too."""
-    size, spare = abs(largest).sum(), max(spare, 0.0)
-    shrunk = abs(largest - spare * certificate.omega).sum(axis=1) + spare * certificate.omega_rest
-    return float((size - shrunk - error(2 * (size + shrunk), largest.size)).max(initial=0))
+    size, spare = abs(values).sum(), max(spare, 0.0)
+    shrunk = abs(values - spare * certificate.omega).sum(axis=1) + spare * certificate.omega_rest
+    return float((size - shrunk - error(2 * (size + shrunk), values.size)).max(initial=0))

@@ -212,6 +212,35 @@ def test_the_dantzig_selector_has_a_bound_from_the_noise_level_on(covariance):
     assert [bounds is None for bounds in found] == [True, False]
 
 
+@pytest.mark.parametrize(("n", "offset"), list(product([3, 4, 6], [2.0**20, 2.0**46, 2.0**52])))
+def test_rounding_cannot_hide_the_variance_beside_a_large_shared_offset(n, offset):
+    """Differences of two readings cancel the offset, and have the variance 2 exactly."""
+    X, covariance = np.eye(n, n - 1) - np.eye(n, n - 1, -1), offset + np.eye(n)
+    level = 2**0.5 * stats.norm.isf(0.01 / (2 * (n - 1)))
+    assert GaussianNoise.checked(n, 1, 0.01, covariance).level(designs.from_matrix(X)) > (
+        level * (1 - 1e-6)
+    )
+    beta = np.zeros(n - 1)
+    assert (
+        designs.signal_bounds(X, beta, 1, 0.999 * level, "dantzig", covariance=covariance) is None
+    )
+
+
+def test_a_singular_covariance_has_a_bound_at_the_usual_lam():
+    A, beta = SMALL.toarray(), signal(np.random.default_rng(9), 80, 3)
+    level = abs(A.sum(axis=0)).max() * stats.norm.isf(0.01 / 160)
+    bounds = designs.signal_bounds(A, 100 * beta, 1, level, "dantzig", covariance=np.ones((40, 40)))
+    fit = designs.dantzig(A, A @ (100 * beta) + 3, level)
+    assert (errors(A, fit.coef - 100 * beta) < as_array(bounds)).all()
+
+
+@pytest.mark.parametrize("estimator", ["lasso", "dantzig", "basis-pursuit"])
+def test_neither_signal_nor_noise_leaves_no_error(estimator):
+    assert (
+        as_array(designs.signal_bounds(SMALL, np.zeros(80), 0, 1e-50, estimator)) < 1e-100
+    ).all()
+
+
 def test_basis_pursuit_is_bounded_by_the_tail():
     rng = np.random.default_rng(5)
     beta = signal(rng, 80, 4)
