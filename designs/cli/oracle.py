@@ -47,7 +47,9 @@ def _lams(context: click.Context, option: click.Parameter, text: str | None) -> 
     "--signal", help=f"One of {', '.join(SIGNALS)}; by default the first and last in turn."
 )
 @click.option(
-    "--amplitude", type=float, help="Entries have sizes from this to twice this; by default five."
+    "--amplitude",
+    type=float,
+    help="Entries have sizes from this to twice this; by default it varies from trial to trial.",
 )
 @click.option(
     "--covariance", type=INPUT, help="An n × n matrix. The noise's covariance is σ² times it."
@@ -69,7 +71,8 @@ def command(
     converge.
     """
     design = read_design(file, reading)
-    matrix = None if covariance is None else designs.load(covariance, layout="table").toarray()
+    as_table = {"layout": "table", "transpose": False, "encoding": reading["encoding"]}
+    matrix = None if covariance is None else read_design(covariance, as_table).toarray()
     with progress_bar("oracle trials") as progress:
         result = designs.oracle(
             design, covariance=matrix, progress=progress, command=command_line(), **options
@@ -92,8 +95,7 @@ def _print_result(design: "Design", result: "OracleResult", by_lam: bool) -> Non
     if result.checks:
         print_paragraph(tables.setting(design, result))
         table = tables.checks(result)
-        # The last column, the tolerance, is left to the report and the JSON.
-        print_table(table.headers[:-1], [row[:-1] for row in table.rows])
+        print_table(table.headers, table.rows)
         if by_lam:
             signal, noise = result.by_lam[0]["signal"], result.by_lam[0]["noise"]
             rows = [r for r in result.by_lam if (r["signal"], r["noise"]) == (signal, noise)]

@@ -110,7 +110,7 @@ def _page(test: OracleTest, result: OracleResult, curves: dict[str, list[Record]
             plots.append(curve_plot(rows, estimator, loss, {"": start or inf}))
         text = (
             f"{setting} λ is {_fixed(rows, 'lam')}. A bound says something only where it lies "
-            "below the error of answering zero, to the right of the vertical line."
+            "below the error of answering zero. If it gets there, a vertical line marks the place."
         )
         sections.append(Section("Against the amplitude", text, plots=plots))
     sections += [
@@ -122,8 +122,8 @@ def _page(test: OracleTest, result: OracleResult, curves: dict[str, list[Record]
         ),
         Section(
             "Every check",
-            "The worst fit is the one of largest error over bound. Its tolerance is what a solver "
-            "that stops short of the optimum may add.",
+            "A fit is off the event if its noise is larger than the bounds assume. The worst error "
+            "is that of the judged fit with the largest ratio of error to bound.",
             [tables.checks(result)],
         ),
     ]

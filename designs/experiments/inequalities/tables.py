@@ -33,14 +33,14 @@ def conclusion(result: OracleResult) -> list[str]:
 
 def checks(result: OracleResult) -> Table:
     counts = ["estimator", "loss", "trials", "violations", "off_event", "unconverged"]
-    worst = ("worst_error", "worst_bound", "worst_ratio", "worst_tolerance")
+    worst = ("worst_error", "worst_bound", "worst_ratio")
     rows = [
         [str(getattr(check, name)) for name in counts]
         + [_number(getattr(check, name)) for name in worst]
         for check in result.checks
     ]
-    headers = [name.replace("_", " ") for name in counts]
-    return Table([*headers, "worst", "bound", "ratio", "tolerance"], rows, name="checks")
+    headers = ["estimator", "loss", "judged", "violations", "off event", "unconverged"]
+    return Table([*headers, "worst error", "bound", "ratio"], rows, name="checks")
 
 
 def by_lam(rows: Iterable[Record], labels: Sequence[str]) -> Table:

@@ -159,16 +159,17 @@ class OracleTest:
 
     def _draw(self, number: int) -> tuple[Signal, Floats]:
         """The signal at amplitude 1, and the noise."""
-        signal, noise = self.kinds(number)
+        design, (signal, noise) = build(self.source), self.kinds(number)
+        # A draw subtracts the clean readings, so noise far below their size would round to zero.
         scenario = Scenario(
             self.s,
-            sigma=1.0,
+            sigma=design.max_column_norm / _largest_deviation(replace(self.noise, sigma=1.0)),
             signal=self.signals[signal],
             noise="correlated" if noise == "correlated" else "gaussian",
             covariance_root=self.noise.root,
         )
-        drawn = scenario.draw(build(self.source), seeds.stream(self.seed, "oracle", number), number)
-        return drawn.signal, self.noise.sigma * drawn.noise
+        drawn = scenario.draw(design, seeds.stream(self.seed, "oracle", number), number)
+        return drawn.signal, self.noise.sigma / scenario.sigma * drawn.noise
 
     def _amplitudes(self, estimator: str, number: int) -> Sequence[float]:
         if estimator in self.amplitudes:

@@ -39,6 +39,12 @@ def test_lams_and_a_covariance_from_a_file(cli, cli_json):
     assert "Medians for sparse signals" in cli(*arguments, "--bounds", "signal", status=3).stdout
 
 
+def test_a_list_of_variances_is_refused_for_its_shape(cli):
+    np.savetxt("variances.csv", np.arange(1, 43) / 7)
+    arguments = "oracle", "x.npz", "-s", 1, "--sigma", 1, "--covariance", "variances.csv"
+    assert "covariance must be 42 × 42" in cli(*arguments, status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

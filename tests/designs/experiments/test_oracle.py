@@ -177,6 +177,16 @@ def test_a_known_covariance_gives_the_noise_and_its_level():
     assert not found.violations
 
 
+@pytest.mark.parametrize(("scale", "variance"), [(2.0**70, 1), (1, 2.0**-140)])
+def test_the_noise_is_the_same_in_any_units(scale, variance):
+    def first_noise(scale, variance):
+        X, covariance = scale * designs.gaussian(8, 12).toarray(), variance * np.eye(8)
+        found = designs.oracle(X, 1, variance**-0.5, 1, "signal", covariance=covariance)
+        return found.checks[0].worst_trial.z
+
+    assert first_noise(scale, variance) == pytest.approx(first_noise(1, 1))
+
+
 def test_a_signal_function_keeps_its_values():
     def pair(rng, p, s):
         return [0, 10], [30.0, -5.0]
