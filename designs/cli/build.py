@@ -89,9 +89,11 @@ def command(output: Path, signed: bool, as_json: bool, **options: Any) -> None:
         _check_sizes(given.pop("sigma", None), given.pop("amplitude", None))
     plan = _plan(given) if "s" in given or "rows" in given else None
     design = plan.build() if plan else _from_family(given, output)
-    if signed:
-        design = design.signed()
     n, p = design.shape
+    if signed:
+        # Signing can take minutes, and a format may hold the graph but not its signs.
+        files.check_shape(output, n, p, design.nnz // p)
+        design = design.signed()
     if n >= p:
         print_note(f"this design does not compress: it has {n:,} rows for {p:,} columns")
     size = None if sigma is None else entry_size(p, design.max_column_norm, sigma)

@@ -6,6 +6,7 @@ its rows, and stores one bit for each entry.
 
 import json
 import re
+import unicodedata
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
@@ -57,7 +58,9 @@ def refuse_unfit(design: Design) -> None:
 
 def identifier(stem: str) -> str:
     """What the header's names begin with: the file's stem, as far as C allows."""
-    name = re.sub(r"[^A-Za-z0-9_]+", "_", stem)
+    # Systems differ in whether é is one character or two, and must give the same names.
+    letters = (c for c in unicodedata.normalize("NFKD", stem) if not unicodedata.combining(c))
+    name = re.sub(r"[^A-Za-z0-9_]+", "_", "".join(letters))
     return name if name[:1].isalpha() else f"design_{name.lstrip('_')}".rstrip("_")
 
 

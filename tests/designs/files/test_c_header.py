@@ -142,7 +142,9 @@ def test_headers_need_no_library(built, tmp_path):
         ("plate 1.v2", "plate_1_v2"),
         ("96-well", "design_96_well"),
         ("_private", "design_private"),
-        ("größe", "gr_e"),
+        ("int", "int"),
+        ("\u00dcbergr\u00f6\u00dfe", "Ubergro_e"),
+        ("U\u0308bergro\u0308\u00dfe", "Ubergro_e"),
         ("設計", "design"),
         ("a;#error(1)", "a_error_1_"),
     ],
@@ -180,6 +182,7 @@ def test_the_recipe_in_the_comment_gives_the_design(cli):
     [
         ("--family guv --q 256 --k 3 --m 4 --h 2", "32 bits"),
         ("--family greedy -n 5000 -p 1000000 --degree 10", "4,194,304 non-zeros"),
+        ("--family reed-solomon --q 251 --k 5 --signed", "4,194,304 non-zeros"),
         ("--family subsets -p 1000000000000 --degree 5", "4,194,304 non-zeros"),
     ],
 )
