@@ -117,15 +117,18 @@ def render(plot: Plot) -> dict[str, bytes]:
 
 
 def _draw(plot: Plot, figure: "Figure") -> None:
-    from matplotlib import ticker
+    from matplotlib import colormaps, ticker
+    from matplotlib.colors import ListedColormap
 
     axes = figure.subplots()
     axes.set(title=_short(plot.title, 46), xlabel=plot.xlabel, ylabel=plot.ylabel)
     for name in plot.log:
         getattr(axes, f"set_{name}scale")("log", nonpositive="mask")
     if shading := plot.shading:
-        mesh = axes.pcolorfast(shading.x, shading.y, shading.values, cmap=shading.palette)
-        mesh.set(clim=shading.limits, alpha=0.6 if plot.series else 1)
+        # Under series the palette itself is paler, as an image on uneven cells ignores its alpha.
+        tones = colormaps[shading.palette](np.linspace(0, 1, 256), 0.6 if plot.series else 1)
+        mesh = axes.pcolorfast(shading.x, shading.y, shading.values, cmap=ListedColormap(tones))
+        mesh.set(clim=shading.limits)
         if shading.label:
             figure.colorbar(mesh, label=shading.label)
         if not plot.series:  # A matrix, whose first row is at the top.

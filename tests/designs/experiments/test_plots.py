@@ -6,7 +6,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 from designs.experiments.report.font import small_font
-from designs.experiments.report.plots import Plot, Series, render
+from designs.experiments.report.plots import Plot, Series, Shading, render
 from designs.simulation.intervals import Estimate
 
 
@@ -21,6 +21,12 @@ def test_equal_intervals_stay_apart_in_their_own_colours():
     for colour in ("#0072b2", "#e69f00", "#009e73"):
         [places] = np.nonzero(abs(line - to_rgb(colour)).max(axis=1) < 0.1)
         assert np.count_nonzero(np.diff(places) > 1) == 1  # Two bars.
+
+
+def test_shading_on_uneven_cells_is_pale_under_a_series():
+    shading = Shading(np.array([0, 0.1, 1]), np.array([0.0, 1]), np.ones((1, 2)))
+    image = pixels(Plot("x", "", "", "", [Series("", [0], [0.0])], shading=shading))
+    assert abs(image[200, 400] - 0.4).max() < 0.01
 
 
 def test_the_small_font_draws_the_same_plot():
