@@ -12,9 +12,9 @@ from joblib import Parallel, delayed
 
 import designs
 
-CASES = [(384, 4), (20_000, 30), (10**6, 10), (10**6, 50)]
+CASES = [(384, 4), (20_000, 30), (10**6, 10), (10**6, 50), (10**5, 500)]
 SIGMA, AMPLITUDE = 1, 5
-KINDS = ("uniform", "runs", "strided")
+KINDS, SPREADS = ("uniform", "runs", "strided"), (1, 2, 100)
 
 
 def draw_support(rng, kind, p, s):
@@ -24,12 +24,12 @@ def draw_support(rng, kind, p, s):
     return rng.integers(p - stride * (s - 1)) + stride * np.arange(s)
 
 
-def successes(plan, kind, trials):
+def successes(plan, spread, trials):
     design, count = plan.build(), 0
-    rng = np.random.default_rng([plan.p, plan.s, KINDS.index(kind)])
-    for _ in range(trials):
-        support = draw_support(rng, kind, plan.p, plan.s)
-        values = rng.choice([-1, 1], plan.s) * rng.uniform(AMPLITUDE, 2 * AMPLITUDE, plan.s)
+    rng = np.random.default_rng([plan.p, plan.s, spread])
+    for trial in range(trials):
+        support = draw_support(rng, KINDS[trial % len(KINDS)], plan.p, plan.s)
+        values = AMPLITUDE * rng.choice([-1, 1], plan.s) * spread ** rng.random(plan.s)
         readings = design.columns(support) @ values + rng.normal(0, SIGMA, plan.n)
         answer = designs.recover(design, readings, plan.s, SIGMA)
         count += answer.reliable and np.array_equal(answer.support, support)
@@ -39,18 +39,21 @@ def successes(plan, kind, trials):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=int, nargs="*", default=range(1, len(CASES) + 1))
-    parser.add_argument("--trials", type=int, default=100, help="of each kind, in the check")
+    parser.add_argument("--trials", type=int, default=100, help="at each spread, in the check")
+    parser.add_argument("--spread", type=int, help="plan for this one alone")
     arguments = parser.parse_args()
     print(
         "| p | s | rows, proved | rows, typical | design | lower limit | time to plan "
-        f"| of {arguments.trials} fresh trials each: {', '.join(KINDS)} |"
+        f"| of {arguments.trials} fresh trials at each spread |"
     )
     print("|---" * 8 + "|")
     for p, s in (CASES[row - 1] for row in arguments.rows):
         start = perf_counter()
-        plan = designs.plan(p, s, "typical", sigma=SIGMA, amplitude=AMPLITUDE)
+        plan = designs.plan(
+            p, s, "typical", sigma=SIGMA, amplitude=AMPLITUDE, spread=arguments.spread
+        )
         seconds = perf_counter() - start
-        counts = Parallel(-1)(delayed(successes)(plan, kind, arguments.trials) for kind in KINDS)
+        counts = Parallel(-1)(delayed(successes)(plan, x, arguments.trials) for x in SPREADS)
         cells = [
             f"{p:,}",
             str(s),

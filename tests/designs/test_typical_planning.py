@@ -46,7 +46,8 @@ def test_designs_at_the_wanted_rate_pass_some_confirmation_less_than_one_time_in
         tests.extend([test] * test.name.startswith("confirmation"))
         return not test.name.startswith("confirmation")
 
-    assert search.climb(range(500), 9, success, passes) is None
+    trials = search.confirmation_trials(success, s=3)
+    assert search.climb(range(500), 9, success, trials, passes) is None
     chances = [stats.binom.cdf(test.allowed, test.trials, 1 - success) for test in tests]
     assert len({test.name for test in tests}) == len(tests) > 1
     assert 0.015 < sum(chances) < 0.05
@@ -55,7 +56,7 @@ def test_designs_at_the_wanted_rate_pass_some_confirmation_less_than_one_time_in
 @pytest.mark.parametrize("start", [0, 30, 41, 99])
 @pytest.mark.parametrize("first", [0, 1, 40, 99])
 def test_the_search_ends_next_to_the_first_rung_that_works_from_any_start(first, start):
-    found, _ = search.climb(range(100), start, 0.8, lambda rung, _: rung >= first)
+    found, _ = search.climb(range(100), start, 0.8, 120, lambda rung, _: rung >= first)
     assert first <= found <= first + (first > 0)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import isqrt
 
 from designs.planning.limits import Limits
+from designs.planning.typical.formula import STEP
 from expanders._support.arguments import MAX_INDEX, choice
 from expanders._support.primes import digit_count, prime_power
 from expanders.constructions import greedy, subsets
@@ -39,7 +40,9 @@ def reed_solomon_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint
             if heaviest <= limits.max_row_weight:
                 found.append(Blueprint(recipe, seeds * q, seeds, overlap, heaviest))
     # The rows of every seed add up to the same vector, so each seed adds only q − 1 to the rank.
-    return max(found, key=lambda graph: graph.n - graph.degree, default=None)
+    best_rank = max((graph.n - graph.degree for graph in found), default=0)
+    as_good = (graph for graph in found if STEP * (graph.n - graph.degree) >= best_rank)
+    return max(as_good, key=lambda graph: graph.degree, default=None)
 
 
 def random_graph(n: int, p: int, degree: int, limits: Limits) -> Blueprint | None:

@@ -24,12 +24,22 @@ from expanders.graph import MAX_SCANNED_COLUMNS
 
 STEP = 1.025
 """The ratio between neighbouring sizes that the search can tell apart."""
-MARGIN = 1.12
+MARGIN = 1.14
 """An estimated plan has this many times the rows that measuring is expected to find."""
-# As multiples of the least possible strength: what entries need, and what makes them cost no rows.
-_SCANT, _AMPLE = 1.15, 1.8
+# Entries need this many times the least possible strength.
+_SCANT = 1.15
+# From this many standard errors on, stronger entries save hardly any rows.
+_AMPLE_STRENGTH = 14
 # With more columns than this, `recover` passes messages, which needs fewer rows than ℓ₁ does.
 _FEW_COLUMNS = 2500
+# The rows at which half of the trials succeed, as shares of the ℓ₁ norm's transition. They fall as
+# the sizes spread, since the large entries can then be found first.
+_FITTED_SPREADS = (1, 2, 100)
+_SHARES, _SHARES_IN_SPARSE_ROWS = (1.08, 0.94, 0.8), (0.9, 0.73, 0.55)
+# The standard deviation of the rows that a trial needs, over the square root of the transition.
+_WIDTH = 1.2
+# Rows are crowded if they hold this many entries each at the transition.
+_CROWDED = 1.7
 _SAMPLED_SIGNALS = 200
 
 
@@ -92,25 +102,34 @@ class TypicalRequest:
         return column_norm(degree, self.normalize)
 
     @cached_property
-    def _usual_rows(self) -> float:
-        """The rows for strong entries and a degree that is free to be chosen."""
-        p, s = self.p, self.scenario.s
-        transition = gaussian_transition(p, s) * (0.87 if self.scenario.nonnegative else 1)
-        deviations = -NormalDist().inv_cdf((1 - self.success) / 3)
-        share, spread = (0.65, 1.9) if p > _FEW_COLUMNS else (0.9, 1.5)
-        return self.margin * max(s + 1, share * transition + spread * deviations * sqrt(transition))
+    def _transition(self) -> float:
+        positive = 0.87 if self.scenario.nonnegative else 1
+        return positive * gaussian_transition(self.p, self.scenario.s)
 
-    def _degree_for_strength(self, margin: float) -> float:
-        """Where a column's norm is `margin` times the least. It is 1/√d in l1, and √d in binary."""
-        norm = min(max(margin * self.least_norm, 1e-9), 1e9)
-        return float(norm ** (1 / NORM_EXPONENTS[self.normalize]))
+    def _usual_rows(self, degree: float) -> float:
+        """The rows for strong entries, at a degree that is high enough."""
+        scenario, transition = self.scenario, self._transition
+        # Messages and ℓ₀ decoding work from the rows that hold one entry or none.
+        are_rows_sparse = self.p > _FEW_COLUMNS and degree * scenario.s < _CROWDED * transition
+        # Exact readings tell any two sizes apart, as noisy ones do only over decades.
+        is_exact = scenario.sigma == 0 and scenario.noise == "gaussian"
+        spread = inf if is_exact and scenario.spread > 1 else scenario.spread
+        shares = _SHARES_IN_SPARSE_ROWS if are_rows_sparse else _SHARES
+        share = float(np.interp(log(spread), np.log(_FITTED_SPREADS), shares))
+        deviations = -NormalDist().inv_cdf((1 - self.success) / 3)
+        rows = share * transition + _WIDTH * deviations * sqrt(transition)
+        return self.margin * max(scenario.s + 1, rows)
+
+    def _degree_for_norm(self, norm: float) -> float:
+        """A column's norm is 1/√d in l1, and √d in binary."""
+        return float(min(max(norm, 1e-9), 1e9) ** (1 / NORM_EXPONENTS[self.normalize]))
 
     def rows_for(self, degree: int) -> float:
         """About how many rows a design of this degree needs."""
         p, s = self.p, self.scenario.s
         # With a low degree, false columns fit inside the rows that the signal reaches.
         for_low_degree = min(p, 0.5 * s * degree * (p / s) ** (1 / degree))
-        usual = max(self._usual_rows, s + 3 * degree)
+        usual = max(self._usual_rows(degree), s + 3 * degree)
         return max(usual, for_low_degree) if degree < log(p / s) / 2 + 2 else usual
 
     def degree_at(self, n: int) -> int | None:
@@ -130,10 +149,12 @@ class TypicalRequest:
         if self.p > _FEW_COLUMNS:
             # Messages do best when about a third of the rows hold no signal.
             usual = min(usual, max(8, n / self.scenario.s))
+        scant_norm = _SCANT * self.least_norm
         if self.normalize != "binary":
-            strong = floor(self._degree_for_strength(_SCANT)) if self.normalize == "l1" else inf
+            strong = floor(self._degree_for_norm(scant_norm)) if self.normalize == "l1" else inf
             return 1 if n >= self.p else min(usual, sparse, strong)
-        scant, ample = self._degree_for_strength(_SCANT), self._degree_for_strength(_AMPLE)
+        scant = self._degree_for_norm(scant_norm)
+        ample = self._degree_for_norm(_AMPLE_STRENGTH * self.scenario.sigma / self.amplitude)
         if self.p <= n < 2 * self.p and scant <= 1:
             return 1
         # If the usual rows fail, the noise may be worse than σ says, and a higher degree helps.
@@ -150,7 +171,7 @@ class TypicalRequest:
                 "the proved guarantee recovery, or plan for a block of the columns"
             )
         self._require_strong_entries()
-        for n in sizes(min(self.p, ceil(self._usual_rows)), MAX_INDEX, self.p):
+        for n in sizes(min(self.p, ceil(self._usual_rows(1))), MAX_INDEX, self.p):
             degree = self.degree_at(n)
             if degree == 1 or (degree and n >= self.rows_for(degree)):
                 return n, degree
@@ -199,4 +220,4 @@ def sizes(least: int, most: int, landmark: int) -> Iterator[int]:
 
 def trial_seconds(n: int, p: int, s: int, degree: int) -> float:
     """Roughly the time of one trial on one core. No clock is read, so every machine agrees."""
-    return 0.005 + p * (degree + 25) * (60 + s) * 8e-11 + 1e-6 * n * degree + 5e-5 * s**2
+    return 0.01 + degree * (6e-9 * p + 1e-6 * n + 1e-4 * s)

@@ -32,7 +32,7 @@ class Ladder:
 def expected_trials(request: TypicalRequest) -> int:
     """About how many trials the search and the confirmation take together."""
     confirmations = len(request.spreads) + _SEARCH_IN_CONFIRMATIONS
-    return ceil(confirmations * confirmation_trials(request.success))
+    return ceil(confirmations * confirmation_trials(request.success, request.scenario.s))
 
 
 def rising_rows(request: TypicalRequest, most_seconds: float) -> Ladder:
@@ -108,7 +108,7 @@ def _usable(rungs: list[Rung | None], request: TypicalRequest, most_seconds: flo
     def is_quick(rung: Rung) -> bool:
         graph = rung.blueprint
         seconds = trial_seconds(graph.n, request.p, rung.scenario.s, graph.degree)
-        return seconds * confirmation_trials(request.success) <= most_seconds
+        return seconds * confirmation_trials(request.success, rung.scenario.s) <= most_seconds
 
     if usable := [rung for rung in rungs if rung and is_quick(rung)]:
         return usable

@@ -9,7 +9,7 @@ from designs.planning.limits import NoPlanError
 from designs.planning.plans import TypicalPlan
 from designs.planning.typical.formula import TypicalRequest
 from designs.planning.typical.ladder import Ladder, Rung, expected_trials
-from designs.planning.typical.search import Test, climb
+from designs.planning.typical.search import Test, climb, confirmation_trials
 from designs.simulation import portable
 from designs.simulation.assessment import Assessment
 from designs.simulation.decoding_trials import FAILURES, SUCCESS, run_trials
@@ -32,7 +32,12 @@ def measured_plan(
 ) -> TypicalPlan:
     trials = _Trials(request, shuffle, seed, runner, progress)
     rungs = ladder.rungs
-    found = climb(rungs, ladder.start, request.success, lambda i, t: trials.passes(rungs[i], t))
+    count = confirmation_trials(
+        request.success, rungs[min(ladder.start, len(rungs) - 1)].scenario.s
+    )
+    found = climb(
+        rungs, ladder.start, request.success, count, lambda i, t: trials.passes(rungs[i], t)
+    )
     if found is None:
         raise NoPlanError(trials.last_failure)
     rung, test = rungs[found[0]], found[1]

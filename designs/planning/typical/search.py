@@ -17,6 +17,8 @@ _CONFIRMATIONS = 7
 # A confirmation is so long that a design at the wanted rate would fail this often in it.
 _EXPECTED_FAILURES = 20
 _LEAST_TRIALS = 120
+# From this s on, failures vanish within a few per cent of the rows, so half the trials lose little.
+_SHARP_TRANSITION = 100
 _PILOT_SHARE, _SCREEN_SHARE = 4, 20
 
 
@@ -38,14 +40,15 @@ class Test:
         return failures > min(self.allowed, on_course)
 
 
-def confirmation_trials(success: float) -> int:
+def confirmation_trials(success: float, s: int) -> int:
     """A multiple of three, so that each default kind of signal has as many."""
-    return 3 * ceil(max(_LEAST_TRIALS, _EXPECTED_FAILURES / (1 - success)) / 3)
+    failures = _EXPECTED_FAILURES / (2 if s >= _SHARP_TRANSITION else 1)
+    return 3 * ceil(max(_LEAST_TRIALS, failures / (1 - success)) / 3)
 
 
-def confirmation(success: float, attempt: int) -> Test:
+def confirmation(success: float, trials: int, attempt: int) -> Test:
     """The test that shows a lower limit of at least `success`, for attempts 0, 1, 2 and so on."""
-    trials, risk = confirmation_trials(success), intervals.RISK / 2**attempt
+    risk = intervals.RISK / 2**attempt
 
     def falls_short(failures: int) -> bool:
         return intervals.rate(trials - failures, trials, risk).low < success
@@ -55,10 +58,17 @@ def confirmation(success: float, attempt: int) -> Test:
 
 
 def climb(
-    rungs: Sequence[object], start: int, success: float, passes: Callable[[int, Test], bool]
+    rungs: Sequence[object],
+    start: int,
+    success: float,
+    trials: int,
+    passes: Callable[[int, Test], bool],
 ) -> tuple[int, Test] | None:
-    """The rung that is confirmed and its test, or None. Neighbouring rungs may be equal."""
-    first = confirmation(success, 0)
+    """The rung that is confirmed and its test, or None. Neighbouring rungs may be equal.
+
+    Each confirmation has so many `trials`.
+    """
+    first = confirmation(success, trials, 0)
     screen = Test(
         "search", max(6, first.trials // _SCREEN_SHARE), first.allowed // _SCREEN_SHARE + 1
     )
@@ -72,7 +82,7 @@ def climb(
     for attempt in range(_CONFIRMATIONS):
         if rung >= end:
             break
-        test = confirmation(success, attempt)
+        test = confirmation(success, trials, attempt)
         if passes(rung, test):
             return rung, test
         others = (easier for easier in range(rung, end) if rungs[easier] != rungs[rung])
