@@ -130,7 +130,11 @@ def column(size, functions, commands, limit):
         subprocess.run([sys.executable, SCRIPT, "--cell", "files", *numbers], check=True)
         tasks = [[SCRIPT, "--cell", name, *numbers] for name in functions]
         tasks += [["-m", "designs", *command.format(**words).split()] for command in commands]
-        return [cell(task, limit) for task in tasks]
+        cells = []
+        for task in tasks:
+            cells.append(cell(task, limit))
+            print(size, *task[2:4], cells[-1], file=sys.stderr)
+        return cells
 
 
 def main():

@@ -1,6 +1,7 @@
 """The running command as text that repeats it."""
 
 import shlex
+from typing import Any
 
 import click
 
@@ -11,7 +12,7 @@ _NOT_QUOTED = ("jobs", "cluster", "as_json")
 def command_line(**changed: object) -> str:
     """The arguments that were given and decide the results, with `changed` in place of some."""
     context = click.get_current_context()
-    values = context.params | changed
+    values: dict[str, Any] = context.params | changed
     words: list[object] = ["expander-designs", context.info_name]
     for option in context.command.params:
         name = option.name or ""

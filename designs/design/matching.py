@@ -109,7 +109,7 @@ def by_content(
 
 
 def _singled_out(colours: Hashes, line: np.intp) -> Hashes:
-    return colours + (np.arange(colours.size) == line)
+    return np.asarray(colours + (np.arange(colours.size) == line))
 
 
 def _refined(matrix: sparse.coo_array, rows: Hashes, columns: Hashes) -> list[Hashes]:

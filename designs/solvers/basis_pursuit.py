@@ -13,7 +13,7 @@ from designs.solvers.lambda_search import LambdaSearch
 from designs.solvers.lasso import LassoPath
 from designs.solvers.least_squares import SMALL_SUPPORT, LeastSquares
 from designs.solvers.primal_dual import PrimalDual, ResidualBall, steps_worth
-from designs.solvers.pursuit_problem import Candidate, NoisyDataError, PursuitProblem
+from designs.solvers.pursuit_problem import NoisyDataError, PursuitCandidate, PursuitProblem
 from designs.solvers.pursuit_vertices import by_interior_point, by_simplex, cleaned
 from expanders._support.arguments import real
 from expanders._support.threads import one_blas_thread
@@ -98,7 +98,7 @@ def basis_pursuit(
     return min(attempts, key=lambda attempt: (attempt[0], attempt[1].gap))[1]
 
 
-def _candidates(problem: PursuitProblem) -> Iterator[Candidate]:
+def _candidates(problem: PursuitProblem) -> Iterator[PursuitCandidate]:
     """Candidates from ever costlier methods."""
     path = LassoPath(problem)
     problem.refuse_if_separated(problem.y, path.scan)
@@ -119,7 +119,7 @@ def _candidates(problem: PursuitProblem) -> Iterator[Candidate]:
     yield from _down_the_path(problem, LassoPath(problem))
 
 
-def _down_the_path(problem: PursuitProblem, path: LassoPath) -> Iterator[Candidate]:
+def _down_the_path(problem: PursuitProblem, path: LassoPath) -> Iterator[PursuitCandidate]:
     max_support = _CROWDED * problem.n
     for share in _LAMBDA_SHARES:
         lam, lasso_tol = share * path.lam_max, share * 1e-5
@@ -142,13 +142,13 @@ def _down_the_path(problem: PursuitProblem, path: LassoPath) -> Iterator[Candida
 
 def _near_epsilon(
     problem: PursuitProblem, path: LassoPath, max_support: float
-) -> Iterator[Candidate]:
+) -> Iterator[PursuitCandidate]:
     """Lassos on the way to the λ whose residual is as long as epsilon. That one is the solution."""
     search, is_in_range = LambdaSearch(problem, path), False
     for lam, precision in search:
         if path.solve(lam, precision, max_support, exact=True).support.size > max_support:
             return
-        yield Candidate(path.support, path.values, path.residual, path.scan)
+        yield PursuitCandidate(path.support, path.values, path.residual, path.scan)
         if not problem.matrix_free and path.support.size <= SMALL_SUPPORT:
             yield _with_the_signs_kept(problem, path)
         if search.is_levelling_off and not is_in_range and lam < _SUSPICIOUS_SHARE * path.lam_max:
@@ -165,7 +165,7 @@ def _refuse_if_out_of_range(problem: PursuitProblem, path: LassoPath) -> None:
     problem.spanning_columns(problem.working_set(path.support, likely))
 
 
-def _with_the_signs_kept(problem: PursuitProblem, path: LassoPath) -> Candidate:
+def _with_the_signs_kept(problem: PursuitProblem, path: LassoPath) -> PursuitCandidate:
     """Where the Lasso's path comes within epsilon of y, if its signs stay as they are.
 
     At each λ its residual is then rest + λ·h, for two orthogonal vectors.
@@ -186,8 +186,8 @@ def _with_the_signs_kept(problem: PursuitProblem, path: LassoPath) -> Candidate:
         # If there is no solution, what least squares leaves over comes to show it.
         h = rest - active @ system.solve(rest)
     else:
-        return Candidate(*cleaned(problem, path.support, values), path.residual, path.scan)
-    return Candidate(*cleaned(problem, path.support, values), h, problem.scan(h, 1))
+        return PursuitCandidate(*cleaned(problem, path.support, values), path.residual, path.scan)
+    return PursuitCandidate(*cleaned(problem, path.support, values), h, problem.scan(h, 1))
 
 
 def _affordable_steps(problem: PursuitProblem) -> int:
@@ -196,7 +196,9 @@ def _affordable_steps(problem: PursuitProblem) -> int:
     return steps if steps >= _NEEDED_STEPS else 0
 
 
-def _by_primal_dual(problem: PursuitProblem, path: LassoPath, steps: int) -> Iterator[Candidate]:
+def _by_primal_dual(
+    problem: PursuitProblem, path: LassoPath, steps: int
+) -> Iterator[PursuitCandidate]:
     """Ever longer runs from the Lasso's last solution, on a working set that follows them."""
     lam = path.scan.largest or path.lam_max
     support, values, h = path.support, path.values, path.residual / lam
@@ -207,4 +209,4 @@ def _by_primal_dual(problem: PursuitProblem, path: LassoPath, steps: int) -> Ite
         ball = ResidualBall(problem.aim(values, h))
         beta, h, *_ = method.run(problem.metric(columns), ball, spread(columns, support, values), h)
         (support, values), scan = nonzeros(columns, beta), problem.scan(h, count)
-        yield Candidate(support, values, h, scan)
+        yield PursuitCandidate(support, values, h, scan)

@@ -16,7 +16,12 @@ import numpy as np
 from scipy import sparse
 
 from designs.design import Matrix, dense
-from designs.solvers.interior_point import NewtonSolver, NormalEquations, Point, allowed_signs
+from designs.solvers.interior_point import (
+    InteriorPoint,
+    NewtonSolver,
+    NormalEquations,
+    allowed_signs,
+)
 from expanders._support.memory import require_memory
 from expanders.graph import Floats
 
@@ -39,17 +44,17 @@ class DantzigProgram:
         self._signs, self._correlations = allowed_signs(nonnegative), a.T @ y
         self._system = _ColumnSystem(a) if a.shape[1] <= a.shape[0] else _RowSystem(a)
 
-    def start(self) -> Point:
+    def start(self) -> InteriorPoint:
         ones = np.ones((len(self._signs), self._correlations.size))
         # Every pair starts with a product of the same order, whatever its column costs.
         slacks = np.maximum(0.1, self._limits)
         primal, dual = [ones / 100 / self._costs, slacks], [ones * self._costs, 0.1 / slacks]
-        return Point(np.vstack(primal), np.vstack(dual), np.empty(0))
+        return InteriorPoint(np.vstack(primal), np.vstack(dual), np.empty(0))
 
-    def objective(self, point: Point) -> float:
+    def objective(self, point: InteriorPoint) -> float:
         return float((self._costs * point.primal[:-2]).sum())
 
-    def linearize(self, point: Point) -> NewtonSolver:
+    def linearize(self, point: InteriorPoint) -> NewtonSolver:
         e, f = self._signs, _SIDES
         x, s, z, w = point.primal[:-2], point.primal[-2:], point.dual[:-2], point.dual[-2:]
         beta, u = self.solution(point)
@@ -57,18 +62,18 @@ class DantzigProgram:
         z_error = self._costs - e * self._system.times_gram(u) - z
         self._system.factorize((x / z).sum(axis=0), (w / s).sum(axis=0))
 
-        def solve(change: Floats) -> Point:
+        def solve(change: Floats) -> InteriorPoint:
             b = (e * (change[:-2] - x * z_error) / z).sum(axis=0)
             c = (f * (change[-2:] - w * s_error) / s).sum(axis=0)
             gram_beta_move, gram_u_move = self._system.solve(b, c)
             s_move, z_move = s_error + f * gram_beta_move, z_error - e * gram_u_move
             x_move, w_move = (change[:-2] - x * z_move) / z, (change[-2:] - w * s_move) / s
             primal, dual = np.concatenate([x_move, s_move]), np.concatenate([z_move, w_move])
-            return Point(primal, dual, point.multipliers)
+            return InteriorPoint(primal, dual, point.multipliers)
 
         return solve
 
-    def solution(self, point: Point) -> tuple[Floats, Floats]:
+    def solution(self, point: InteriorPoint) -> tuple[Floats, Floats]:
         """β and u."""
         return (self._signs * point.primal[:-2]).sum(axis=0), point.dual[-2] - point.dual[-1]
 

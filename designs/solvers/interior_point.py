@@ -33,7 +33,7 @@ COLUMNS_PER_ROW = 5
 """A working set has at least so many, which as a rule span all that the design can give."""
 
 
-class Point(NamedTuple):
+class InteriorPoint(NamedTuple):
     """Positive `primal` and `dual` variables, in pairs whose products vanish at the optimum."""
 
     primal: Floats
@@ -42,19 +42,19 @@ class Point(NamedTuple):
     """The dual variables of equality constraints, which have either sign."""
 
 
-NewtonSolver = Callable[[Floats], Point]
+NewtonSolver = Callable[[Floats], InteriorPoint]
 """The move that meets the linear constraints and changes primal·dual by the given amounts."""
 
 
 class Program(Protocol):
-    def start(self) -> Point: ...
+    def start(self) -> InteriorPoint: ...
 
-    def objective(self, point: Point) -> float: ...
+    def objective(self, point: InteriorPoint) -> float: ...
 
-    def linearize(self, point: Point) -> NewtonSolver: ...
+    def linearize(self, point: InteriorPoint) -> NewtonSolver: ...
 
 
-def near_optimal_points(program: Program) -> Iterator[Point]:
+def near_optimal_points(program: Program) -> Iterator[InteriorPoint]:
     """Points ever nearer the optimum, in which one variable of each pair is rounded to 0.
 
     The last is where the method ended, however it did, so the caller must evaluate each.
@@ -78,13 +78,13 @@ def near_optimal_points(program: Program) -> Iterator[Point]:
     yield _rounded(point, previous)
 
 
-def _rounded(point: Point, previous: Point) -> Point:
+def _rounded(point: InteriorPoint, previous: InteriorPoint) -> InteriorPoint:
     """The variable that shrank more in the last step is the one on its way to 0, in any units."""
     primal_stays = point.primal / previous.primal > point.dual / previous.dual
-    return Point(point.primal * primal_stays, point.dual * ~primal_stays, point.multipliers)
+    return InteriorPoint(point.primal * primal_stays, point.dual * ~primal_stays, point.multipliers)
 
 
-def _next_point(program: Program, point: Point, gap: float) -> Point:
+def _next_point(program: Program, point: InteriorPoint, gap: float) -> InteriorPoint:
     solve, products = program.linearize(point), point.primal * point.dual
     predictor = solve(-products)
     # The better a plain Newton step would do, the less the real step needs to stay central.
@@ -101,20 +101,20 @@ def _next_point(program: Program, point: Point, gap: float) -> Point:
     corrected = solve(change + pull)
     if (longer := _lengths(point, corrected, share)).sum() > lengths.sum():
         move, lengths = corrected, longer
-    return Point(
+    return InteriorPoint(
         point.primal + lengths[0] * move.primal,
         point.dual + lengths[1] * move.dual,
         point.multipliers + lengths[1] * move.multipliers,
     )
 
 
-def _lengths(point: Point, move: Point, share: float) -> Floats:
+def _lengths(point: InteriorPoint, move: InteriorPoint, share: float) -> Floats:
     """The primal and dual step lengths: 1, or that `share` of the way to where a variable is 0."""
     shrinking = [-(move.primal / point.primal).min(), -(move.dual / point.dual).min()]
     return share / np.maximum(share, shrinking)
 
 
-def _products(point: Point, move: Point, lengths: Floats) -> Floats:
+def _products(point: InteriorPoint, move: InteriorPoint, lengths: Floats) -> Floats:
     primal, dual = point.primal + lengths[0] * move.primal, point.dual + lengths[1] * move.dual
     return np.asarray(primal * dual)
 

@@ -25,7 +25,7 @@ class NoisyDataError(ValueError):
     """No β meets the constraint of basis pursuit, or no non-negative one if that was asked for."""
 
 
-class Candidate(NamedTuple):
+class PursuitCandidate(NamedTuple):
     """An estimate, with a vector h for the dual: maximise ⟨h, y⟩ − ε‖h‖₂ subject to ‖Xᵀh‖∞ ≤ 1."""
 
     support: Ints
@@ -60,7 +60,7 @@ class PursuitProblem(Problem):
         margin = self.tol / 4 * float(abs(values).sum() / (np.linalg.norm(h) or np.inf))
         return max(0.0, self.epsilon - margin)
 
-    def evaluate(self, candidate: Candidate) -> tuple[Fit, float]:
+    def evaluate(self, candidate: PursuitCandidate) -> tuple[Fit, float]:
         """The fit, and by how much its residual is too long."""
         support, values, h, scan = candidate
         self.refuse_if_separated(h, scan)

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from designs.design import Matrix
 from designs.solvers.interior_point import (
+    InteriorPoint,
     NewtonSolver,
     NormalEquations,
-    Point,
     allowed_signs,
     near_optimal_points,
 )
@@ -27,28 +27,28 @@ class PursuitProgram:
         self._a, self._transposed, self._y, self._costs = a, a.T, y, costs
         self._signs, self._equations = allowed_signs(nonnegative), NormalEquations(a)
 
-    def start(self) -> Point:
+    def start(self) -> InteriorPoint:
         n, count = self._a.shape
         ones = np.ones((len(self._signs), count))
-        return Point(ones * min(1.0, n / count), ones * self._costs, np.zeros(n))
+        return InteriorPoint(ones * min(1.0, n / count), ones * self._costs, np.zeros(n))
 
-    def objective(self, point: Point) -> float:
+    def objective(self, point: InteriorPoint) -> float:
         return float((self._costs * point.primal).sum())
 
-    def linearize(self, point: Point) -> NewtonSolver:
+    def linearize(self, point: InteriorPoint) -> NewtonSolver:
         a, e, (x, z, h) = self._a, self._signs, point
         slack_error = self._costs - e * (self._transposed @ h) - z
         self._equations.factorize((x / z).sum(axis=0))
 
-        def solve(change: Floats) -> Point:
+        def solve(change: Floats) -> InteriorPoint:
             beta_if_h_stays = (e * (x + (change - x * slack_error) / z)).sum(axis=0)
             h_move = self._equations.solve(self._y - a @ beta_if_h_stays)
             z_move = slack_error - e * (self._transposed @ h_move)
-            return Point((change - x * z_move) / z, z_move, h_move)
+            return InteriorPoint((change - x * z_move) / z, z_move, h_move)
 
         return solve
 
-    def solution(self, point: Point) -> Floats:
+    def solution(self, point: InteriorPoint) -> Floats:
         """β."""
         return np.asarray((self._signs * point.primal).sum(axis=0))
 

@@ -10,7 +10,7 @@ from designs.solvers.interior_point import affordable_columns, near_optimal_poin
 from designs.solvers.l1_program import L1Program
 from designs.solvers.lasso import LassoPath
 from designs.solvers.least_squares import LeastSquares, dense_if_small
-from designs.solvers.pursuit_problem import Candidate, PursuitProblem
+from designs.solvers.pursuit_problem import PursuitCandidate, PursuitProblem
 from designs.solvers.pursuit_program import PursuitProgram, without_ties
 from expanders.graph import Floats, Ints
 
@@ -18,7 +18,7 @@ from expanders.graph import Floats, Ints
 _NEGLIGIBLE = 1e-12
 
 
-def by_interior_point(problem: PursuitProblem, path: LassoPath) -> Iterator[Candidate]:
+def by_interior_point(problem: PursuitProblem, path: LassoPath) -> Iterator[PursuitCandidate]:
     """Rounds of the LP on a working set, which grows by the columns that its dual violates."""
     x_unit = problem.column_norm
     likely = problem.scan(path.residual, affordable_columns(problem.design)).columns
@@ -32,7 +32,7 @@ def by_interior_point(problem: PursuitProblem, path: LassoPath) -> Iterator[Cand
         for point in near_optimal_points(program):
             beta, h = _vertex(a, y, program.solution(point), point.multipliers)
             scan = problem.scan(h, 4 * problem.n)
-            yield Candidate(*cleaned(problem, columns, beta * beta_unit), h, scan)
+            yield PursuitCandidate(*cleaned(problem, columns, beta * beta_unit), h, scan)
             if np.setdiff1d(scan.above(x_unit * (1 + problem.tol / 2)), columns).size:
                 grown = np.union1d(columns, scan.columns)
                 break
@@ -51,7 +51,7 @@ def _vertex(a: Matrix, y: Floats, beta: Floats, h: Floats) -> tuple[Floats, Floa
     return beta, h
 
 
-def by_simplex(problem: PursuitProblem, columns: Ints) -> Iterator[Candidate]:
+def by_simplex(problem: PursuitProblem, columns: Ints) -> Iterator[PursuitCandidate]:
     """The last resort, for programs that are too ill-conditioned for normal equations."""
     y_unit, x_unit = abs(problem.y).max(), problem.column_norm
     program = L1Program(problem.nonnegative)
@@ -64,7 +64,7 @@ def by_simplex(problem: PursuitProblem, columns: Ints) -> Iterator[Candidate]:
             return
         beta, h = solution
         scan = problem.scan(h, columns.size + max(64, problem.n // 2))
-        yield Candidate(*nonzeros(columns, beta * y_unit / x_unit), h, scan)
+        yield PursuitCandidate(*nonzeros(columns, beta * y_unit / x_unit), h, scan)
         new = np.setdiff1d(scan.above(x_unit * (1 + problem.tol / 2)), columns)
         columns = np.concatenate([columns, new])
 

@@ -26,7 +26,7 @@ _MIN_SPARE_COLUMNS = 32
 
 
 @dataclass(frozen=True)
-class Estimate:
+class KernelGuess:
     """A vector near the kernel, with `values` at `columns`. It proves nothing yet."""
 
     columns: Ints
@@ -86,7 +86,7 @@ class PoolShape:
         return min(self.columns, rank + max(_MIN_SPARE_COLUMNS, rank // 6))
 
 
-class Pool:
+class ColumnPool:
     """Columns among which kernel vectors are sought, with the projection onto their kernel."""
 
     def __init__(self, columns: Ints, matrix: sparse.csc_array) -> None:
@@ -113,7 +113,7 @@ class Pool:
     def has_kernel(self) -> bool:
         return self.rank < self.columns.size
 
-    def ascend(self, starts: Ints, budget: Budget, last_size: int) -> Iterator[Estimate]:
+    def ascend(self, starts: Ints, budget: Budget, last_size: int) -> Iterator[KernelGuess]:
         """The best chain at each size, for chains that begin at these places in the pool."""
         chains = np.arange(starts.size)
         heads, signs = starts[None, :], np.ones((1, starts.size), self._dtype)
@@ -135,7 +135,7 @@ class Pool:
             kept = np.sort(largest_entries(state[:, best], self.shape.kept_columns(self.rank)))
             if gamma[kept].any():
                 share = abs(gamma[largest_entries(gamma, size)]).sum() / (abs(gamma).sum() + 1e-4)
-                yield Estimate(self.columns[kept], gamma[kept], size, float(share))
+                yield KernelGuess(self.columns[kept], gamma[kept], size, float(share))
             if size >= min(last_size, self.columns.size):
                 return
             failing, grown = estimated_failing_size(gamma), int(size * _GROWTH)

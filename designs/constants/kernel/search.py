@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from designs.constants.kernel.ascent import Estimate, Pool, PoolShape
+from designs.constants.kernel.ascent import ColumnPool, KernelGuess, PoolShape
 from designs.constants.kernel.circuits import (
     LocalKernel,
     estimated_failing_size,
@@ -82,10 +82,10 @@ class KernelSearch:
     def __init__(self, known: KernelVectors, suspects: Sequence[Sequence[int]]) -> None:
         self._known, self._design, self._suspects = known, known.design, suspects
         self._lost_rows: tuple[int, ...] = ()
-        self._pool: Pool | None = None
+        self._pool: ColumnPool | None = None
         """The pool that has shown the smallest failure."""
         self._pool_failure = np.inf
-        self._estimates: dict[int, Estimate] = {}
+        self._estimates: dict[int, KernelGuess] = {}
         """The best estimate of each size."""
 
     def budget_from(self, budget: Budget, share: float, thorough: bool = False) -> Budget:
@@ -188,7 +188,7 @@ class KernelSearch:
             entries = sorted([*((j, 1) for j in halves[0]), *((j, -1) for j in halves[1])])
             self._known.add(*zip(*entries, strict=True))
 
-    def _pools(self, budget: Budget) -> Iterator[Pool]:
+    def _pools(self, budget: Budget) -> Iterator[ColumnPool]:
         """Pools that have a kernel, for as long as the budget covers them.
 
         Deterministic designs hide their sparsest kernel vectors among few columns that touch few
@@ -206,7 +206,7 @@ class KernelSearch:
 
     def _growing_pools(
         self, first_columns: Callable[[int], Ints], most: int, budget: Budget, share: float = 1.0
-    ) -> Iterator[Pool]:
+    ) -> Iterator[ColumnPool]:
         """Pools of the first 64, 256, … columns of some order, within `share` of the budget."""
         p, kept_back = self._design.shape[1], (1 - share) * budget.remaining
         size, is_last = _SMALLEST_POOL // 4, False
@@ -229,7 +229,7 @@ class KernelSearch:
                     return
                 is_last = True
             budget.spend(chosen.shape.setup_work)
-            if (pool := Pool(chosen.columns, chosen.matrix)).has_kernel:
+            if (pool := ColumnPool(chosen.columns, chosen.matrix)).has_kernel:
                 yield pool
 
     def _choose(
@@ -242,14 +242,14 @@ class KernelSearch:
         matrix = compact_columns(self._design, columns, self._lost_rows)
         return _Choice(columns, matrix, PoolShape.of(matrix))
 
-    def _starts(self, pool: Pool, turn: int) -> Ints:
+    def _starts(self, pool: ColumnPool, turn: int) -> Ints:
         """Where the chains of this turn begin: at the suspects first, then all over the pool."""
         suspects = np.flatnonzero(np.isin(pool.columns, [j for js in self._suspects for j in js]))
         chains = pool.shape.chains
         spread = np.arange((turn + 1) * chains) * 1_000_003 % pool.columns.size
         return np.array(list(dict.fromkeys([*suspects, *spread]))[turn * chains :][:chains])
 
-    def _ascend_to_failure(self, pool: Pool, turn: int, budget: Budget) -> None:
+    def _ascend_to_failure(self, pool: ColumnPool, turn: int, budget: Budget) -> None:
         known = self._known.failing_size
         reserve = refining_work(pool.shape.rows, pool.shape.kept_columns(pool.rank))
         spare = max(0.0, 1 - reserve / max(budget.remaining, 1))
@@ -268,12 +268,12 @@ class KernelSearch:
             budget.spend(reserve)
             self._refine(estimate, Budget(work=3 * reserve), None)
 
-    def _remember(self, estimate: Estimate) -> None:
+    def _remember(self, estimate: KernelGuess) -> None:
         earlier = self._estimates.get(estimate.size)
         if not earlier or estimate.share > earlier.share:
             self._estimates[estimate.size] = estimate
 
-    def _refine(self, estimate: Estimate, budget: Budget, size: int | None) -> None:
+    def _refine(self, estimate: KernelGuess, budget: Budget, size: int | None) -> None:
         """Prove the best vector near an estimate: for `size`, or with None for a small failure."""
         block = Block.of(self._design, estimate.columns, self._lost_rows)
         if not budget.take(refining_work(*block.matrix.shape)):

@@ -199,7 +199,7 @@ class OrderEffect:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Ranking:
     """One line of the table of who wins at what.
 
     Attributes
@@ -253,7 +253,7 @@ class Comparison:
         As they were asked for.
     functions : dict of str to str
         A digest of each function that the user brought.
-    winners : tuple of Contest
+    winners : tuple of Ranking
         Who wins at what.
     order_effects : tuple of OrderEffect
         Each design that is not redrawn, on runs and strides.
@@ -293,7 +293,7 @@ class Comparison:
     amplitude: float
     nonnegative: bool
     functions: dict[str, str]
-    winners: tuple[Contest, ...]
+    winners: tuple[Ranking, ...]
     order_effects: tuple[OrderEffect, ...]
     left_out: tuple[str, ...]
     lam_given: bool

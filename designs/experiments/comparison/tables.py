@@ -16,7 +16,7 @@ from designs.experiments.comparison.results import (
 from designs.experiments.comparison.trials import PATTERNS
 from designs.experiments.comparison.winners import proved_text, storage_text
 from designs.experiments.report.page import listed
-from designs.experiments.report.table import Interval, Table
+from designs.experiments.report.table import Interval, ReportTable
 from designs.guarantees.kappa import EXPANDER_EPSILON, ORACLE_KAPPA
 from designs.simulation.intervals import Estimate
 from expanders.bound import Number, rounded
@@ -37,7 +37,7 @@ def setting(result: Comparison) -> str:
     return f"{', '.join(parts)}, columns of unit ℓ₂ norm (l2), {trials}."
 
 
-def winners(result: Comparison) -> Table:
+def winners(result: Comparison) -> ReportTable:
     names = [design.name for design in result.designs]
     rows, marked = [], set()
     for row, contest in enumerate(result.winners):
@@ -50,10 +50,10 @@ def winners(result: Comparison) -> Table:
             best = "no clear winner" if contest.measured else "tie"
         rows.append([contest.question, best, *contest.values.values()])
         marked |= {(row, 2 + names.index(name)) for name in contest.winners if not is_tie}
-    return Table(["", "winner", *names], rows, marked=marked, name="winners")
+    return ReportTable(["", "winner", *names], rows, marked=marked, name="winners")
 
 
-def winners_on_a_screen(result: Comparison) -> Table:
+def winners_on_a_screen(result: Comparison) -> ReportTable:
     """The same in fewer columns: winners get a star, and each estimator's lines share a heading."""
     full, count = winners(result), len(result.designs)
     is_wide, rows, heading = count > _DESIGNS_ON_A_SCREEN, [], ""
@@ -66,10 +66,10 @@ def winners_on_a_screen(result: Comparison) -> Table:
         cells = [str(full.rows[row][1])] if is_wide else starred
         rows.append([f"{'- ' * bool(scope)}{label}", *cells])
     headers = full.headers[:2] if is_wide else ["winner: *", *full.headers[2:]]
-    return Table(headers, [row + [""] * (len(headers) - len(row)) for row in rows])
+    return ReportTable(headers, [row + [""] * (len(headers) - len(row)) for row in rows])
 
 
-def proofs(result: Comparison) -> Table:
+def proofs(result: Comparison) -> ReportTable:
     expander = f"({2 * result.s}, {EXPANDER_EPSILON})-expander"
     cells: dict[str, Callable[[Entrant], str]] = {
         "family": lambda d: d.recipe["family"] if d.recipe else "given",
@@ -88,7 +88,7 @@ def proofs(result: Comparison) -> Table:
     return _by_design(result, cells, "proofs")
 
 
-def constants(result: Comparison) -> Table:
+def constants(result: Comparison) -> ReportTable:
     s = result.s
     labels = {
         "expansion": f"expansion ε({min(2 * s, result.p)})",
@@ -101,7 +101,7 @@ def constants(result: Comparison) -> Table:
     return _by_design(result, cells, "constants")
 
 
-def errors(result: Comparison) -> Table:
+def errors(result: Comparison) -> ReportTable:
     """Each measure at the σ that was asked for, and at the tabulated s."""
     first = result.designs[0].name
     ran = result.select(result.cells, design=first, s=result.tabulated_s, sigma=result.sigma)
@@ -121,10 +121,10 @@ def errors(result: Comparison) -> Table:
     judging = [cell.estimator for cell in ran if "reliable" in cell.measures]
     rows += [row(f"called reliable, {titles[name]}", name, "reliable") for name in judging]
     rows += [row(f"ms a fit, {title}", name, "seconds", 1000) for name, title in titles.items()]
-    return Table(["", *(design.name for design in result.designs)], rows, name="errors")
+    return ReportTable(["", *(design.name for design in result.designs)], rows, name="errors")
 
 
-def sweeps(result: Comparison) -> Table:
+def sweeps(result: Comparison) -> ReportTable:
     rows: list[list[str | Estimate]] = [
         [
             *(cell.design, cell.estimator, str(cell.s), f"{cell.sigma:g}"),
@@ -134,10 +134,10 @@ def sweeps(result: Comparison) -> Table:
         for cell in result.select(result.cells)
     ]
     headers = ["design", "estimator", "s", "σ", *MEASURE_NAMES.values(), "ms a fit"]
-    return Table(headers, rows, "The sweeps in numbers", name="sweeps")
+    return ReportTable(headers, rows, "The sweeps in numbers", name="sweeps")
 
 
-def signal_bounds(result: Comparison) -> Table:
+def signal_bounds(result: Comparison) -> ReportTable:
     rows: list[list[str | Estimate]] = [
         [
             *(cell.design, cell.estimator, str(cell.s), f"{cell.sigma:g}"),
@@ -151,29 +151,29 @@ def signal_bounds(result: Comparison) -> Table:
     for loss in BOUNDED_LOSSES:
         error = MEASURE_NAMES[f"{loss}_error"]
         headers += [f"bound on {error}", f"{error} / bound"]
-    return Table(headers, rows, "The bounds in numbers", name="signal-bounds")
+    return ReportTable(headers, rows, "The bounds in numbers", name="signal-bounds")
 
 
-def overall(result: Comparison) -> Table:
+def overall(result: Comparison) -> ReportTable:
     rows: dict[tuple[str, str], list[Interval]] = {}
     for contrast in (*result.overall, *result.against_baselines):
         rows.setdefault((contrast.design, contrast.rival), []).append(_judged(contrast))
     ran = dict.fromkeys(contrast.estimator for contrast in result.overall)
     headers = ["design", "rival", *(f"ℓ₁ error ratio, {result.estimators[name]}" for name in ran)]
-    return Table(headers, [[*pair, *cells] for pair, cells in rows.items()], name="ratios")
+    return ReportTable(headers, [[*pair, *cells] for pair, cells in rows.items()], name="ratios")
 
 
-def differences(result: Comparison) -> Table:
+def differences(result: Comparison) -> ReportTable:
     rows: dict[tuple[str, ...], list[Interval]] = {}
     for contrast in result.select(result.contrasts):
         key = contrast.rival, contrast.estimator, str(contrast.s), f"{contrast.sigma:g}"
         rows.setdefault(key, []).append(_judged(contrast))
     headers = ["rival", "estimator", "s", "σ", *MEASURE_NAMES.values()]
     lines: list[list[str | Interval]] = [[*key, *cells] for key, cells in rows.items()]
-    return Table(headers, lines, "Every difference", name="differences")
+    return ReportTable(headers, lines, "Every difference", name="differences")
 
 
-def order_effects(result: Comparison) -> Table:
+def order_effects(result: Comparison) -> ReportTable:
     rows: list[list[str | Estimate | Interval]] = [
         [
             *(effect.design, PATTERNS[effect.signal], str(effect.s)),
@@ -184,7 +184,7 @@ def order_effects(result: Comparison) -> Table:
     ]
     rates = ["support ranked first, as built", "the same, shuffled"]
     headers = ["design", "signal", "s", *rates, "ℓ₁ error: as built / shuffled"]
-    return Table(headers, rows, "Runs and strides in numbers", name="runs-and-strides")
+    return ReportTable(headers, rows, "Runs and strides in numbers", name="runs-and-strides")
 
 
 def _judged(contrast: Contrast) -> Interval:
@@ -197,9 +197,9 @@ def _remarked(estimate: Estimate, remark: str) -> Interval:
 
 def _by_design(
     result: Comparison, cells: Mapping[str, Callable[[Entrant], str | Interval]], name: str
-) -> Table:
+) -> ReportTable:
     rows = [[label, *map(cell, result.designs)] for label, cell in cells.items()]
-    return Table(["", *(design.name for design in result.designs)], rows, name=name)
+    return ReportTable(["", *(design.name for design in result.designs)], rows, name=name)
 
 
 def _constant(name: str, design: Entrant) -> str | Interval:

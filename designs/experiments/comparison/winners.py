@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from designs.experiments.comparison.results import MEASURE_NAMES, SAME, Contest, Entrant
+from designs.experiments.comparison.results import MEASURE_NAMES, SAME, Entrant, Ranking
 from designs.experiments.comparison.statistics import Statistics
 from designs.simulation import intervals
 from expanders._support.memory import format_bytes
@@ -12,7 +12,7 @@ from expanders._support.memory import format_bytes
 
 def contests(
     designs: Sequence[Entrant], statistics: Statistics, titles: Mapping[str, str]
-) -> Iterator[Contest]:
+) -> Iterator[Ranking]:
     """The measured contests for each estimator, then those that are proved or counted."""
     for estimator in statistics.estimators:
         scope = f"({titles[estimator]}, {sparsity_span(statistics.sparsities(estimator))})"
@@ -22,10 +22,10 @@ def contests(
 
     def exact(
         question: str, score: Callable[[Entrant], float], text: Callable[[Entrant], str]
-    ) -> Contest:
+    ) -> Ranking:
         best = max(map(score, designs))
         winners = tuple(design.name for design in designs if score(design) == best)
-        return Contest(question, {d.name: text(d) for d in designs}, winners, measured=False)
+        return Ranking(question, {d.name: text(d) for d in designs}, winners, measured=False)
 
     yield exact("exact recovery proved", lambda d: d.recovery_s, proved_text)
     yield exact(
@@ -51,7 +51,7 @@ def sparsity_span(sparsities: Sequence[int]) -> str:
     return f"s = {first}" if first == last else f"s = {first} to {last}"
 
 
-def _error(statistics: Statistics, estimator: str, question: str) -> Contest:
+def _error(statistics: Statistics, estimator: str, question: str) -> Ranking:
     errors = {name: statistics.mean_errors(name, estimator) for name in statistics.designs}
     means = {name: float(np.log(own).mean()) for name, own in errors.items()}
 
@@ -62,14 +62,14 @@ def _error(statistics: Statistics, estimator: str, question: str) -> Contest:
     least = min(means.values())
     values = {name: _multiple(float(np.exp(mean - least))) for name, mean in means.items()}
     ranking = sorted(means, key=means.__getitem__)
-    return Contest(question, values, _unbeaten(ranking, beats), measured=True)
+    return Ranking(question, values, _unbeaten(ranking, beats), measured=True)
 
 
 def _multiple(ratio: float) -> str:
     return f"× {ratio:.2f}" if ratio < 100 else f"× {ratio:.2g}"
 
 
-def _support(statistics: Statistics, estimator: str, rate: str, question: str) -> Contest:
+def _support(statistics: Statistics, estimator: str, rate: str, question: str) -> Ranking:
     found = {name: statistics.sweep(name, estimator, rate) for name in statistics.designs}
 
     def beats(one: str, other: str) -> bool:
@@ -82,7 +82,7 @@ def _support(statistics: Statistics, estimator: str, rate: str, question: str) -
 
     values = {name: f"{own.mean():.0%}" for name, own in found.items()}
     ranking = sorted(found, key=lambda name: -found[name].mean())
-    return Contest(question, values, _unbeaten(ranking, beats), measured=True)
+    return Ranking(question, values, _unbeaten(ranking, beats), measured=True)
 
 
 def _unbeaten(names: Sequence[str], beats: Callable[[str, str], bool]) -> tuple[str, ...]:

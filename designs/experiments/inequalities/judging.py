@@ -24,7 +24,7 @@ _SIGNAL_ROUNDING = 1e-12
 ByLoss = Mapping[str, float]
 
 
-class Claim(NamedTuple):
+class FitBounds(NamedTuple):
     """What is claimed of one estimator on one trial."""
 
     bounds: Callable[[Floats, float, float], ByLoss | None]
@@ -56,7 +56,7 @@ class FitCheck:
 
 def signal_claim(
     certificate: SignalCertificate, estimator: str, noise: GaussianNoise, z: Floats
-) -> Claim:
+) -> FitBounds:
     """The bounds for this signal, of the Lasso or the Dantzig selector, at any λ > 0."""
     levels = noise_levels(certificate, estimator, noise)
 
@@ -64,11 +64,11 @@ def signal_claim(
         found = inequalities(certificate, estimator, values, lam, levels, more_tail)
         return {loss: getattr(found, loss) for loss in LOSSES} if found else None
 
-    return Claim(bounds, observed_sizes(certificate, estimator, z).within(levels))
+    return FitBounds(bounds, observed_sizes(certificate, estimator, z).within(levels))
 
 
 def check_fit(
-    design: Design, claim: Claim, estimator: str, fit: Fit, draw: Draw
+    design: Design, claim: FitBounds, estimator: str, fit: Fit, draw: Draw
 ) -> FitCheck | None:
     """None if nothing is claimed at the fit's λ."""
     truth = draw.signal

@@ -5,7 +5,7 @@ from math import inf
 
 from designs.design import Design
 from designs.experiments.inequalities.results import LOSS_NAMES, MAIN_LOSSES, OracleResult
-from designs.experiments.report.page import Table
+from designs.experiments.report.page import ReportTable
 from designs.guarantees.kappa import EXPANDER_EPSILON
 from designs.simulation.folder import Record
 
@@ -31,7 +31,7 @@ def conclusion(result: OracleResult) -> list[str]:
     )
 
 
-def checks(result: OracleResult) -> Table:
+def checks(result: OracleResult) -> ReportTable:
     counts = ["estimator", "loss", "trials", "violations", "off_event", "unconverged"]
     worst = ("worst_error", "worst_bound", "worst_ratio")
     rows = [
@@ -40,10 +40,10 @@ def checks(result: OracleResult) -> Table:
         for check in result.checks
     ]
     headers = ["estimator", "loss", "judged", "violations", "off event", "unconverged"]
-    return Table([*headers, "worst error", "bound", "ratio"], rows, name="checks")
+    return ReportTable([*headers, "worst error", "bound", "ratio"], rows, name="checks")
 
 
-def by_lam(rows: Iterable[Record], labels: Sequence[str]) -> Table:
+def by_lam(rows: Iterable[Record], labels: Sequence[str]) -> ReportTable:
     measures = {
         f"{loss}_{key}": f"{LOSS_NAMES[loss].removesuffix(' error')} {heading}"
         for key, heading in (("ratio", "ratio"), ("beats_zero_from", "beats zero from"))
@@ -58,7 +58,7 @@ def by_lam(rows: Iterable[Record], labels: Sequence[str]) -> Table:
         + [_number(row[key]) for key in measures]
         for row in sorted(rows, key=lambda row: row["estimator"] != "lasso")
     ]
-    return Table([*labels, "λ", "judged", *measures.values()], cells, name="by-lam")
+    return ReportTable([*labels, "λ", "judged", *measures.values()], cells, name="by-lam")
 
 
 def _number(value: float | None) -> str:

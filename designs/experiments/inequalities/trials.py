@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from designs.constants.study.udp_pairs import UdpPair
 from designs.design import Design
-from designs.experiments.inequalities.judging import ByLoss, Claim, check_fit, signal_claim
+from designs.experiments.inequalities.judging import ByLoss, FitBounds, check_fit, signal_claim
 from designs.experiments.trials import LOSSES, errors
 from designs.guarantees import oracle_bounds
 from designs.guarantees.covariance import GaussianNoise
@@ -179,7 +179,7 @@ class OracleTest:
 
     def _claim(
         self, estimator: str, certificate: SignalCertificate | None, lam0: float, z: Floats
-    ) -> Claim | None:
+    ) -> FitBounds | None:
         if (udp := self.udp) is None:
             return signal_claim(certificate, estimator, self.noise, z) if certificate else None
 
@@ -195,13 +195,13 @@ class OracleTest:
             return asdict(bounds(estimator, self.s, values, sigma, z.size, more_tail=more_tail))
 
         on_event = Problem(build(self.source), z).scan(z, 1).largest <= lam0
-        return Claim(printed if self.bounds == "printed" else corrected, on_event)
+        return FitBounds(printed if self.bounds == "printed" else corrected, on_event)
 
     def _fit(
         self,
         estimator: str,
         lam: float,
-        claim: Claim | None,
+        claim: FitBounds | None,
         unit: Signal,
         amplitude: float,
         z: Floats,
@@ -233,7 +233,7 @@ def _largest_deviation(noise: GaussianNoise) -> float:
 
 
 def _break_even(
-    claim: Claim, loss: str, values: Floats, lam: float, of_zero: float
+    claim: FitBounds, loss: str, values: Floats, lam: float, of_zero: float
 ) -> float | None:
     """The factor on the signal from which its bound is below the error of answering zero.
 

@@ -14,7 +14,7 @@ from designs.experiments.inequalities.trials import AMPLITUDES, SOLVERS, OracleT
 from designs.experiments.papers import two_bounds
 from designs.experiments.papers.findings import Findings
 from designs.experiments.records import where
-from designs.experiments.report.page import Page, Section, Table, listed
+from designs.experiments.report.page import Page, ReportTable, Section, listed
 from designs.experiments.report.plots import Plot, Series
 from designs.guarantees.covariance import GaussianNoise
 from designs.guarantees.oracle_bounds import error_bounds
@@ -130,7 +130,7 @@ def _page(curves: list[Record], trials: int, both: two_bounds.TwoBounds) -> Page
             "Each is proved to be a (2s, 1/12)-expander, has n < p and is normalised l1, so it "
             "meets every hypothesis of the theorems. κ and Δ give the corrected bounds.",
             [
-                Table(
+                ReportTable(
                     ["family", "rows", "columns", "degree d", "s", "κ", "Δ"],
                     certified,
                     name="expanders",
@@ -220,7 +220,7 @@ def _ratio_plot(rows: list[Record]) -> Plot:
     return Plot(name, _title(rows[0]), "degree d", "worst error / bound", series, "xy", level=1)
 
 
-def _ratio_table(curves: list[Record]) -> Table:
+def _ratio_table(curves: list[Record]) -> ReportTable:
     keys = ("family", "degree", "s", "bounds", "estimator", "loss", "trials", "violations")
     rows = [[*(str(row[key]) for key in keys), f"{row['worst_ratio'] or 0:.3g}"] for row in curves]
-    return Table([*keys, "worst error / bound"], rows, "Every check", name="checks")
+    return ReportTable([*keys, "worst error / bound"], rows, "Every check", name="checks")

@@ -46,14 +46,14 @@ _T_OVER_GAMMA0 = (1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0, 2.2, 2.
 _TRIALS_A_TASK = 20
 
 
-class Point(NamedTuple):
+class FigureSetting(NamedTuple):
     figure: int
     k: int
     gamma: float
     T: float
 
 
-class Batch(NamedTuple):
+class TrialBatch(NamedTuple):
     design: str
     n: int
     p: int
@@ -61,14 +61,14 @@ class Batch(NamedTuple):
     trials: int
 
 
-def points(n: int, p: int) -> list[Point]:
+def points(n: int, p: int) -> list[FigureSetting]:
     limits = thresholds(1, n, p, ALPHA, BETA)
     k, gamma, T = round(limits.k), limits.gamma, limits.T
     sparsities = [round(limits.k * beta / BETA) for beta in _BETAS]
     return [
-        *(Point(1, k, T / ratio, T) for ratio in _SIGNAL_OVER_GAMMA for k in sparsities),
-        *(Point(2, k, gamma * ratio, inf) for ratio in _GAMMA_OVER_GAMMA0),
-        *(Point(3, k, gamma, gamma * ratio) for ratio in _T_OVER_GAMMA0),
+        *(FigureSetting(1, k, T / ratio, T) for ratio in _SIGNAL_OVER_GAMMA for k in sparsities),
+        *(FigureSetting(2, k, gamma * ratio, inf) for ratio in _GAMMA_OVER_GAMMA0),
+        *(FigureSetting(3, k, gamma, gamma * ratio) for ratio in _T_OVER_GAMMA0),
     ]
 
 
@@ -123,7 +123,7 @@ def _rounding(terms: int) -> float:
 
 
 def count_outcomes(
-    matrix: SinglePrecision, grid: list[Point], trials: list[tuple[Ints, Floats, Floats]]
+    matrix: SinglePrecision, grid: list[FigureSetting], trials: list[tuple[Ints, Floats, Floats]]
 ) -> list[Counter[str]]:
     """At each point, the trials (support, signs, noise) that meet each condition."""
     counts = sorted({point.k for point in grid})
@@ -172,7 +172,7 @@ def _matrix(design: str, n: int, p: int, seed: int) -> SinglePrecision:
     return matrix
 
 
-def _run_batch(seed: int, batch: Batch) -> list[Counter[str]]:
+def _run_batch(seed: int, batch: TrialBatch) -> list[Counter[str]]:
     matrix, grid = _matrix(batch.design, batch.n, batch.p, seed), points(batch.n, batch.p)
     trials = []
     for trial in range(batch.first, batch.first + batch.trials):
@@ -191,7 +191,7 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
         "lower --jobs",
     )
     batches = [
-        Batch(design, n, p, first, _TRIALS_A_TASK)
+        TrialBatch(design, n, p, first, _TRIALS_A_TASK)
         for n, p in sizes
         for design in reversed(DESIGNS)
         for first in range(0, trials, _TRIALS_A_TASK)
@@ -212,7 +212,9 @@ def run(runner: Runner, folder: Folder, quick: bool, seed: int) -> Findings:
     return Findings(curves, dossal_page.page(curves, sizes, ALPHA, BETA))
 
 
-def _row(design: str, n: int, p: int, point: Point, total: Counter[str], trials: int) -> Record:
+def _row(
+    design: str, n: int, p: int, point: FigureSetting, total: Counter[str], trials: int
+) -> Record:
     graph = None if design == "gaussian" else algebraic_graph(n, p)
     # The paper's text exchanges the conditions of Figures 2 and 3.
     successes = total[{1: "both", 2: "c2", 3: "c1"}[point.figure]]

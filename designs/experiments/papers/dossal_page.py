@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import isclose
 
 from designs.experiments.records import where
-from designs.experiments.report.page import Page, Section, Table, listed
+from designs.experiments.report.page import Page, ReportTable, Section, listed
 from designs.experiments.report.plots import Plot, Series
 from designs.guarantees.support_recovery import Thresholds, thresholds
 from designs.simulation.folder import Record
@@ -91,13 +91,13 @@ def _rate(row: Record) -> Estimate:
     return Estimate(row["successes"] / row["trials"], row["low"], row["high"])
 
 
-def _table(rows: list[Record]) -> Table:
+def _table(rows: list[Record]) -> ReportTable:
     designs = list(dict.fromkeys(row["design"] for row in rows))
     lines = [
         [str(row["k"]), *(str(_rate(r)) for r in where(rows, k=row["k"])), f"{row['law']:.3f}"]
         for row in where(rows, design="gaussian")
     ]
-    return Table(["k", *designs, "exact law"], lines, "Figure 1 at γ = γ₀, in numbers")
+    return ReportTable(["k", *designs, "exact law"], lines, "Figure 1 at γ = γ₀, in numbers")
 
 
 def _curves(rows: list[Record], x: Callable[[Record], float]) -> list[Series]:

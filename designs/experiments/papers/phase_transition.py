@@ -15,7 +15,7 @@ from designs.design import Design, from_graph
 from designs.experiments.fixed_rows import algebraic_graph, best_within
 from designs.experiments.papers.findings import Findings
 from designs.experiments.records import where
-from designs.experiments.report.page import Page, Section, Table, listed
+from designs.experiments.report.page import Page, ReportTable, Section, listed
 from designs.experiments.report.plots import Plot, Series, Shading
 from designs.experiments.trials import errors, numerical_rank
 from designs.guarantees.transition import gaussian_sparsity
@@ -190,7 +190,7 @@ def _page(lines: list[Record], trials: int, unconverged: int) -> Page:
             "Below its line, a family recovers most signals exactly. Bars are 95% intervals. The "
             "Donoho–Tanner curve is the limit for large Gaussian matrices, and proves nothing. "
             "Reed–Solomon graphs have fewer independent rows than n, as the table shows.",
-            [Table(headers, table, "The lines in numbers")],
+            [ReportTable(headers, table, "The lines in numbers")],
             [Plot("lines", f"All families, p = {p}", "n / p", "s / n", [*halves, curve])],
         ),
         Section(

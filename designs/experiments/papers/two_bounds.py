@@ -18,7 +18,7 @@ from designs.experiments.inequalities.results import (
 )
 from designs.experiments.inequalities.trials import SOLVERS, OracleTest, measure
 from designs.experiments.records import where
-from designs.experiments.report.page import Section, Table
+from designs.experiments.report.page import ReportTable, Section
 from designs.guarantees.covariance import GaussianNoise
 from designs.guarantees.transition import gaussian_sparsity
 from designs.simulation.folder import Folder, Record
@@ -101,7 +101,7 @@ def _tests(design: Design, degree: int, transition: float, seed: int) -> Iterato
             yield replace(test, bounds="corrected", udp=udp)
 
 
-def _table(rows: list[Record]) -> Table:
+def _table(rows: list[Record]) -> ReportTable:
     def ratio(s: int, kind: str, estimator: str) -> str:
         own = where(rows, s=s, bounds=kind, estimator=estimator, loss="prediction")
         return "".join(f"{row['error'] / row['bound']:.2f}" for row in own if row["judged"])
@@ -114,4 +114,4 @@ def _table(rows: list[Record]) -> Table:
     ]
     headers = [f"{estimator}, {BOUND_NAMES[kind]}" for kind, estimator in columns]
     folded = "The prediction error over its bound"
-    return Table(["s", "signals judged", *headers], cells, folded, name="two-bounds")
+    return ReportTable(["s", "signals judged", *headers], cells, folded, name="two-bounds")

@@ -10,7 +10,7 @@ import joblib
 
 from designs.experiments.report.font import small_font
 from designs.experiments.report.plots import Plot, render
-from designs.experiments.report.table import Table as Table
+from designs.experiments.report.table import ReportTable as ReportTable
 from designs.experiments.report.table import write_table
 from designs.simulation.folder import FIGURES, REPORT, Folder
 from designs.simulation.processes import worker_pool
@@ -23,7 +23,7 @@ class Section:
     heading: str
     text: str
     """Each line is a paragraph."""
-    tables: Sequence[Table] = ()
+    tables: Sequence[ReportTable] = ()
     plots: Sequence[Plot] = ()
 
 

@@ -22,7 +22,7 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """The first cell of a row is its heading."""
 
     headers: Sequence[str]
@@ -35,7 +35,7 @@ class Table:
     """The name of its files. By default they are numbered."""
 
 
-def write_table(folder: Folder, table: Table) -> None:
+def write_table(folder: Folder, table: ReportTable) -> None:
     texts = [[str(cell) for cell in row] for row in table.rows]
     stem = f"{TABLES}/{table.name}"
     folder.write(f"{stem}.tex", latex.document(table.headers, texts, table.marked).encode())

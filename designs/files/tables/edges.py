@@ -18,7 +18,7 @@ _SAMPLE_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Block:
+class NumberBlock:
     """The numbers of a table. Every rule looks at a row, and `turned` shows it the columns."""
 
     matrix: Floats
@@ -28,17 +28,17 @@ class Block:
     row_places: list[str]
     column_places: list[str]
 
-    def turned(self) -> "Block":
+    def turned(self) -> "NumberBlock":
         names, places = (self.column_names, self.row_names), (self.column_places, self.row_places)
-        return Block(self.matrix.T, self.cells.T, *names, *places)
+        return NumberBlock(self.matrix.T, self.cells.T, *names, *places)
 
-    def without_row(self, end: int) -> "Block":
+    def without_row(self, end: int) -> "NumberBlock":
         kept = slice(1, None) if end == 0 else slice(-1)
         parts = "matrix", "cells", "row_names", "row_places"
         return replace(self, **{part: getattr(self, part)[kept] for part in parts})
 
 
-def without_edges(block: Block, notes: list[str]) -> Block:
+def without_edges(block: NumberBlock, notes: list[str]) -> NumberBlock:
     """Take off the edges that are sums or names, and refuse one that may hold no values."""
     unit, shape = pattern_value(block.matrix), None
 
@@ -77,7 +77,7 @@ def is_sum(total: Floats, terms: Floats) -> bool:
         return len(terms) > 1 and np.allclose(total, np.nansum(terms, 0), _SUM_TOLERANCE, 0)
 
 
-def _is_names(block: Block, unit: float | None) -> bool:
+def _is_names(block: NumberBlock, unit: float | None) -> bool:
     """Whether the first row holds whole numbers that are names. `unit` is a pattern's one value."""
     cells = block.cells[0].tolist()
     if len(cells) < 3 or not are_distinct_whole_numbers(cells):
@@ -93,7 +93,7 @@ def _is_names(block: Block, unit: float | None) -> bool:
     return is_many and bool(unit or (is_consecutive and (block.matrix % 1).any()))
 
 
-def _doubt(block: Block, end: int, unit: float | None) -> str | None:
+def _doubt(block: NumberBlock, end: int, unit: float | None) -> str | None:
     """Why this edge may hold no values, although it is neither a sum nor clearly names."""
     edge, cells = block.matrix[end], block.cells[end]
     if block.row_names and heading_kind(block.row_names[end]) == "total":

@@ -15,7 +15,7 @@ from designs.files.tables.cells import (
     numbers,
     unguarded,
 )
-from designs.files.tables.edges import Block, without_edges
+from designs.files.tables.edges import NumberBlock, without_edges
 from designs.files.tables.headings import NAMING
 from designs.files.tables.table import Table
 from designs.offers import offer
@@ -55,7 +55,7 @@ def read(table: Table, is_literal: bool) -> Contents:
     matrix = numbers(
         cells, lambda k: table.place(k // width, start + k % width), table.sheet.decimal_mark
     )
-    block = Block(
+    block = NumberBlock(
         matrix.reshape(-1, width),
         np.array(cells, object).reshape(-1, width),
         _row_names(table, naming, stop, notes),

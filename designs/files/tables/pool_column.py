@@ -24,7 +24,7 @@ from designs.offers import offer
 POOL_NAME = re.compile(r"p(?:ool)?\W?\d+")
 
 
-class Claim(NamedTuple):
+class NamingEvidence(NamedTuple):
     """What speaks for a column as the one that names the pools."""
 
     known: int
@@ -86,7 +86,7 @@ def match_lines(
         naming = [chosen]
     claims = {j: c for j in naming if (c := _claim(table, j, design, plates, j == chosen))}
     column = max(claims, key=lambda j: claims[j][:2], default=None)
-    best = Claim(0, False, None) if column is None else claims[column]
+    best = NamingEvidence(0, False, None) if column is None else claims[column]
     matches = best.matches
     if rivals := [j for j, claim in claims.items() if _contradicts(claim, best, n, bool(plates))]:
         options = " or ".join(offer(names=table.key(j)) for j in claims if j in (column, *rivals))
@@ -106,7 +106,7 @@ def match_lines(
     return table.keeping(row is not None for row in matches).noting(*notes), rows, column
 
 
-def _contradicts(claim: Claim, best: Claim, n: int, has_map: bool) -> bool:
+def _contradicts(claim: NamingEvidence, best: NamingEvidence, n: int, has_map: bool) -> bool:
     """An equal claim must agree throughout. So must wells and labels, where both name a pool."""
     ours, theirs = (list(each.matches or range(n)) for each in (claim, best))
     if claim[:2] == best[:2]:
@@ -117,7 +117,7 @@ def _contradicts(claim: Claim, best: Claim, n: int, has_map: bool) -> bool:
 
 def _claim(
     table: Table, j: int, design: Design, plates: wells.PlateMap, is_chosen: bool
-) -> Claim | None:
+) -> NamingEvidence | None:
     """Labels and mapped wells count most, then numbers in a column that speaks of pools."""
     cells, kind, labels = table.column(j), table.kind(j), design.row_labels
     if kind in ("plate", "replicate") and not is_chosen:
@@ -129,14 +129,14 @@ def _claim(
         matches = wells.match_wells(wells.places(table, j), plates)
     # An index that runs past labels such as 2 to 9 matches them by accident.
     if named_rows(matches) and (says_pool or None not in matches or not is_index(cells)):
-        return Claim(len(named_rows(matches)), says_pool or bool(plates), matches)
+        return NamingEvidence(len(named_rows(matches)), says_pool or bool(plates), matches)
     # An index must not stand in for names that fail to match.
     if not says_pool and (plates or (labels and (table.top or is_index(cells)))):
         return None
     numbered = None if _numbers_wells(table, j) else _by_number(cells, design, says_pool)
     # Unlabelled pools may stand in the order of their wells, whatever another column says.
     is_in_order = kind == "well" and len(cells) == design.shape[0] and not labels
-    return Claim(0, says_pool, numbered) if numbered or says_pool or is_in_order else None
+    return NamingEvidence(0, says_pool, numbered) if numbered or says_pool or is_in_order else None
 
 
 def _by_number(cells: list[str], design: Design, says_pool: bool) -> Matches | None:

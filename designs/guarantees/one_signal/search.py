@@ -43,7 +43,7 @@ class Combination(NamedTuple):
 
 def combinations(design: Design, start: Combination, signs: Floats) -> Iterator[Combination]:
     """Vectors of ever lower θ < 1, from `start`, the shortest vector with X_Sᵀh = v."""
-    search = _Search(design, start, signs)
+    search = _DualSearch(design, start, signs)
     if search.theta < 1:
         yield start
     for target in _LADDER:
@@ -68,7 +68,7 @@ class _Candidate(NamedTuple):
     theta: float
 
 
-class _Search:
+class _DualSearch:
     def __init__(self, design: Design, start: Combination, signs: Floats) -> None:
         self._design, self._signs = design, signs
         self._problem = Problem(design, np.zeros(design.shape[0]))

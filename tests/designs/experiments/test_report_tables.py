@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from designs.experiments.report import latex
-from designs.experiments.report.table import Table, write_table
+from designs.experiments.report.table import ReportTable, write_table
 from designs.simulation.folder import Folder
 from designs.simulation.intervals import Estimate
 
@@ -17,7 +17,9 @@ AWKWARD = [
 
 
 def test_a_csv_file_has_the_numbers_of_an_interval(tmp_path):
-    table = Table(["", "=mine"], [["error", Estimate(0.123456, 0.1, 0.2)], ["x", ""]], name="t")
+    table = ReportTable(
+        ["", "=mine"], [["error", Estimate(0.123456, 0.1, 0.2)], ["x", ""]], name="t"
+    )
     write_table(Folder(tmp_path, {}, ()), table)
     with open(tmp_path / "tables/t.csv", encoding="utf-8-sig") as file:
         assert list(csv.reader(file)) == [
