@@ -68,8 +68,10 @@ class Batch:
         return self._pools_of((self.values > 0) & self.are_cts)
 
     def shifted(self, step: int) -> "Batch":
-        """The same readings, each moved so many rows on. Those that fall off fill the gap."""
-        return replace(self, values=np.roll(self.values, step, axis=0))
+        """The same readings, each moved a row on (1) or back (−1). The row left over has failed."""
+        values = np.roll(self.values, step, axis=0)
+        values[0 if step > 0 else -1] = np.nan
+        return replace(self, values=values)
 
     def _pools_of(self, chosen: Mask) -> Ints:
         return self.pools.of_row[chosen.nonzero()[0]]

@@ -1,7 +1,7 @@
 """Readings that are one well early or late: their chance, and an order of pools to show them."""
 
 from bisect import bisect_left
-from math import comb
+from math import comb, log
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ STEPS = (-1, 1)
 PRIOR = 0.005
 """The prior chance of each. With less, more shifted batches pass; with more, retests grow."""
 _NEGLIGIBLE = 1e-4
+# A shift brings in the reading of a well that holds no pool: a blank, or at times a control.
+_OUTSIDER_AMPLIFIES = 0.1
 # Ever longer runs estimate the evidence, while a shift is still in the contest.
 _SWEEPS = (24, 160, 640)
 # Against long runs, one of T sweeps was seldom off by more than this/√T for each positive pool.
@@ -45,18 +47,17 @@ def likely_shifts(
 
     `positives` is the expected number of them if no well is shifted.
     """
-    rivals = {
-        step: Sampler(moved, build_model(moved, assumptions))
-        for step in STEPS
-        if not np.array_equal((moved := batch.shifted(step)).values, batch.values, equal_nan=True)
-    }
+    rivals = {}
+    for step in STEPS if batch.positives.any() else ():
+        moved = batch.shifted(step)
+        rivals[step] = Sampler(moved, build_model(moved, assumptions))
     rate, log_odds = (positives + 1) / (batch.pools.members.shape[1] + 2), {}
     for sweeps in _SWEEPS:
         if not rivals:
             return []
         own = as_it_stands.log_evidence(rate, sweeps) + np.log(1 - 2 * PRIOR)
         log_odds = {
-            step: rival.log_evidence(rate, sweeps) + np.log(PRIOR) - own
+            step: rival.log_evidence(rate, sweeps) + _log_prior(batch, step) - own
             for step, rival in rivals.items()
         }
         error = _EVIDENCE_ERROR * np.count_nonzero(batch.positives) / np.sqrt(sweeps)
@@ -67,6 +68,14 @@ def likely_shifts(
         Shift(step, float(chance), rival)
         for (step, rival), chance in zip(rivals.items(), chances, strict=True)
     ]
+
+
+def _log_prior(batch: Batch, step: int) -> float:
+    """The log chance of a shift, and of the reading that then belongs to no pool."""
+    outsider = batch.values[-1 if step > 0 else 0]
+    if np.isnan(outsider).all():
+        return log(PRIOR)
+    return log(PRIOR * (_OUTSIDER_AMPLIFIES if (outsider > 0).any() else 1 - _OUTSIDER_AMPLIFIES))
 
 
 def mistakable_samples(pools: Pools, step: int) -> Mask:
