@@ -1,6 +1,9 @@
 """One vector of readings, with the missing ones marked and repeated rows merged."""
 
+from bisect import bisect_left
+from fractions import Fraction
 from functools import cached_property
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -9,7 +12,7 @@ from numpy.typing import ArrayLike
 from designs.design import Design, real_array
 from designs.recovery.design_facts import design_facts
 from designs.solvers.problem import measurements
-from expanders.graph import Floats
+from expanders.graph import Floats, Mask
 
 # Of the largest reading: differences below this are rounding, whatever `sigma` says.
 _PRECISION = 1e-10
@@ -18,8 +21,8 @@ _MANY_READINGS = 6
 # So few readings, that are this many times larger than all the rest, are taken for overflows.
 _OVERFLOW_RATIO = 1e3
 _MOST_OVERFLOWS = 4
-# Fewer significant digits than 3 are a sign of round numbers, and more than 7 of no rounding.
-_DIGITS = range(3, 8)
+_MOST_DIGITS = 9
+_LEVELS = 4
 
 
 class Readings:
@@ -47,7 +50,8 @@ class Readings:
         """Marks the rows whose value in `y` is not the true one, so that no answer may use them."""
         self.floor = _PRECISION * (float(abs(self.y).max()) or 1.0)
         step = _last_decimal(self.y[self.usable])
-        self.rounding_bound = max(step, _last_significant_digit(self.given)) / 2
+        # Fewer than three digits are more often a sign of round numbers than of rounding.
+        self.rounding_bound = max(step, _last_significant_digit(self.given, fewest=3)) / 2
         """How far rounding to the digits that are shown can have moved any reading."""
         self.rounding_noise = step / 3
         """About the standard deviation of that rounding."""
@@ -78,6 +82,22 @@ class Readings:
         with np.errstate(over="ignore"):
             return bool((self.y == self.y.astype(np.float32)).all())
 
+    def coarsest_step(self, rows: Mask) -> float:
+        """The largest step to which these readings can have been rounded, if they repeat.
+
+        A step divides any two readings, so it is at most the larger one over the denominator of
+        their ratio. That needs no digits, and holds for a converter's levels too.
+        """
+        sizes = abs(self.given[rows & (self.given != 0)])
+        levels = np.unique(sizes)
+        if 4 * levels.size >= 3 * sizes.size:
+            return 0.0
+        tolerance = 4 * float(np.finfo(np.float32 if self.is_single_precision else float).eps)
+        ratios = levels[-_LEVELS:-1] / levels[-1]
+        denominators = [_least_denominator(r, tolerance) for r in ratios if r < 1 - tolerance]
+        step = float(levels[-1]) / max(denominators) if denominators else inf
+        return max(step, _last_significant_digit(levels, fewest=2))
+
     @property
     def has_two_values(self) -> bool:
         values = self.given[~self.missing]
@@ -86,6 +106,15 @@ class Readings:
     @property
     def is_zero_or_one(self) -> bool:
         return self.has_two_values and bool(np.isin(self.given, (0, 1)).all())
+
+
+def _least_denominator(ratio: float, tolerance: float) -> int:
+    exact = Fraction(ratio)
+
+    def suffices(most: int) -> bool:
+        return abs(exact.limit_denominator(most) - exact) <= tolerance
+
+    return 1 + bisect_left(range(1, 2**32), True, key=suffices)
 
 
 def _last_decimal(values: Floats) -> float:
@@ -97,13 +126,13 @@ def _last_decimal(values: Floats) -> float:
     return 0.0
 
 
-def _last_significant_digit(values: Floats) -> float:
+def _last_significant_digit(values: Floats, fewest: int) -> float:
     """Its unit in the largest value, if all are written with a few digits, or else 0."""
     sizes = abs(values[abs(values) > 1e-200])
     units = 10 ** np.floor(np.log10(sizes) + 1)
-    for digits in _DIGITS if sizes.size else ():
+    for digits in range(fewest, _MOST_DIGITS + 1) if sizes.size else ():
         scaled = sizes / units * 10**digits
-        if abs(scaled - np.rint(scaled)).max() < 1e-6:
+        if abs(scaled - np.rint(scaled)).max() < 1e-14 * 10**digits:
             return float(units.max() / 10**digits)
     return 0.0
 

@@ -1,6 +1,7 @@
 """A checked model as the answer that users see, with its notes and its error bar."""
 
 from collections.abc import Iterator
+from math import inf
 
 import numpy as np
 
@@ -115,8 +116,14 @@ def _error_bar(model: Model, listed: Mask, scanned: bool) -> tuple[float, tuple[
     for explanation in EXPLANATIONS.values():
         if explanation.error_bar_needs and explanation.note(model):
             raise ErrorBarUnavailableError(f"it needs {explanation.error_bar_needs}")
-    level, source, eta = question.sigma, "", question.eta
+    level, source, eta, rounding = question.sigma, "", question.eta, model.rounding_bound
     if level is None:
+        if (step := readings.coarsest_step(model.used)) == inf:
+            raise ErrorBarUnavailableError(
+                "equal readings do not show their error, so it needs sigma, or 0 if they are exact"
+            )
+        # Noise of half a step makes the readings' rounding independent.
+        rounding = max(rounding, step / 2 * (model.sigma < step / 2))
         level, source = model.sigma_bound, " (an upper estimate from the residuals)"
         eta *= 1 - ETA_SHARE
     # Equal readings are rounded alike, so the residuals need not show it.
@@ -135,7 +142,7 @@ def _error_bar(model: Model, listed: Mask, scanned: bool) -> tuple[float, tuple[
         model.has_background,
         used=model.used,
         scan=scanned,
-        rounding=float_error + model.rounding_bound,
+        rounding=float_error + rounding,
     )
     assumptions = [
         f"the signal has at most {question.s} non-zeros",
@@ -143,8 +150,8 @@ def _error_bar(model: Model, listed: Mask, scanned: bool) -> tuple[float, tuple[
     ]
     if not model.used.all():
         assumptions.append("no reading that was used is wrong")
-    if model.rounding_bound:
-        assumptions.append(f"rounding has moved no reading by more than {model.rounding_bound:.3g}")
+    if rounding:
+        assumptions.append(f"rounding has moved no reading by more than {rounding:.3g}")
     if not level:
         noise = "there is no noise" + " but rounding to single precision" * bool(float_error)
         return bar, (*assumptions, noise)

@@ -94,7 +94,8 @@ def least_gains(
     many as it may. The next are local minima of the usual score, and may differ in many entries.
     `rival` is room to work in.
     """
-    gains = np.zeros(entries.size)
+    # Without a limit, weak entries would give way one by one to imitations of a strong one.
+    gains, near_moves = np.zeros(entries.size), 2 * (room(free_terms, fit)[0] + 1)
     banned: Mask = np.zeros(fit.free.size, np.bool_)
     for a in range(fit.size[0]):
         for number in range(entries.size):
@@ -109,11 +110,11 @@ def least_gains(
                     add(terms, rival, shape)
             if room(free_terms, rival)[0] >= 2:
                 _add_best_pair(terms, rival, banned)
-            descend(free_terms, rival, banned)
+            descend(free_terms, rival, banned, near_moves)
             gains[number] = _gain(free_terms, rival, fit, a)
             for _ in range(_RESTARTS if lookahead else 0):
                 look_ahead(terms, rival, banned, lookahead)
-                current = descend(terms, rival, banned)
+                current = descend(terms, rival, banned, 4 * rival.chosen.size)
                 if not current < least - 1:
                     break
                 least, gains[number] = (

@@ -21,6 +21,8 @@ from designs.recovery.tuning import LOOKAHEAD
 from expanders.graph import Ints, Mask
 
 _LOW_DEGREE = 8
+# Looking ahead from each entry costs the cube of their number.
+_MANY_ENTRIES = 40
 # So many entries go to one call of the kernel, between which Ctrl-C is heard.
 _BANS_A_CALL = 64
 
@@ -37,8 +39,9 @@ def replaceable_in(window: Window, model: Model) -> Ints:
     free_terms = terms._replace(penalties=penalties, most_entries=most)
     # Several columns can stand in for as many others only if they have few rows.
     has_few_rows = design.nnz < _LOW_DEGREE * design.shape[1] or is_small(design)
-    is_whole = window.listed.size == model.count
-    lookahead = 0 if not is_whole or model.is_unique else LOOKAHEAD if has_few_rows else 2
+    lookahead = LOOKAHEAD if has_few_rows else 2
+    if model.count > _MANY_ENTRIES or model.is_unique:
+        lookahead = 0
     gains, rival = np.empty(window.listed.size), empty_sweep(*window.fit.loadings.shape)
     for first in range(0, gains.size, _BANS_A_CALL):
         part = slice(first, first + _BANS_A_CALL)

@@ -17,7 +17,7 @@ from expanders._support.memory import require_memory
 from expanders.graph import Floats, Ints
 
 # Up to this many terms, the inverse of their Gram matrix is cheaper than iterating.
-_FEW_TERMS = 192
+_FEW_TERMS = 96
 # One stepwise search may add this many terms to those that it starts from.
 _ROOM = 96
 # Below this many entries of dense columns, BLAS saves less than its set-up costs.

@@ -321,10 +321,10 @@ def _prune(terms: Terms, fit: Sweep) -> float:
 
 
 @kernel
-def descend(terms: Terms, fit: Sweep, bans: Mask) -> float:
-    """Move while the score falls, and return it."""
+def descend(terms: Terms, fit: Sweep, bans: Mask, moves: int) -> float:
+    """Make up to so many moves while the score falls, and return it."""
     current, setbacks, banned = _prune(terms, fit), 0, bans.copy()
-    for _ in range(4 * fit.chosen.size):
+    for _ in range(moves):
         j = _best_addition(terms, fit, banned)
         worth = j >= 0 and (
             fit.correlations[j] ** 2 > _variance(terms, fit) * terms.penalties[j] * fit.free[j]
@@ -394,7 +394,7 @@ def select(terms: Terms, fit: Sweep, banned: Mask, lookahead: int) -> Ints:
     """The best terms that a descent from the fit finds, looking ahead from each local minimum."""
     best, least = fit.chosen[:0].copy(), np.inf
     for _ in range(_MOST_RESTARTS):
-        current = descend(terms, fit, banned)
+        current = descend(terms, fit, banned, 4 * fit.chosen.size)
         if not current < least - _TIE:
             break
         best, least = fit.chosen[: fit.size[0]].copy(), current

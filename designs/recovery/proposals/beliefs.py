@@ -24,8 +24,9 @@ Singles = NDArray[Any]
 
 # The values of each sign that an entry may take.
 _STEPS = 8
-# With less damping, all the beliefs swing up and down together.
-_DAMPING = 0.7
+# An update moves the messages this share of the way, and above that degree a smaller one by the
+# power 1.5. With more, all the beliefs swing up and down together.
+_STEP, _USUAL_DEGREE = 0.3, 8
 # A column with more than this probability gets messages of its own.
 _LIKELY = 0.03
 _SAMPLED_COLUMNS = 1000
@@ -48,6 +49,7 @@ class Beliefs:
         """The readings and their noise are in units of the largest likely entry."""
         self._design, self._s, (n, p) = design, s, design.shape
         self._degree, steps = design.nnz // p, np.arange(1, _STEPS + 1) / _STEPS
+        self._step = _STEP * min(1, _USUAL_DEGREE / self._degree) ** 1.5
         values = np.append(-steps[::-1], steps)
         # The distance from an entry to the grid acts as further noise.
         noise = max(0.7 / _STEPS, float(np.hypot(sigma, 0.3 / _STEPS)))
@@ -95,7 +97,10 @@ class Beliefs:
         split_range(
             lambda a, b: _gather(slots[a:b], messages, odds[a:b]), len(odds), 4 * self._degree
         )
-        odds[self.pool.searchsorted(self._likely)] = self._likely_messages.sum(axis=1)
+        own = self._likely_messages.sum(axis=1)
+        # Odds that would overflow come down together, so that the best value stays the best.
+        own -= np.maximum(own.max(axis=1, keepdims=True) - 50, 0)
+        odds[self.pool.searchsorted(self._likely)] = own
         np.exp(np.clip(odds, -50, 50, out=odds), out=odds)
         # A sampled column that turns out likely must not be taken for thousands like it.
         odds[size:] = np.minimum(odds[size:], self._stands_for[:size] @ odds[:size] / size)
@@ -136,8 +141,8 @@ class Beliefs:
 
         fresh = _reversed_at(self._log_ratios(factors), edges).reshape(incoming.shape)
         self._likely = self.pool[likely]
-        self._likely_messages = _DAMPING * incoming + (1 - _DAMPING) * fresh
-        self._messages = _DAMPING * self._messages + (1 - _DAMPING) * self._log_ratios(sums)
+        self._likely_messages = incoming + self._step * (fresh - incoming)
+        self._messages += self._step * (self._log_ratios(sums) - self._messages)
         return np.asarray(chances)
 
     def _as_rows_see(self, rates: Singles) -> Singles:

@@ -24,6 +24,7 @@ from designs.solvers.lasso import LassoPath
 from expanders.graph import Floats, Ints
 
 _MOST_MULTIPLES = 4
+_LONGEST_RUN = 1000
 
 
 class Distant(NamedTuple):
@@ -50,7 +51,7 @@ def look_far(contest: Contest, suspects: Ints, scanned: bool) -> Distant:
     """Fit from runs, and from the columns of least ℓ₁ norm. The fits also enter the contest."""
     model, question, design = contest.best, contest.question, contest.question.design
     hypothesis, cheaper = model.hypothesis, None
-    if question.lam or not is_few(design, model.count + run_length(design)):
+    if question.lam or not is_few(design, model.count) or run_length(design) > _LONGEST_RUN:
         return Distant([])
     if model.has_background and question.background is None:
         others = {k: shape for k, shape in hypothesis.shapes.items() if k not in BACKGROUNDS}

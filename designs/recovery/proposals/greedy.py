@@ -23,7 +23,7 @@ def is_promising(contest: Contest) -> bool:
     question, design = contest.question, contest.question.design
     if is_few(design, question.readings.count // _ROWS_AN_ENTRY):
         return False
-    return not message_passing.is_promising(contest) or message_passing.spans_scales(question)
+    return not message_passing.goes_first(question)
 
 
 def propose(contest: Contest) -> None:

@@ -10,6 +10,7 @@ from scipy.sparse.linalg import lsqr
 from designs.design import Design, from_graph
 from designs.guarantees.transition import gaussian_transition
 from designs.recovery.fit.contest import Contest
+from designs.recovery.fit.pool import is_few
 from designs.recovery.proposals.beliefs import Beliefs
 from designs.recovery.proposals.scans import is_small
 from designs.recovery.question import Question
@@ -20,12 +21,14 @@ from expanders.graph import Floats, Ints
 # resolves that share of the loud readings.
 _FINEST, _MOST_VISIBLE = 1 / 6, 0.85
 _MOST_SCALES = 6
+# After so many rounds, up to as many more follow while the likely columns grow in number.
 _ROUNDS = 12
 _UPDATES_A_ROUND = 4
 # For each sign, so many columns are followed, and so many more for each entry.
 _FOLLOWED, _FOLLOWED_AN_ENTRY = 900, 10
 # Up to this many times the rows at which the ℓ₁ norm starts to succeed, it is slow or unsure.
 _CROWDED = 1.3
+_MOST_ENTRIES_A_ROW = 3
 
 
 def serves(design: Design) -> bool:
@@ -33,12 +36,31 @@ def serves(design: Design) -> bool:
 
 
 def is_promising(contest: Contest) -> bool:
-    """Whether the entries crowd the rows, and yet leave some of them without signal."""
-    question, design = contest.question, contest.question.design
+    """Whether the entries are many or crowd the rows, and yet leave some rows without signal."""
+    count = _count_within_reach(contest.question)
+    return not is_few(contest.question.design, count) or _crowd_the_rows(contest.question, count)
+
+
+def goes_first(question: Question) -> bool:
+    """Whether entries of about one size crowd the rows, so that greedy pursuit would stall."""
+    count = _count_within_reach(question)
+    return (
+        _crowd_the_rows(question, count) and _scale(question, _centred(question))[1] > _MOST_VISIBLE
+    )
+
+
+def _count_within_reach(question: Question) -> int:
+    """About how many entries there are, or 0 if messages would be of no use."""
+    design, (n, p) = question.design, question.design.shape
     if not serves(design) or is_small(design) or (question.s is None and question.sigma is None):
-        return False
-    count, (n, p) = _entry_count(question, _centred(question)), design.shape
-    return _CROWDED * gaussian_transition(p, count) > n > count * design.nnz / p / 3
+        return 0
+    count = _entry_count(question, _centred(question))
+    return count if count * design.nnz / p < _MOST_ENTRIES_A_ROW * n else 0
+
+
+def _crowd_the_rows(question: Question, count: int) -> bool:
+    n, p = question.design.shape
+    return count > 0 and n < _CROWDED * gaussian_transition(p, count)
 
 
 def propose(contest: Contest) -> None:
@@ -71,11 +93,6 @@ def propose(contest: Contest) -> None:
         rest = y - matrix @ lsqr(matrix, y, atol=1e-10, btol=1e-10)[0]
 
 
-def spans_scales(question: Question) -> bool:
-    """Whether the entries differ more in size than one grid can resolve."""
-    return _scale(question, _centred(question))[1] <= _MOST_VISIBLE
-
-
 def _scale(question: Question, y: Floats) -> tuple[float, float]:
     """The largest likely entry, and the share of loud readings that a grid up to it resolves."""
     # Without sigma, the quietest readings are taken for noise.
@@ -91,12 +108,18 @@ def _scale(question: Question, y: Floats) -> tuple[float, float]:
 def _rounds(question: Question, beliefs: Beliefs, count: int) -> Iterator[tuple[Ints, int]]:
     """After each round, the followed columns from the likeliest down, and how many are likely."""
     design, size = question.design, _FOLLOWED + _FOLLOWED_AN_ENTRY * count
-    for _ in range(_ROUNDS):
+    # A stepwise search can mend a rough guess at a few entries, but not at many.
+    likely = 0.5 if is_few(design, count) else 0.9
+    counts: list[int] = []
+    for turn in range(2 * _ROUNDS):
         beliefs.follow(np.concatenate([_most_voted(design, v, size) for v in beliefs.votes()]))
         for _ in range(_UPDATES_A_ROUND):
             chances = beliefs.update()
             question.tick()
-        yield beliefs.pool[np.argsort(-chances)], int((chances > 0.5).sum())
+        counts.append(int((chances > likely).sum()))
+        yield beliefs.pool[np.argsort(-chances)], counts[-1]
+        if turn + 1 >= _ROUNDS and counts[-1] <= max(counts[:-2]):
+            return
 
 
 def _most_voted(design: Design, votes: Floats, count: int) -> Ints:
@@ -119,9 +142,11 @@ def _centred(question: Question) -> Floats:
         return y
     span = ordered.size // 6
     first = (ordered[span:] - ordered[:-span]).argmin()
-    centre = ordered[first : first + span + 1].mean()
-    is_noise = abs(centre) < (question.sigma or ordered.std() / 8)
-    return np.asarray((y - (0 if is_noise else centre)) * usable)
+    densest = ordered[first : first + span + 1]
+    # Entries of one size make further peaks. Of several peaks, one at 0 is the likeliest.
+    if 2 * (abs(ordered) <= np.ptp(densest) / 2 + question.readings.floor).sum() > span:
+        return y
+    return np.asarray((y - densest.mean()) * usable)
 
 
 def _entry_count(question: Question, y: Floats) -> int:

@@ -47,12 +47,22 @@ def complete(contest: Contest) -> Ints:
         if not model.is_exact:
             missed = most_correlated(model, model.weights * model.residual, model.count)
             if may_add and contest.offer(missed):
+                if _is_hopeless(contest.best, model):
+                    return contest.best.support
                 continue
         suspects = np.union1d(missed, _hardest_to_see(contest.best))
         if not (may_add and contest.offer(suspects)):
             return np.union1d(suspects, contest.best.support)
     contest.converged = False
     return contest.best.support
+
+
+def _is_hopeless(model: Model, before: Model) -> bool:
+    """Whether it has too many entries already, and the last scan has not even halved its misfit."""
+    return (
+        model.count > (model.question.s or model.freedom)
+        and 2 * model.scatter**2 > before.scatter**2 > 2 * model.sigma**2
+    )
 
 
 def _hardest_to_see(model: Model) -> Ints:

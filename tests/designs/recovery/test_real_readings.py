@@ -228,13 +228,31 @@ def test_the_error_bar_covers_readings_that_are_all_rounded_alike():
     assert 0 < abs(result.values[0] - 33.3) <= result.error_bar < 1e-4
 
 
-@pytest.mark.parametrize("shown", ["{:.2f}", "{:.2e}"])
-def test_rounding_to_few_digits_enters_the_bar_and_the_standard_errors(shown):
-    for value in np.random.default_rng(0).uniform(1, 9, 8) * (1e-7 if "e" in shown else 1):
-        y = [float(shown.format(reading)) for reading in PLAN.columns([9]) @ [value]]
-        result = designs.recover(PLAN, y, s=1)
-        assert abs(result.values[0] - value) <= result.standard_errors[0] <= result.error_bar
-        assert result.error_bar < value / 10
+ROUNDINGS = {
+    "two decimals": lambda y: y.round(2),
+    "two decimals in single precision": lambda y: y.round(2).astype(np.float32),
+    "quarters": lambda y: np.rint(4 * y) / 4,
+    "a converter's levels": lambda y: np.rint(y * 1023 / 33) * 33 / 1023,
+    "three digits": lambda y: [float(f"{reading:.2e}") for reading in y],
+    "half precision": lambda y: y.astype(np.float16),
+}
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS.values(), ids=ROUNDINGS)
+def test_rounding_enters_the_error_bar_as_a_bound(rounding):
+    bars = []
+    for seed in range(8):
+        t = trial(PLAN, seed, count=2, low=10, high=30)
+        result = designs.recover(PLAN, rounding(t.clean), s=2)
+        bars.append(result.error_bar or np.inf)
+        assert abs(result.coef[t.support] - t.values).max() <= bars[-1]
+    assert np.median(bars) < 1.5
+
+
+def test_one_rounded_entry_gets_a_standard_error_for_its_last_digit_and_no_bar():
+    result = designs.recover(PLAN, (PLAN.columns([9]) @ [33.334]).round(2), s=1)
+    assert (result.reliable, result.error_bar) == (True, None)
+    assert result.standard_errors[0] == pytest.approx(0.005, rel=0.1)
 
 
 @pytest.mark.parametrize(("step", "side"), [(1, "previous"), (-1, "next")])
