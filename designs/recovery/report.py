@@ -16,6 +16,8 @@ from designs.recovery.tuning import ETA_SHARE
 from expanders.graph import Floats, Ints, Mask
 
 _NAMED_ROWS = 8
+# Of the largest reading. Any two real numbers are nearly multiples of some step this small.
+_FINEST_STEP = 1e-6
 
 
 def as_recovery(judgement: Judgement) -> Recovery:
@@ -109,6 +111,24 @@ def _notes(model: Model, scanned: bool) -> Iterator[str]:
         )
 
 
+def _rounding_bound(model: Model) -> float:
+    """How far the readings may be off all one way. Without sigma, equal ones must show that."""
+    question, readings = model.question, model.question.readings
+    if question.sigma is not None:
+        return model.rounding_bound
+    step = readings.coarsest_step(model.used)
+    # No step fits readings that were rounded on another scale. Only exact sums rule that out.
+    is_fine = 0 < step < _FINEST_STEP * abs(readings.y[model.used]).max()
+    levels = np.unique(model.signal[model.signal != 0]).size if is_fine else 0
+    has_exact_sums = model.is_exact and not model.outliers.size and levels > model.count
+    if step == inf or (is_fine and not has_exact_sums and step > 4 * model.rounding_bound):
+        raise ErrorBarUnavailableError(
+            "equal readings do not show their error, so it needs sigma, or 0 if they are exact"
+        )
+    # Noise of half a step makes the readings' rounding independent.
+    return max(model.rounding_bound, step / 2 * (model.sigma < step / 2))
+
+
 def _error_bar(model: Model, listed: Mask, scanned: bool) -> tuple[float, tuple[str, ...]]:
     question, readings = model.question, model.question.readings
     if question.s is None:
@@ -116,14 +136,8 @@ def _error_bar(model: Model, listed: Mask, scanned: bool) -> tuple[float, tuple[
     for explanation in EXPLANATIONS.values():
         if explanation.error_bar_needs and explanation.note(model):
             raise ErrorBarUnavailableError(f"it needs {explanation.error_bar_needs}")
-    level, source, eta, rounding = question.sigma, "", question.eta, model.rounding_bound
+    level, source, eta, rounding = question.sigma, "", question.eta, _rounding_bound(model)
     if level is None:
-        if (step := readings.coarsest_step(model.used)) == inf:
-            raise ErrorBarUnavailableError(
-                "equal readings do not show their error, so it needs sigma, or 0 if they are exact"
-            )
-        # Noise of half a step makes the readings' rounding independent.
-        rounding = max(rounding, step / 2 * (model.sigma < step / 2))
         level, source = model.sigma_bound, " (an upper estimate from the residuals)"
         eta *= 1 - ETA_SHARE
     # Equal readings are rounded alike, so the residuals need not show it.

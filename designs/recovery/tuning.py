@@ -19,7 +19,7 @@ EXTRA_ENTRIES = 2
 """A rival may have this many more entries than the answer."""
 LOOKAHEAD = 6
 """How many columns a search adds on trial when none is worth its place alone."""
-MAX_LEAK = 1 / 3
+MAX_LEAK = 0.5
 """The largest share of a reading that is taken for a leak into its neighbour."""
 MAX_RELATIVE_NOISE = 0.5
 """Noise that grows may reach this share of the largest reading."""

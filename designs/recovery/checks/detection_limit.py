@@ -35,7 +35,7 @@ def window_limit(window: Window, model: Model) -> Limit:
     scores = scores if question.nonnegative else abs(scores)
     reach = np.maximum(scores, caution * question.threshold) + caution * question.quantile(2)
     limit = Limit(float((reach / np.sqrt(free) / lengths).max()))
-    if question.spare_entries(model.count) < 2:
+    if not model.may_miss_a_pair:
         return limit
     is_first = np.isin(pool.columns[places], design_facts(question.design).closest_columns)
     is_first[np.argsort(-scores)[:_FIRSTS]] = is_first[np.argsort(free)[:_FIRSTS]] = True
@@ -44,11 +44,12 @@ def window_limit(window: Window, model: Model) -> Limit:
     return max(limit, Limit(size, tuple(sorted(pool.columns[pair].tolist()))))
 
 
-def unscanned_limit(model: Model) -> float:
+def unscanned_limit(model: Model, partners: int) -> float:
     """The limit for a graph from the residuals alone, which holds for any number of columns.
 
     No column's sum of the residuals exceeds `Graph.largest_sum` of them, and the overlap bounds
-    how much of a column the listed ones can absorb. All rows are given the largest variance.
+    how much of a column the listed ones can absorb. All rows are given the largest variance. The
+    entry may have 0 or 1 `partners` that were missed too.
     """
     question, design = model.question, model.question.design
     graph = design.graph
@@ -65,7 +66,6 @@ def unscanned_limit(model: Model) -> float:
         residual, overlap = residual - residual.mean(), max(overlap, shared)
     absorbed = count * overlap**2 / max(float(np.linalg.eigvalsh(gram)[0]), 1e-9) if count else 0
     # A second missed entry, which is no larger, takes at most the product of their free parts.
-    partners = int(question.spare_entries(count) >= 2)
     hidden = absorbed + shared if question.nonnegative else overlap + absorbed
     free = degree - shared - absorbed - partners * hidden
     if not model.has_background:

@@ -61,20 +61,28 @@ def _checked(found: Search) -> Judgement:
     doubts = tuple(doubt for check in FIRST_CHECKS for doubt in check(found))
     errors, replaceable, limit = model.errors.copy(), np.zeros(model.count, bool), Limit(0.0)
     for window in windows(model, found.suspects):
-        errors = np.maximum(errors, window.standard_errors(model))
+        np.maximum.at(errors, *window.standard_errors(model))
         limit = max(limit, window_limit(window, model))
         if not doubts:
             replaceable[model.support.searchsorted(rivals.replaceable_in(window, model))] = True
         question.tick()
+    if isinf(limit.size) and model.noise_grows:
+        # Weights of very different sizes can make columns seem dependent that are not.
+        variances = np.full_like(model.signal, model.hypothesis.variances.max())
+        loud = replace(model, hypothesis=model.hypothesis._replace(variances=variances))
+        limit = max(window_limit(window, loud) for window in windows(loud, found.suspects))
+    notes: tuple[str, ...] = ()
     if not found.scanned:
-        limit = Limit(unscanned_limit(model))
+        limit = Limit(unscanned_limit(model, partners=model.may_miss_a_pair))
+        if isinf(limit.size) and not isinf(alone := unscanned_limit(model, partners=0)):
+            limit, notes = Limit(alone), ("the limit covers one missed entry here, and no pair",)
         replaceable |= not doubts and rivals.replaceable_without_a_scan(model)
     faint = residuals.too_faint(model, replaceable) & (not doubts)
     # If every column is listed, the limit is the size at which one would not have been.
     size = limit.size or (question.threshold + question.quantile(2)) * errors.max(initial=0)
     unlisted = abs(model.values[faint]) + question.quantile(2) * errors[faint]
     limit = limit._replace(size=widened(unlisted.max(initial=size), model))
-    judgement = Judgement(found, doubts, errors, replaceable, faint, limit)
+    judgement = Judgement(found, doubts, errors, replaceable, faint, limit, notes)
     for check in LATER_CHECKS:
         if not judgement.doubts:
             judgement = replace(judgement, doubts=tuple(check(judgement)))
@@ -93,7 +101,9 @@ def _covering_runs(judgement: Judgement) -> Judgement:
     if not sizes or abs(model.values).max(initial=0) > 2 * max(sizes):
         return judgement
     note = f"the background could also be a run of entries of about {max(sizes):.3g}"
-    return replace(judgement, notes=(note,), limit=Limit(max(sizes) + judgement.limit.size))
+    return replace(
+        judgement, notes=(*judgement.notes, note), limit=Limit(max(sizes) + judgement.limit.size)
+    )
 
 
 def background_is_certain(found: Search) -> Iterator[str]:
@@ -151,7 +161,7 @@ def has_no_near_rival(judgement: Judgement) -> Iterator[str]:
 
 
 def has_no_distant_rival(judgement: Judgement) -> Iterator[str]:
-    lacking = np.zeros(judgement.model.count, bool)
+    lacking = rivals.complement_a_run(judgement.model)
     for rival in rivals.distant_rivals(judgement.search):
         lacking |= ~np.isin(judgement.model.support, rival.support)
     yield from _without(judgement, lacking)

@@ -16,15 +16,16 @@ from designs.recovery.fit.stepwise import (
     room,
     score,
 )
-from designs.recovery.tuning import EXTRA_ENTRIES
+from designs.recovery.tuning import CLEAR, EXTRA_ENTRIES
 from expanders._support.jit import kernel
 from expanders.graph import Floats, Ints, Mask
 
 _RESTARTS = 4
 # Below this share of its terms, a determinant is rounding error.
 _CANCELLED = 1e-13
-# The best pair to replace an entry is sought with one of so many best single columns.
-_FIRSTS = 12
+# The best pair to replace an entry is sought with one of so many best single columns. Behind an
+# entry that is not clear, they can be as weak as noise.
+_FIRSTS, _FIRSTS_IF_WEAK = 12, 96
 
 
 @kernel
@@ -58,14 +59,14 @@ def _gain(free_terms: Terms, rival: Sweep, answer: Sweep, place: int) -> float:
 
 
 @kernel
-def _add_best_pair(terms: Terms, fit: Sweep, banned: Mask) -> None:
+def _add_best_pair(terms: Terms, fit: Sweep, banned: Mask, firsts: int) -> None:
     """Two columns can do together what neither begins to do better than many others."""
     gains, products = np.zeros(terms.first_shape), np.empty(fit.free.size)
     for a in range(gains.size):
         if may_enter(terms, banned, a, fit.free[a], fit.correlations[a]):
             gains[a] = fit.correlations[a] ** 2 / fit.free[a]
     most, one, other = 0.0, -1, -1
-    for _ in range(_FIRSTS):
+    for _ in range(firsts):
         a = int(gains.argmax())
         if not gains[a]:
             break
@@ -109,7 +110,8 @@ def least_gains(
                 if rival.free[shape] > DEPENDENT and not free_terms.penalties[shape]:
                     add(terms, rival, shape)
             if room(free_terms, rival)[0] >= 2:
-                _add_best_pair(terms, rival, banned)
+                is_weak = fit.beta[a] ** 2 < CLEAR**2 * terms.penalties[j] * fit.covariance[a, a]
+                _add_best_pair(terms, rival, banned, _FIRSTS_IF_WEAK if is_weak else _FIRSTS)
             descend(free_terms, rival, banned, near_moves)
             gains[number] = _gain(free_terms, rival, fit, a)
             for _ in range(_RESTARTS if lookahead else 0):

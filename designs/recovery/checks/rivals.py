@@ -101,6 +101,14 @@ def takes_in_listed(rival: Model, model: Model) -> bool:
     return bool(not kept.all() or (shifts > 3 * model.errors[kept]).sum() > 1)
 
 
+def complement_a_run(model: Model) -> Mask:
+    """Marks the entries that oppose a background, if the rest of their run would fit within s."""
+    design, s = model.question.design, model.question.s or 0
+    opposed: Mask = model.values * design.scale * model.background.mean() < 0
+    fits = s >= run_length(design) + model.count - 2 * opposed.sum()
+    return opposed & (fits and design.graph is not None and has_equal_sums(design))
+
+
 def cancel_the_background(model: Model) -> bool:
     """If some columns add up to a constant, a part of them looks like it less the other part."""
     design, level = model.question.design, model.background.mean()
@@ -110,11 +118,10 @@ def cancel_the_background(model: Model) -> bool:
     cancelling = (abs(model.values + value) < 4 * model.errors).sum()
     if cancelling >= max(2, run_length(design) / 3):
         return True
+    if not has_equal_sums(design):
+        return False
+    if cancelling and abs(value) > 12 * model.errors.max():
+        return True
     # Several such parts leave multiples of one value, in the entries and in the background.
     values, errors = np.append(model.values, value), np.append(model.errors, model.errors[:1])
-    return (
-        model.count > 1
-        and has_equal_sums(design)
-        and not model.is_unique
-        and are_multiples(values, errors)
-    )
+    return model.count > 1 and not model.is_unique and are_multiples(values, errors)

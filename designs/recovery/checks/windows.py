@@ -33,13 +33,13 @@ class Window(NamedTuple):
     unlisted: Ints
     """The same for the other columns."""
 
-    def standard_errors(self, model: Model) -> Floats:
-        """Of the model's values, with 0 for those outside the window."""
-        chosen, errors = self.fit.chosen[: self.fit.size[0]], np.zeros(model.count)
+    def standard_errors(self, model: Model) -> tuple[Ints, Floats]:
+        """The places in the model of the entries that the window holds, and their errors."""
+        chosen = self.fit.chosen[: self.fit.size[0]]
         own = np.flatnonzero(chosen < self.pool.terms.first_shape)
         spreads = np.sqrt(self.fit.covariance[own, own]) / self.pool.lengths[chosen[own]]
-        errors[model.support.searchsorted(self.pool.columns[chosen[own]])] = spreads
-        return errors * model.sigma / self.pool.unit
+        places = model.support.searchsorted(self.pool.columns[chosen[own]])
+        return places, spreads * model.sigma / self.pool.unit
 
 
 def windows(model: Model, suspects: Ints) -> Iterator[Window]:
@@ -51,8 +51,7 @@ def windows(model: Model, suspects: Ints) -> Iterator[Window]:
     candidates = Candidates.of(question.design, suspects)
     is_listed = np.isin(suspects, model.support)
 
-    def window(pool: Pool, members: Ints, focus: Ints) -> Window:
-        places = pool.places_of(model)
+    def window(pool: Pool, places: Ints, members: Ints, focus: Ints) -> Window:
         room = len(pool.hypothesis.shapes) + EXTRA_ENTRIES + 2 * LOOKAHEAD
         fit = stepwise.fitted(pool.terms, places, places.size + room)
         at = members.searchsorted(focus)
@@ -60,9 +59,10 @@ def windows(model: Model, suspects: Ints) -> Iterator[Window]:
 
     if is_few(question.design, model.count):
         everything = np.arange(suspects.size)
-        yield window(Pool(question, candidates, model.hypothesis, sigma), everything, everything)
+        pool = Pool(question, candidates, model.hypothesis, sigma)
+        yield window(pool, pool.places_of(model), everything, everything)
         return
-    matrix, n = sparse.csc_array(candidates.matrix), model.used.size
+    matrix = sparse.csc_array(candidates.matrix)
     cosines, values = _large_cosines(matrix), np.zeros(suspects.size)
     values[is_listed] = model.values
     weighted = sparse.csc_array(sparse.diags_array(np.sqrt(model.weights)) @ matrix[:, is_listed])
@@ -77,14 +77,16 @@ def windows(model: Model, suspects: Ints) -> Iterator[Window]:
         span = slice(*cosines.indptr[[focus[0], focus[-1] + 1]])
         nearest = np.argsort(-cosines.data[span])[: focus.size + _MOST_NEIGHBOURS]
         members = np.union1d(focus, cosines.indices[span][nearest])
-        inside = noise[:, numbers[members[is_listed[members]]]]
-        factors = np.maximum(total - np.bincount(inside.indices, inside.data, n), 1)
-        part = matrix[:, members]
+        part, inside = matrix[:, members], noise[:, numbers[members[is_listed[members]]]]
+        rows, renumbered = np.unique(part.indices, return_inverse=True)
+        part = sparse.csc_array((part.data, renumbered, part.indptr), (rows.size, members.size))
+        own_noise = np.bincount(rows.searchsorted(inside.indices), inside.data, rows.size)
+        factors = np.maximum(total[rows] - own_noise, 1)
         # With the residual scaled like the variance, every column keeps its correlation with it.
-        y = part @ values[members] + factors * model.residual
-        hypothesis = usual._replace(variances=variances * factors)
+        y = part @ values[members] + factors * model.residual[rows]
+        hypothesis = usual._replace(variances=variances[rows] * factors)
         pool = Pool(question, Candidates(suspects[members], part), hypothesis, sigma, y)
-        yield window(pool, members, focus)
+        yield window(pool, np.flatnonzero(is_listed[members]), members, focus)
 
 
 def _large_cosines(matrix: sparse.csc_array) -> sparse.csr_array:

@@ -104,7 +104,9 @@ class Contest:
             if not explanations.needs_refit(model, new):
                 return
             pool = Pool(self.question, candidates, new)
-            guide, model = model, pool.search(pool.places_of(model, every_shape=True))
+            # Beside the constant, a baseline would seem needless and be dropped first.
+            shapes = new.shapes.keys() - ({"constant"} if "baseline" in new.shapes else set())
+            guide, model = model, pool.search(pool.places_of(model, shapes))
             self.enter(model, guide)
             is_settled = model.has_terms_of(guide) and (
                 model.noise_grows or model.score > guide.score - 1

@@ -83,14 +83,18 @@ def _leak(name: str, step: int, model: Model, hypothesis: Hypothesis) -> Hypothe
 
     This goes by the readings and not by the residuals, since false entries can take up a leak.
     """
+    if model.question.sigma == 0 or (model.is_exact and name not in model.amounts):
+        return hypothesis
     source = np.roll(model.signal, step)
     if name not in model.amounts:
-        beside = model.question.readings.usable & (abs(model.signal) < 1.5 * MAX_LEAK * abs(source))
+        beside = model.question.readings.usable & (abs(model.signal) < 1.2 * MAX_LEAK * abs(source))
         before, after = source[beside], (model.question.readings.y - model.background)[beside]
         # By the sign test, which entries that happen to lie in a few of those rows do not mislead.
         raised, error = (before * after > 0) @ abs(before), np.linalg.norm(before)
         if 2 * raised - abs(before).sum() <= min(_SURE * error, 0.9 * abs(before).sum()):
             return hypothesis
+        # What the model has fitted in those rows would be the leak, and no source of one.
+        source = np.roll(model.signal * ~beside, step)
     return _with_shape(hypothesis, name, Shape(source, SHAPE_PENALTY, nonnegative=True))
 
 

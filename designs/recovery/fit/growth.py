@@ -83,6 +83,17 @@ def likeliest_growth(model: Model) -> Growth:
             believable &= quiet.size + (shapes <= 2).sum(axis=1) >= _FEWEST_QUIET_ROWS
         scores[1:][~believable[1:]] = np.inf
         if scores.min() < best_score:
-            best_score, factor = scores.min(), factors[scores.argmin()]
+            best_score, factor = scores.min(), _between_doublings(factors, scores)
+            # The fit of the entries has taken some of the loud readings' scatter.
+            factor *= loud.sum() / max(loud.sum() / 2, loud.sum() - model.count) if sigma else 1
             best = Growth(power, float(factor / peak**power)) if factor else Growth()
     return best
+
+
+def _between_doublings(factors: Floats, scores: Floats) -> float:
+    """The factor at the lowest point of a parabola through the best score and its neighbours."""
+    best = int(scores.argmin())
+    if not (1 < best < scores.size - 1 and np.isfinite(scores[best - 1 : best + 2]).all()):
+        return float(factors[best])
+    below, above = scores[best - 1] - scores[best], scores[best + 1] - scores[best]
+    return float(factors[best] * 2 ** ((below - above) / (below + above) / 2))

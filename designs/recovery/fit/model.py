@@ -14,7 +14,7 @@ from scipy.special import chdtrc, chdtri
 
 from designs.guarantees.error_bars import proves_uniqueness
 from designs.recovery.question import Question
-from designs.recovery.tuning import CLEAR, ETA_SHARE, FALSE_ALARMS
+from designs.recovery.tuning import CLEAR, ETA_SHARE, FAINT, FALSE_ALARMS
 from expanders.graph import Floats, Ints, Mask
 
 BACKGROUNDS = ("constant", "baseline")
@@ -79,6 +79,12 @@ class Model:
     def strengths(self) -> Floats:
         """The size of each entry in standard errors."""
         return abs(self.values) / self.errors
+
+    @property
+    def may_miss_a_pair(self) -> bool:
+        """Whether s leaves room for two entries beside those that are more than faint."""
+        sure = int((self.strengths >= FAINT * self.question.threshold).sum())
+        return self.question.spare_entries(sure) >= 2
 
     @property
     def is_clear(self) -> bool:
@@ -173,7 +179,7 @@ class Model:
         if top.sum() < _FEWEST_TIES or self.is_exact or tie ** (top.sum() - 1) > FALSE_ALARMS:
             return top & False
         ties = np.unique(sizes[~top & (2 * sizes > sizes.max())], return_counts=True)[1]
-        return top & (top.sum() > 2 * ties.max(initial=0))
+        return top & bool(top.sum() > 2 * ties.max(initial=0))
 
     def has_terms_of(self, other: "Model") -> bool:
         return (

@@ -1,5 +1,6 @@
 """The terms that one hypothesis allows, and the one fit that chooses among them."""
 
+from collections.abc import Collection
 from math import lgamma, log, sqrt
 from typing import NamedTuple, Self
 
@@ -44,7 +45,8 @@ def is_few(design: Design, count: int) -> bool:
 class Pool:
     """Terms are numbered in one sequence: the columns, then the shapes, then the suspect rows.
 
-    A check may fix the noise level `sigma`, and replace the readings by `y`.
+    A check may fix the noise level `sigma`, and bring readings `y` of its own, for the rows that
+    its candidates and variances have.
     """
 
     def __init__(
@@ -60,9 +62,10 @@ class Pool:
         shapes, rows = list(hypothesis.shapes.values()), hypothesis.suspect_rows
         sigma = question.sigma if sigma is None else sigma
         self.unit = max(hypothesis.least_sigma if sigma is None else sigma, readings.floor)
-        root_weights = readings.usable / np.sqrt(hypothesis.variances) / self.unit
+        y, usable = (readings.y, readings.usable) if y is None else (y, True)
+        root_weights = usable / np.sqrt(hypothesis.variances) / self.unit
 
-        n, count, matrix = readings.y.size, self.columns.size, compressed(self._matrix)
+        n, count, matrix = y.size, self.columns.size, compressed(self._matrix)
         sizes = np.concatenate([np.diff(matrix.indptr), [n] * len(shapes), np.ones(rows.size)])
         starts = np.append(0, np.cumsum(sizes.astype(np.int64)))
         places = np.concatenate(
@@ -86,7 +89,7 @@ class Pool:
             values,
             *stepwise.transpose(starts[: 1 if gram.size else None], places, values, n),
             gram,
-            (readings.y if y is None else y) * root_weights,
+            y * root_weights,
             penalties,
             nonnegative,
             count,
@@ -107,12 +110,14 @@ class Pool:
         shapes = np.arange(self.terms.first_shape, self.terms.first_outlier)
         return np.concatenate([shapes, self.columns.searchsorted(columns)])
 
-    def places_of(self, model: Model, every_shape: bool = False) -> Ints:
-        """The numbers of those terms of a model that are in the pool."""
+    def places_of(self, model: Model, shapes: Collection[str] | None = None) -> Ints:
+        """The numbers of those terms of a model that are in the pool, or of other shapes."""
         names = enumerate(self.hypothesis.shapes, self.terms.first_shape)
-        shapes = np.array([at for at, name in names if every_shape or name in model.amounts], int)
+        own = [at for at, name in names if name in (model.amounts if shapes is None else shapes)]
         rows = self.terms.first_outlier + _places_in(self.hypothesis.suspect_rows, model.outliers)
-        return np.concatenate([shapes, rows, _places_in(self.columns, model.strongest_first)])
+        return np.concatenate(
+            [np.array(own, int), rows, _places_in(self.columns, model.strongest_first)]
+        )
 
     def search(self, places: Ints, lookahead: int = LOOKAHEAD) -> Model:
         """The best model that a local search reaches from these terms, likeliest first."""

@@ -83,7 +83,7 @@ def _hardest_to_see(model: Model) -> Ints:
     if facts.column_scales is not None:
         found.append(np.argsort(-facts.column_scales)[: _kept_columns(design)])
         found.append(np.flatnonzero(facts.column_scales == 0)[:1])
-    if question.spare_entries(count) >= 2:
+    if model.may_miss_a_pair:
         found.append(facts.closest_columns)
     return np.concatenate(found)
 

@@ -14,6 +14,7 @@ from designs.solvers.lasso import LassoPath
 
 TABLE = runpy.run_path(str(Path(__file__).parents[3] / "scripts" / "recover_reliability.py"))
 POOLS, SMALL, NINE, BLUR = map(TABLE["design"], ["81 pools", "48 pools", "9 pools", "blur"])
+FIVE = designs.from_graph(expanders.reed_solomon(5, 2, 3), "binary")
 CHECKS = {check.__name__: check for check in judgement.FIRST_CHECKS + judgement.LATER_CHECKS}
 
 
@@ -46,6 +47,16 @@ CASES = [
     ("background_is_certain", "exact readings need a background", overfull_sketch),
     ("background_is_certain", "without the background", lambda: (POOLS, 7 + TWO, 11, 1)),
     ("background_is_certain", "without the background", lambda: strided(5)),
+    (
+        "background_is_certain",
+        "without the background",
+        lambda: (POOLS, 30 + readings(POOLS, [5], -30), 1, 1),
+    ),
+    (
+        "has_no_distant_rival",
+        "without column 5",
+        lambda: (FIVE, 20 + readings(FIVE, range(4), 100), 4, 1),
+    ),
     ("are_sums", "yes or no", lambda: (POOLS, readings(POOLS, [5, 200], 1, 0) > 0, 2, 0.2)),
     ("are_sums", "saturated", lambda: (POOLS, np.minimum(TWO, 40), 2, 1)),
     ("few_entries", "more than s = 1", lambda: (POOLS, TWO, 1, 1)),
@@ -70,13 +81,13 @@ CASES = [
     (
         "beats_chance",
         "by chance",
-        lambda: (SMALL, TABLE["scattered"](SMALL, np.random.default_rng(5), 12).y, None, 1),
+        lambda: (SMALL, TABLE["scattered"](SMALL, np.random.default_rng(59), 12).y, None, 1),
     ),
     ("has_no_near_rival", "without column 42", lambda: (BLUR, readings(BLUR, [40, 42], 10), 2, 1)),
     (
         "has_no_near_rival",
         "without column 3",
-        lambda: (NINE, 100 + readings(NINE, [0, 1], 100), 2, 1),
+        lambda: (NINE, readings(NINE, [2], 100), 2, 1),
     ),
     ("has_no_distant_rival", "as well", lambda: (SMALL, readings(SMALL, range(48, 52), 8), 4, 1)),
     (

@@ -234,6 +234,7 @@ ROUNDINGS = {
     "quarters": lambda y: np.rint(4 * y) / 4,
     "a converter's levels": lambda y: np.rint(y * 1023 / 33) * 33 / 1023,
     "three digits": lambda y: [float(f"{reading:.2e}") for reading in y],
+    "a tenth of a doubling": lambda y: 2 ** np.log2(y + (y == 0)).round(1) * (y > 0),
     "half precision": lambda y: y.astype(np.float16),
 }
 
@@ -246,7 +247,7 @@ def test_rounding_enters_the_error_bar_as_a_bound(rounding):
         result = designs.recover(PLAN, rounding(t.clean), s=2)
         bars.append(result.error_bar or np.inf)
         assert abs(result.coef[t.support] - t.values).max() <= bars[-1]
-    assert np.median(bars) < 1.5
+    assert np.median(bars) < 1.5 or rounding is ROUNDINGS["a tenth of a doubling"]
 
 
 def test_one_rounded_entry_gets_a_standard_error_for_its_last_digit_and_no_bar():
@@ -262,6 +263,14 @@ def test_a_leak_is_fitted_and_makes_no_entries(step, side):
     assert is_right(result, t)
     assert f"each reading holds a leak of 10.0% of the {side} one" in result.notes
     assert result.error_bar is None
+
+
+@pytest.mark.parametrize("share", [0.25, 0.4])
+def test_the_leak_of_one_entry_is_not_listed_as_the_column_that_it_resembles(share):
+    for seed in range(10):
+        t = trial(PLAN, seed, count=1)
+        result = designs.recover(PLAN, t.y + share * np.roll(t.clean, 1), 5, 1)
+        assert result.support.tolist() == t.support.tolist()
 
 
 def test_saturated_readings_do_not_lower_the_values():
