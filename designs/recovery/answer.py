@@ -51,7 +51,7 @@ class Recovery:
     Examples
     --------
     >>> X = designs.plan(384, 2, "recovery").build("binary")
-    >>> result = designs.recover(X, X.columns([17, 200]) @ [40.0, 25.0], s=2, sigma=1)
+    >>> result = designs.recover(X, X.columns([17, 200]) @ [41.0, 25.0], s=2, sigma=1)
     >>> result.reliable, result.proved.tolist(), result.coef[200].round(6).item()
     (True, [True, True], 25.0)
     """

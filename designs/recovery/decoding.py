@@ -113,7 +113,7 @@ def recover(
         )
     if background is None and design_facts(design).has_constant_column:
         background = False
-    report, steps = progress or (lambda done, total: None), 0
+    report, steps = _checked_progress(progress), 0
 
     def tick() -> None:
         nonlocal steps
@@ -176,6 +176,7 @@ def recover_each(
         raise ValueError(f"Y must have {design.shape[0]} rows, got shape {vectors.shape}")
     vectors = vectors.reshape(len(vectors), -1)
     count, names = vectors.shape[1], Y.names if isinstance(Y, Measurements) else None
+    report = _checked_progress(progress)
     if count == 1:
         return [recover(design, vectors[:, 0], *arguments, progress=progress, **options)]
     results = []
@@ -184,9 +185,14 @@ def recover_each(
             results.append(recover(design, y, *arguments, **options))
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error
-        if progress:
-            progress(len(results), count)
+        report(len(results), count)
     return results
+
+
+def _checked_progress(progress: Callable[[int, int], None] | None) -> Callable[[int, int], None]:
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be a function of (done, total), got {progress!r}")
+    return progress or (lambda done, total: None)
 
 
 def vector_names(given: tuple[str, ...] | None, count: int) -> tuple[str, ...]:

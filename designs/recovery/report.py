@@ -18,6 +18,8 @@ from expanders.graph import Floats, Ints, Mask
 _NAMED_ROWS = 8
 # Of the largest reading. Any two real numbers are nearly multiples of some step this small.
 _FINEST_STEP = 1e-6
+# In units of a given sigma, which would otherwise say next to nothing of a reading's error.
+_COARSEST_STEP = 20
 
 
 def as_recovery(judgement: Judgement) -> Recovery:
@@ -114,11 +116,11 @@ def _notes(model: Model, scanned: bool) -> Iterator[str]:
 def _rounding_bound(model: Model) -> float:
     """How far the readings may be off all one way. Without sigma, equal ones must show that."""
     question, readings = model.question, model.question.readings
-    if question.sigma is not None:
-        return model.rounding_bound
-    step = readings.coarsest_step(model.used)
+    step = 0.0 if question.sigma == 0 else readings.coarsest_step(model.used)
+    if question.sigma:
+        step = min(step, _COARSEST_STEP * question.sigma)
     # No step fits readings that were rounded on another scale. Only exact sums rule that out.
-    is_fine = 0 < step < _FINEST_STEP * abs(readings.y[model.used]).max()
+    is_fine = question.sigma is None and 0 < step < _FINEST_STEP * abs(readings.y[model.used]).max()
     levels = np.unique(model.signal[model.signal != 0]).size if is_fine else 0
     has_exact_sums = model.is_exact and not model.outliers.size and levels > model.count
     if step == inf or (is_fine and not has_exact_sums and step > 4 * model.rounding_bound):

@@ -94,7 +94,7 @@ def _covering_runs(judgement: Judgement) -> Judgement:
     model = judgement.model
     sizes = [
         abs(rival.values[~np.isin(rival.support, model.support)]).max()
-        for rival in rivals.distant_rivals(judgement.search)
+        for rival in rivals.distant_rivals(judgement.search, beyond_s=True)
         if model.has_background and not rival.has_background
     ]
     # Entries of more than twice that size are unlikely to belong to the same cluster.

@@ -79,13 +79,13 @@ def replaceable_without_a_scan(model: Model) -> Mask:
     return unsure
 
 
-def distant_rivals(search: Search) -> Iterator[Model]:
+def distant_rivals(search: Search, beyond_s: bool = False) -> Iterator[Model]:
     """Those of the distant models that stand. Only s limits one that does without a background."""
     model, question = search.contest.best, search.contest.question
     for rival in search.distant.models:
         most = model.count + question.spare_entries(model.count)
         if model.has_background and not rival.has_background:
-            most = question.s or rival.count
+            most = rival.count if beyond_s else question.s or rival.count
         wrong_readings = (rival.outliers.size - model.outliers.size) * question.outlier_threshold**2
         misfit = (rival.used / model.hypothesis.variances / model.sigma**2) @ rival.residual**2
         # Faint entries of a run are left out of the rival, each with less than one threshold.
@@ -102,11 +102,21 @@ def takes_in_listed(rival: Model, model: Model) -> bool:
 
 
 def complement_a_run(model: Model) -> Mask:
-    """Marks the entries that oppose a background, if the rest of their run would fit within s."""
-    design, s = model.question.design, model.question.s or 0
-    opposed: Mask = model.values * design.scale * model.background.mean() < 0
-    fits = s >= run_length(design) + model.count - 2 * opposed.sum()
-    return opposed & (fits and design.graph is not None and has_equal_sums(design))
+    """Marks the entries that oppose a background, and may be the gaps in a run of others.
+
+    That run must fit within s, or else the values must suggest it: without s by being equal, and
+    beyond s by dividing the background.
+    """
+    design, s, level = model.question.design, model.question.s, model.background.mean()
+    opposed: Mask = model.values * design.scale * level < 0
+    if not (opposed.any() and design.graph and has_equal_sums(design)):
+        return np.zeros(model.count, bool)
+    if s and s >= run_length(design) + model.count - 2 * opposed.sum():
+        return opposed
+    values, errors = model.values, model.errors
+    if s:
+        values, errors = np.append(values, level / design.scale), np.append(errors, errors[0])
+    return opposed & bool(opposed.all() and are_multiples(values, errors))
 
 
 def cancel_the_background(model: Model) -> bool:

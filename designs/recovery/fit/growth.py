@@ -84,8 +84,9 @@ def likeliest_growth(model: Model) -> Growth:
         scores[1:][~believable[1:]] = np.inf
         if scores.min() < best_score:
             best_score, factor = scores.min(), _between_doublings(factors, scores)
-            # The fit of the entries has taken some of the loud readings' scatter.
-            factor *= loud.sum() / max(loud.sum() / 2, loud.sum() - model.count) if sigma else 1
+            # The entries have absorbed some scatter. That matters once chance could not hide it.
+            if sigma and model.count**2 > 8 * loud.sum():
+                factor /= max(0.5, 1 - model.count / loud.sum())
             best = Growth(power, float(factor / peak**power)) if factor else Growth()
     return best
 

@@ -103,7 +103,7 @@ class Beliefs:
         odds[self.pool.searchsorted(self._likely)] = own
         np.exp(np.clip(odds, -50, 50, out=odds), out=odds)
         # A sampled column that turns out likely must not be taken for thousands like it.
-        odds[size:] = np.minimum(odds[size:], self._stands_for[:size] @ odds[:size] / size)
+        odds[size:] = np.minimum(odds[size:], self._stands_for[:size] @ odds[:size] / max(1, size))
         # Scale the prior so that the beliefs add up to s entries.
         totals, factor = odds @ self._prior, 1.0
         for _ in range(3):

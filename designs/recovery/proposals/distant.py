@@ -71,20 +71,22 @@ def look_far(contest: Contest, suspects: Ints, scanned: bool) -> Distant:
     pool = Pool(question, Candidates.of(design, columns), hypothesis)
     models = [pool.search(pool.places(np.append(start, model.support)), 0) for start in starts]
     for other in models:
-        contest.enter(other, model)
+        if other.count <= (question.s or other.count):
+            contest.enter(other, model)
     return Distant([model, *models], cheaper)
 
 
 def _in_place_of_the_background(contest: Contest, scanned: bool) -> list[Ints]:
-    """Enough entries imitate any background. Without s, the listed ones must point to a run."""
+    """Enough entries imitate any background. Beyond s, the listed ones must point to a run."""
     model, design, s = contest.best, contest.question.design, contest.question.s
     # Faint entries may be false here, as they can come from the differences within a run.
     clear = model.support[model.strengths > CLEAR * contest.question.threshold]
     clustered = _are_clustered(design, clear) or _are_clustered(design, model.support)
-    if not (2 * (model.count + s) >= run_length(design) if s else clustered):
+    is_within_s = s is not None and 2 * (model.count + s) >= run_length(design)
+    if not (is_within_s or clustered):
         return []
     starts = _likeliest_runs(design, np.append(model.support, clear))
-    if s and scanned and is_small(design):
+    if is_within_s and scanned and is_small(design):
         starts.append(largest_first(_least_norm_fit(contest, []), design))
     return starts
 
@@ -95,7 +97,11 @@ def _in_place_of_equal_entries(contest: Contest, scanned: bool) -> tuple[list[In
     (n, p), alike = design.shape, _most_alike(model)
     if alike < 2 or model.is_unique:
         return [], None
-    is_like_a_run = 2 * alike >= model.count and _are_clustered(design, model.support)
+    # A run leaves far fewer rows empty than the share exp(−count/length) of scattered entries.
+    fills_rows = 2 * (model.signal == 0).mean() < np.exp(-model.count / run_length(design))
+    is_like_a_run = 2 * alike >= model.count and (
+        fills_rows or _are_clustered(design, model.support)
+    )
     is_regular = is_like_a_run or are_multiples(model.values, model.errors)
     may_fill_a_run = is_regular and 2 * model.count >= run_length(design)
     starts = _likeliest_runs(design, model.support) if may_fill_a_run else []

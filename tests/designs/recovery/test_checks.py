@@ -50,12 +50,22 @@ CASES = [
     (
         "background_is_certain",
         "without the background",
-        lambda: (POOLS, 30 + readings(POOLS, [5], -30), 1, 1),
+        lambda: (POOLS, 30 + readings(POOLS, [5, 200], [-30, 200]), 2, 1),
     ),
     (
         "has_no_distant_rival",
         "without column 5",
         lambda: (FIVE, 20 + readings(FIVE, range(4), 100), 4, 1),
+    ),
+    (
+        "has_no_distant_rival",
+        "without column 5",
+        lambda: (FIVE, 20 + readings(FIVE, range(4), 100), None, 1),
+    ),
+    (
+        "has_no_distant_rival",
+        "without column 6",
+        lambda: (POOLS, 90 + readings(POOLS, [5], -30), 1, 1),
     ),
     ("are_sums", "yes or no", lambda: (POOLS, readings(POOLS, [5, 200], 1, 0) > 0, 2, 0.2)),
     ("are_sums", "saturated", lambda: (POOLS, np.minimum(TWO, 40), 2, 1)),

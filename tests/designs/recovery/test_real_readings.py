@@ -159,8 +159,9 @@ class TestARunThatLooksLikeABackground:
     def test_equal_entries_could_be_any_run(self):
         assert not designs.recover(self.design, 7 + self.noise, 29, 1, background=False).reliable
 
-    def test_without_s_the_limit_covers_it(self):
-        result = designs.recover(self.design, 7 + self.noise, sigma=1)
+    @pytest.mark.parametrize("s", [None, 3])
+    def test_beyond_s_the_limit_covers_it(self, s):
+        result = designs.recover(self.design, 7 + self.noise, s, 1)
         assert (result.reliable, result.support.size) == (True, 0)
         assert 7 < result.detection_limit < 12
 
@@ -248,6 +249,16 @@ def test_rounding_enters_the_error_bar_as_a_bound(rounding):
         bars.append(result.error_bar or np.inf)
         assert abs(result.coef[t.support] - t.values).max() <= bars[-1]
     assert np.median(bars) < 1.5 or rounding is ROUNDINGS["a tenth of a doubling"]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_given_sigma_does_not_hide_coarser_rounding(count):
+    for seed in range(6):
+        t = trial(PLAN, seed, count=count)
+        result = designs.recover(PLAN, t.y.round(-1), count, 1)
+        assert (
+            not result.reliable or abs(result.coef[t.support] - t.values).max() <= result.error_bar
+        )
 
 
 def test_one_rounded_entry_gets_a_standard_error_for_its_last_digit_and_no_bar():

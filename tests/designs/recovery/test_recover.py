@@ -184,7 +184,7 @@ def test_the_error_bar_of_a_signed_graph_bounds_the_worst_signal():
         y = X[:, column] - X[:, others] @ np.sign(gram[column, others])
         for scan in (True, False):
             assert 1 <= error_bar(design, y, [], [], 3, 0, scan=scan) <= 3
-    assert designs.recover(design, 9 * X[:, 3], 1, 1).proved.tolist() == [True]
+    assert designs.recover(design, 90 * X[:, 3], 1, 1).proved.tolist() == [True]
     assert designs.recover(design, 9 * X[:, 3] + 5, 1, 1).error_bar is None
 
 
@@ -242,6 +242,7 @@ def test_each_vector_is_decoded_and_a_bad_one_is_named():
         ({"method": "omp"}, "one of lasso"),
         ({"background": "yes"}, "None, True or False"),
         ({"sigma": 1e300}, "at most 1e100"),
+        ({"progress": 3}, "a function of"),
         ({"eta": 1}, "between 0 and 1"),
     ],
 )
