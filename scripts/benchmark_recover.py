@@ -108,7 +108,7 @@ def plot(path="docs/figures/time-against-s.png"):
         print(f"s = {s}: {ours[-1]:.2g} s, the peer {seconds:.2g} s, right: {is_right}", flush=True)
     series = [
         plots.Series("recover, with its checks", sizes, ours, 0, "-", "o"),
-        plots.Series("scikit-learn's Lasso and a refit", sizes, theirs, 1, "-", "s"),
+        plots.Series("Lasso and refit", sizes, theirs, 1, "-", "s"),
     ]
     title = "10⁶ columns of degree 8, and 16 rows an entry"
     figure = plots.Plot(Path(path).stem, title, "entries s", "seconds", series, log="xy")
