@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 
 import designs
 import expanders
-from designs.experiments.papers.dossal import Point, SinglePrecision, count_outcomes, points
+from designs.experiments.papers.dossal import FigureSetting, SinglePrecision, count_outcomes, points
 from designs.experiments.papers.phase_transition import critical_sparsity
 from designs.guarantees.support_recovery import C2, c2_probability, conditions
 from designs.simulation.signals import sparse_signal
@@ -33,7 +33,7 @@ def test_batches_agree_with_the_conditions_one_by_one(matrix):
     for noise in (0, 0.1) * 10:
         signal = sparse_signal(rng, 343, 5)
         trials.append((signal.support, np.sign(signal.values), rng.normal(0, noise, 49)))
-    grid = [Point(1, k, gamma, 0.9) for k in (1, 3, 5) for gamma in (0.3, 0.8)]
+    grid = [FigureSetting(1, k, gamma, 0.9) for k in (1, 3, 5) for gamma in (0.3, 0.8)]
     found = count_outcomes(matrix, grid, trials)
     assert found == outcomes_one_by_one(matrix, grid, trials)
     assert len({outcome["both"] for outcome in found}) > 3
@@ -43,7 +43,7 @@ def test_batches_agree_with_the_conditions_one_by_one(matrix):
 def test_what_single_precision_cannot_see_is_settled_in_double(excess, wanted):
     matrix = SinglePrecision.of_graph(expanders.from_neighbors([[0], [1]]))
     trial = np.array([0]), np.array([1.0]), np.array([0, 0.3 * (1 + excess)])
-    [found] = count_outcomes(matrix, [Point(2, 1, 0.3, np.inf)], [trial])
+    [found] = count_outcomes(matrix, [FigureSetting(2, 1, 0.3, np.inf)], [trial])
     assert [name for name in ("c2", "ties") if found[name]] == [wanted] * bool(wanted)
 
 
