@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from designs.pooling.model import Model
+from designs.pooling.model import PoolModel
 from expanders._support.jit import Function, kernel
 from expanders.graph import Floats, Ints
 
@@ -87,7 +87,7 @@ class _Offers(NamedTuple):
 class _Chain(NamedTuple):
     """What a sweep works on."""
 
-    model: Model
+    model: PoolModel
     schedule: Schedule
     state: _State
     condition: int
@@ -120,25 +120,25 @@ def _edges(schedule: Schedule, sample: int) -> range:
 
 
 @_step
-def _places(model: Model) -> int:
+def _places(model: PoolModel) -> int:
     return model.load_prior.size // 2
 
 
 @_step
-def _full(model: Model) -> int:
+def _full(model: PoolModel) -> int:
     """The strength from which a pool misses nothing."""
     return int(model.log_amplification.shape[2] - 1)
 
 
 @_step
-def _level(model: Model, amount: int) -> int:
+def _level(model: PoolModel, amount: int) -> int:
     if amount == 0:
         return 0
     return min(int(model.levels_per_cycle * log2(amount / model.amounts[0]) + 1.5), _places(model))
 
 
 @_step
-def _fit(model: Model, state: _State, condition: int, pool: int, old: int, new: int) -> float:
+def _fit(model: PoolModel, state: _State, condition: int, pool: int, old: int, new: int) -> float:
     """The pool's log likelihood, if one of its samples had the load `new` in place of `old`."""
     strength = state.strengths[pool] + model.strengths[new] - model.strengths[old]
     fit = model.log_amplification[condition, model.patterns[pool], min(strength, _full(model))]
@@ -173,12 +173,12 @@ def _set_load(chain: _Chain, sample: int, load: int) -> None:
 
 
 @_step
-def _window_start(model: Model, pool: int) -> int:
+def _window_start(model: PoolModel, pool: int) -> int:
     return int(min(max(model.suggested_places[pool] - _REACH, 0), _places(model) - _WINDOW))
 
 
 @_step
-def _weak_proposals(model: Model) -> float:
+def _weak_proposals(model: PoolModel) -> float:
     """Most of the risk of a negative call is that of a weak sample, so half of the offers are."""
     return max(model.weak, 0.5) if model.weak else 0.0
 
@@ -285,7 +285,7 @@ def _sweep(chain: _Chain, count: int, tier: int) -> int:
 
 
 @_step
-def _draw_condition(model: Model, state: _State, rng: Generator) -> int:
+def _draw_condition(model: PoolModel, state: _State, rng: Generator) -> int:
     """With Gumbel noise added, the largest log weight is a draw in proportion to the weights."""
     drawn, largest = 0, -inf
     for condition in range(model.log_condition_prior.size):
@@ -357,7 +357,9 @@ def _record_positives(chain: _Chain, count: int, offers: _Offers, sums: Floats) 
 
 
 @_step
-def _record_pools(model: Model, state: _State, condition: int, frequencies: Frequencies) -> None:
+def _record_pools(
+    model: PoolModel, state: _State, condition: int, frequencies: Frequencies
+) -> None:
     frequencies.conditions[condition] += 1
     for pool in range(state.fits.size):
         frequencies.strengths[pool, min(state.strengths[pool], _full(model))] += 1
@@ -367,7 +369,7 @@ def _record_pools(model: Model, state: _State, condition: int, frequencies: Freq
 
 
 def run_chain(
-    model: Model, schedule: Schedule, powers: Floats, burn_in: int, rng: Generator
+    model: PoolModel, schedule: Schedule, powers: Floats, burn_in: int, rng: Generator
 ) -> tuple[Frequencies, float]:
     """Start with no positive sample, and make one sweep for each of `powers` of the likelihood.
 
@@ -391,7 +393,7 @@ def run_chain(
 
 @kernel
 def _run(
-    model: Model,
+    model: PoolModel,
     schedule: Schedule,
     state: _State,
     offers: _Offers,

@@ -47,7 +47,7 @@ class Condition(NamedTuple):
     scatter: float
 
 
-class Model(NamedTuple):
+class PoolModel(NamedTuple):
     """Load 2k is place k, and 2k + 1 the same for a weak sample. Load −1 is a negative sample's."""
 
     log_amplification: Floats
@@ -77,7 +77,7 @@ class Model(NamedTuple):
     levels_per_cycle: int = _LEVELS_PER_CYCLE
 
 
-def build_model(batch: Batch, assumptions: Assumptions) -> Model:
+def build_model(batch: Batch, assumptions: Assumptions) -> PoolModel:
     prevalence, pool_error, weak = assumptions
     cts, (count, samples) = batch.cts, batch.pools.members.shape
     chance, missed, contaminated, scatter = np.array(_conditions(pool_error, cts.size > 0)).T.copy()
@@ -106,7 +106,7 @@ def build_model(batch: Batch, assumptions: Assumptions) -> Model:
     load_prior[:, 0] = (1 - weak) / grid.size
     np.add.at(load_prior[:, 1], weak_places, weak / weak_places.size)
     amounts = np.rint(_UNIT_AMOUNT * 2 ** (grid[0] - grid)).astype(np.int64)
-    return Model(
+    return PoolModel(
         log_amplification=np.log(amplification),
         patterns=patterns.astype(np.int64),
         log_ct_fit=np.log(fit),

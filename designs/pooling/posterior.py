@@ -8,7 +8,7 @@ from scipy import special
 
 from designs.pooling.batch import Batch
 from designs.pooling.chain_kernels import Frequencies, Schedule, run_chain
-from designs.pooling.model import Model
+from designs.pooling.model import PoolModel
 from designs.simulation.seeds import stream
 from expanders.graph import Floats, Ints
 
@@ -46,7 +46,7 @@ class Posterior:
 class Sampler:
     """Runs chains on one batch. Its seed is fixed, so the same input gives the same posterior."""
 
-    def __init__(self, batch: Batch, model: Model) -> None:
+    def __init__(self, batch: Batch, model: PoolModel) -> None:
         self._batch, self._model, self._rng = batch, model, stream("pooled calls")
         # The tiers only share out the work: any choice of them leaves the posterior as it is.
         self._flat = _schedule(batch, np.zeros(batch.pools.members.shape[1], np.int64))
