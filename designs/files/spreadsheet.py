@@ -16,7 +16,10 @@ SUFFIXES = (".csv", ".xlsx")
 # A spreadsheet evaluates a cell that starts like this, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@])")
 
-# It also rewrites names such as 007, 1E5, a long barcode, 1-2 and SEPT2 as numbers or dates.
+# A number with a sign starts so too, but nothing in it can run.
+_SIGNED_NUMBER = re.compile(r"[-+][0-9]+(\.[0-9]+)?")
+
+# A spreadsheet also rewrites 007, 1E5, a long barcode, 1-2 and SEPT2 as numbers or dates.
 REWRITTEN = re.compile(
     r"0\d+|[\d.]+e[-+]?\d+|\d{12,}|\d+([-/:]\d+){1,2}"
     r"|(jan|feb|mar|march|apr|may|jun|jul|aug|sep|sept|oct|nov|dec)[- ]?\d{1,2}",
@@ -49,6 +52,8 @@ def csv_bytes(headers: Sequence[str], rows: Rows, *, exact: bool = False) -> byt
     def guarded(value: object) -> object:
         if not isinstance(value, str):
             return _plain(value)
+        if exact and _SIGNED_NUMBER.fullmatch(value):
+            return value
         at_risk = FORMULA.match(value) or (not exact and REWRITTEN.fullmatch(value))
         return f"'{value}" if at_risk else value
 

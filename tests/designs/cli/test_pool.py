@@ -63,7 +63,7 @@ def test_from_a_list_of_odd_names_to_calls(cli, cli_json):
     design, transfers = designs.load("new/run/design.csv"), rows("new/run/transfers.csv")
     assert list(design.column_labels) == names
     shown = AS_CELLS + names[12:]
-    exact = [f"'{name}" if name[0] in "=-@" else name for name in names]
+    exact = [f"'{name}" if name[0] in "=@" else name for name in names]
     assert [(row["sample"], row["source_well"], row["pool"]) for row in transfers] == [
         (exact[j], wells[j], design.row_labels[i]) for j, i in np.argwhere(design.toarray().T)
     ]

@@ -33,3 +33,6 @@ def test_text_too_long_for_a_workbook_is_refused_and_nothing_is_written(tmp_path
 
 def test_csv_for_machines_guards_only_formulas():
     assert csv_bytes(NAMES[:4], [], exact=True) == b"0123456789,1E5,SEPT2,'=A1\n"
+    signed = ["-5", "+44", "-2+3", "+A1"]
+    assert csv_bytes(signed, [], exact=True) == b"-5,+44,'-2+3,'+A1\n"
+    assert csv_bytes(signed, []) == b"'-5,'+44,'-2+3,'+A1\n"
