@@ -161,16 +161,16 @@ def _code_for_no_amplification(values: Floats) -> float:
     """The value, such as 40 or 999, that stands where nothing amplified; or else infinity.
 
     Negative pools may be marked in another way, or left off the sheet, and a 40 is then a true late
-    amplification. So a code must be commoner than any other value, and than pools with no reading.
+    amplification. So a code must be the commonest value, and in more pools than have no reading.
     """
     read, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if not read.size or not read.all():
         return np.inf
     highest, absent = float(read[-1]), np.isnan(values).all(axis=1).sum()
-    is_commonest = counts[-1] > max(2, absent, counts[:-1].max(initial=0))
-    return (
-        highest if is_commonest and highest >= _FEWEST_CYCLES and highest.is_integer() else np.inf
-    )
+    is_commonest = counts[-1] > counts[:-1].max(initial=2)
+    is_widespread = (values == highest).any(axis=1).sum() > absent
+    is_last_cycle = highest >= _FEWEST_CYCLES and highest.is_integer()
+    return highest if is_commonest and is_widespread and is_last_cycle else np.inf
 
 
 def _require(valid: Mask, values: Floats, rule: str) -> None:

@@ -115,6 +115,9 @@ def test_a_ct_of_40_counts_where_other_pools_are_marked_as_negative():
 def test_a_sheet_of_only_the_pools_that_amplified_has_no_code_for_the_others():
     calls = decode(DESIGN, np.where(X[:, 9] > 0, 36, np.nan), "ct", 0.01)
     assert 9 not in calls.negative
+    # With replicates, the late readings outnumber the pools that are left off.
+    in_triplicate = np.tile([[36], [np.nan], [np.nan]], 3)
+    assert not decode(np.eye(3).repeat(2, axis=1), in_triplicate, "ct", 0.001).negative.size
     one_failed = np.where(np.isinf(CT), 40, CT)
     one_failed[one_failed.argmax()] = np.nan
     assert decode(DESIGN, one_failed, "ct", 0.01).positive.tolist() == POSITIVES
