@@ -114,8 +114,8 @@ def decode(
         The chance that any one pool reads wrongly, from 0.0001 to 0.1.
     cutoff : float, optional
         A Ct of this many cycles or more means no amplification. By default a value means that only
-        if it is the highest, a whole number from 35 up, read three times or more, and commoner than
-        any other value and than pools with no reading, while no reading is 0 or infinite.
+        if it is the highest and commonest, a whole number from 35 up, read three times or more, and
+        in more pools than have no reading, while no reading is 0 or infinite.
     weak : float, default 0.1
         The share of positives so weak that each of their pools misses them one time in four. Give 0
         only for an assay that is known to lose nothing.
@@ -262,7 +262,7 @@ def _misfit(
     # A pool that misses a weak sample is sound, and so are replicates that disagree.
     unexplained = (posterior.strengths[:, 0] + posterior.stray) * (batch.negatives == 0)
     missed, read = posterior.strengths[:, -1] * (batch.positives == 0), batch.replicates > 0
-    wrong = round((unexplained + missed)[read].sum())
+    wrong = max(round((unexplained + missed)[read].sum()), _scattered_positives(batch))
     if wrong and special.bdtrc(wrong - 1, read.sum(), pool_error) < _MISFIT_LEVEL:
         return (
             f"no set of samples explains the readings, for about {wrong} pools are wrong: {advice}"
@@ -270,6 +270,19 @@ def _misfit(
     if scatter and scatter > _MISFIT_SCATTER:
         return f"the Ct values of a sample's pools scatter by well over two cycles: {advice}"
     return ""
+
+
+def _scattered_positives(batch: Batch) -> int:
+    """Count the positive pools in which no sample has most of its pools positive.
+
+    The posterior takes such pools for weak samples, but wells in the wrong order look the same.
+    They do not count if one weak sample and one wrong pool would account for them.
+    """
+    members, amplified = batch.pools.members, batch.positives > 0
+    votes = members.T @ np.where(amplified, 1, -np.sign(batch.negatives))
+    scattered = amplified & (batch.negatives == 0) & (members @ (votes > 0) == 0)
+    count = int(scattered.sum())
+    return count if count > (members.T @ scattered).max() + 1 else 0
 
 
 def _advice(rereading: Rereading) -> str:

@@ -79,6 +79,26 @@ def test_six_positive_pools_that_no_sample_explains_stop_the_batch(readings):
     assert (calls.fits, calls.negative.size) == (False, 0)
 
 
+@both_kinds
+@pytest.mark.parametrize("design", [reed_solomon(8, 3, 6, 384), X], ids=["6 pools", "8 pools"])
+def test_six_scattered_pools_are_not_taken_for_weak_samples(readings, design):
+    half, rng = design[:, 0].sum() // 2, np.random.default_rng(0)
+    patterns = rng.permuted(np.tile(np.arange(len(design)) < 6, (100, 1)), axis=1)
+    scattered = patterns[(patterns @ design).max(axis=1) == half]
+    for pattern in scattered[[0, 1, 2]]:
+        calls = decode(design, read(500.0 * pattern, readings), readings, 0.01)
+        assert (calls.fits, calls.negative.size) == (False, 0)
+        assert "are the wells shifted or swapped?" in calls.notes[0]
+
+
+def test_a_weak_sample_in_half_of_its_pools_and_one_wrong_pool_do_not_stop_the_batch():
+    y = np.zeros(64)
+    y[np.flatnonzero(X[:, 7])[:4]] = y[np.flatnonzero(X[:, 7] == 0)[0]] = 1
+    calls = decode(X, y, "yes-no", 0.01)
+    assert calls.fits
+    assert 7 not in calls.negative
+
+
 def test_a_design_that_cannot_show_a_shift_says_so_and_a_new_order_mends_it():
     def shifts_onto_others(design):
         columns = {column.tobytes() for column in design.T}
