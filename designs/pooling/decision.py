@@ -83,7 +83,7 @@ class CallRule:
         risk, clearable = risks.mean(axis=0), ~self.says_positive(posterior)
         if not (retested & clearable).any():
             return best
-        # Clearing a sample is worth a test, and so is the risk of the safest one now retested.
+        # The price turns risk into tests: so much more to spend would clear one more sample.
         price = max(risk[retested & clearable].min(), self._limit / risk.size)
         stays_negative = posterior.strengths[:, 0] * (batch.positives == 0)
         edges = members.tocoo()

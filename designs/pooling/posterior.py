@@ -14,6 +14,7 @@ from expanders.graph import Floats, Ints
 
 # Up to so many samples, every sweep visits them all.
 _FEW_SAMPLES = 32
+# A sample of tier t is visited in one sweep of 4**t, and the least likely have the highest tier.
 _TIERS = 4
 ROUND = 4 ** (_TIERS - 1)
 """The sweeps in which every sample is visited at least once."""
@@ -22,7 +23,8 @@ _ANNEALING = np.concatenate([np.geomspace(0.25, 1, 3 * ROUND // 4), np.ones(ROUN
 _PILOT = np.concatenate([np.geomspace(0.25, 0.6, 8), np.full(16, 0.6)])
 # In the pilot, a sample's odds must reach these shares of the prior odds for tiers 2, 1 and 0.
 _TIER_THRESHOLDS = np.array([1e-3, 0.02, 0.3])
-# Any sample with three or two negative pools may be weak, so that much is no reason for attention.
+# Any sample with two or three negative pools may be weak, so the thresholds rise by these numbers
+# times the share of weak positives. Otherwise most samples would be visited often.
 _WEAK_ALLOWANCES = np.array([0.14, 0.3, 0])
 
 

@@ -21,13 +21,15 @@ PRIOR = 0.005
 _NEGLIGIBLE = 1e-4
 # A shift brings in the reading of a well that holds no pool: a blank, or at times a control.
 _OUTSIDER_AMPLIFIES = 0.1
-# Ever longer runs estimate the evidence, while a shift is still in the contest.
+# The lengths of the runs that estimate a likelihood. The longer ones are only for close cases.
 _SWEEPS = (24, 160, 640)
-# Against long runs, one of T sweeps was seldom off by more than this/√T for each positive pool.
+# A run of T sweeps seldom missed the log likelihood of a far longer run by more than this number,
+# times the positive pools, over √T.
 _EVIDENCE_ERROR = 4
 
-# The swaps left at most 1% of samples mistakable, where a random order had up to so many.
-_MENDABLE = 6
+# If a random order makes up to so many samples mistakable, `telling_order` was seen to leave at
+# most 1% of all samples so.
+_MENDABLE_SAMPLES = 6
 _MOST_ORDERS, _ORDERING_WORK = 1000, 30_000_000
 # Each pool in which a shifted sample differs from another makes that one about so much less likely.
 _ODDS_OF_A_POOL = 20.0
@@ -94,7 +96,7 @@ def pools_to_show_a_shift(samples: int, degree: int) -> int:
     In a random order, a shifted sample lands on another with the chance samples/C(pools, degree).
     That must be 1%, or else so small that swaps can mend the few samples which do.
     """
-    patterns = samples * min(max(samples / _MENDABLE, 6), 100)
+    patterns = samples * min(max(samples / _MENDABLE_SAMPLES, 6), 100)
     return bisect_left(range(samples), patterns, key=lambda pools: comb(pools, degree))
 
 
