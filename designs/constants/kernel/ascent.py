@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, qr
 
-from designs.constants.kernel.circuits import estimated_failing_size, largest_entries
+from designs.constants.kernel.circuits import estimated_failing_size, largest_entries, largest_first
 from designs.design import dense
 from expanders._support.budget import Budget
 from expanders.graph import Floats, Ints
@@ -142,8 +142,9 @@ class ColumnPool:
             grown = min(grown, failing) if failing > size else int(1.5 * size)
             grown = min(max(size + 1, grown), last_size, self.columns.size)
             parents = ranking[chains % -(-chains.size // 2)]
-            state, guide = state[:, parents], projected[:, parents]
-            heads = np.argsort(-abs(guide), axis=0, kind="stable")[: grown + 1]
+            # Indexing would give column-major arrays, which every product would have to copy.
+            state, guide = state.take(parents, axis=1), projected[:, parents]
+            heads = np.column_stack([largest_first(abs(chain), grown + 1) for chain in guide.T])
             # The second child of a chain tries the next largest entry in its last place.
             heads[grown - 1, -(-chains.size // 2) :] = heads[-1, -(-chains.size // 2) :]
             heads = heads[:grown]

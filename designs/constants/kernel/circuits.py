@@ -31,7 +31,15 @@ _ALWAYS_AFFORDED = 2e7
 def largest_entries(gamma: Floats, count: int) -> Ints:
     # Sizes are compared in single precision, so that rounding errors do not decide a tie.
     sizes = (abs(gamma) / (abs(gamma).max() or 1.0)).astype(np.float32)
-    return np.argsort(-sizes, kind="stable")[:count]
+    return largest_first(sizes, count)
+
+
+def largest_first(sizes: Floats, count: int) -> Ints:
+    """The places of the `count` largest sizes, in falling order. A tie goes to the earlier one."""
+    keys = -sizes
+    last = np.sort(keys)[:count].max(initial=-np.inf)  # Far quicker than ordering all the places.
+    places = np.flatnonzero(~(keys > last))
+    return places[np.argsort(keys[places], kind="stable")[:count]]
 
 
 def estimated_failing_size(gamma: Floats) -> int:

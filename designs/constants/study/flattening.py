@@ -8,7 +8,7 @@ from math import sqrt
 
 import numpy as np
 
-from designs.constants.study.column_duals import evaluation_work
+from designs.constants.study.column_duals import evaluation_work, tiles
 from expanders._support.budget import Budget
 from expanders.graph import Floats, Ints
 
@@ -20,8 +20,6 @@ _STEPS_PER_ROUND = 4
 # Steering the worst columns apart lowers κ by about this factor, after so many rounds for each.
 _GAIN_OF_STEERING = 1.025
 _STEERED_COLUMNS, _STEERING_ROUNDS = 32, 5
-# So many leaks are worked on together, which keeps them in the cache.
-_TILE_ENTRIES = 2**18
 _CALL_WORK = 100_000
 
 
@@ -35,9 +33,8 @@ def flattened_vectors(matrix: Floats, budget: Budget) -> Iterator[Floats]:
     basis, to_vectors = basis[:rank], (left[:, :rank] / singular[:rank]).T
     leverage = (basis**2).sum(axis=0)[:, None]
     lift = basis.T / np.where(leverage > 1e-18, leverage, np.inf)
-    leaks = abs(lift @ basis)
-    np.fill_diagonal(leaks, 0)
-    yield lift / (1 + leaks.max(axis=1, keepdims=True)) @ to_vectors
+    leaks = [abs(_leaks(lift[tile], basis, tile)).max(axis=1) for tile in tiles(np.arange(p), p)]
+    yield lift / (1 + np.concatenate(leaks)[:, None]) @ to_vectors
     if rank == p:
         return
 
@@ -52,6 +49,13 @@ def flattened_vectors(matrix: Floats, budget: Budget) -> Iterator[Floats]:
         yield search.best * scales @ to_vectors
         if search.steer_apart(scales, budget):
             yield search.best * scales @ to_vectors
+
+
+def _leaks(rows: Floats, basis: Floats, columns: Ints) -> Floats:
+    """Xᵀhᵢ without its entry i, for each i in `columns`."""
+    leaks = rows @ basis
+    leaks[np.arange(columns.size), columns] = 0
+    return leaks
 
 
 class _Flattening:
@@ -78,7 +82,7 @@ class _Flattening:
         count = p = self.leaks.size
         while count and budget.take(_STEPS_PER_ROUND * (_CALL_WORK + count * self.step_work)):
             worst = np.argsort(-self.leaks, kind="stable")[:count]
-            for tile in np.array_split(worst, -(-count * p // _TILE_ENTRIES)):
+            for tile in tiles(worst, p):
                 self._advance(tile)
             steps -= _STEPS_PER_ROUND * count
             count = min(p, int(steps / 3 / _STEPS_PER_ROUND))
@@ -115,8 +119,7 @@ class _Flattening:
         basis, lift, own = self._basis, self._lift[columns], self._basis[:, columns].T
         current, ahead = self._current[columns], self._ahead[columns]
         for _ in range(_STEPS_PER_ROUND):
-            leaks = ahead @ basis
-            leaks[np.arange(columns.size), columns] = 0
+            leaks = _leaks(ahead, basis, columns)
             sizes = abs(leaks) if offsets is None else abs(leaks) + offsets
             sizes.partition(-self._clipped - 1)
             level, largest = sizes[:, [-self._clipped - 1]], sizes[:, -self._clipped :].max(axis=1)
