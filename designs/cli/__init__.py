@@ -1,5 +1,7 @@
 """The `expander-designs` command. Its modules import the library late, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -42,6 +44,9 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        # Python's last search for garbage, through all of numba and SciPy, takes a quarter of a
+        # short command's time. Frozen objects are left out of it.
+        atexit.register(gc.freeze)
         with tolerant_streams(), offering_flags():
             return super().main(*arguments, **options)
 

@@ -122,6 +122,9 @@ def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
 
 def split_range(task: Callable[[int, int], Result], count: int, cost: int) -> list[Result]:
     """Call `task(start, stop)` on slices of range(count), on all cores. An item costs `cost`."""
-    parts = max(1, min(_SLICES_PER_THREAD * thread_count(), count, count * cost // _WORTH_A_THREAD))
+    parts = min(count, count * cost // _WORTH_A_THREAD)
+    if parts <= 1:  # Counting the cores needs a slow import, which a small job is spared.
+        return [task(0, count)]
+    parts = min(parts, _SLICES_PER_THREAD * thread_count())
     edges = [count * part // parts for part in range(parts + 1)]
     return in_threads(lambda span: task(*span), list(pairwise(edges)))
