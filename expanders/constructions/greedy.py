@@ -109,7 +109,7 @@ class Shape(NamedTuple):
             weights=np.zeros(self.n, np.int64),
             by_weight=by_weight,
             mates=np.zeros((self.n, self.words), np.int64),
-            hits=np.zeros(self.p, np.int32),
+            hits=np.zeros(self.p, np.min_scalar_type(self.degree)),
             attempt=attempt,
         )
 

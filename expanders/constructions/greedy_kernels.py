@@ -12,6 +12,8 @@ from expanders.graph import Ints
 
 # A call returns after this much work, so that Ctrl-C is heard. It does not affect the graph.
 _WORK_A_CALL = 2**27
+# A sweep clears about so many counts in the time that it takes to visit one.
+_CLEARED_A_VISIT = 64
 
 
 @inlined
@@ -67,9 +69,11 @@ def _count_hits(growth: Growth, row: int, step: int, overlap: int, rows: Ints) -
     Return the work.
     """
     table, hits, work = growth.table, growth.hits, int(growth.weights[row])
-    for column in growth.members[row, : growth.weights[row]]:
-        hits[column] += step
-        if step > 0 and hits[column] == overlap:
+    members = growth.members[row]
+    for place in range(growth.weights[row]):
+        column = np.uint64(members[place])
+        hits[column] = count = np.int64(hits[column]) + step
+        if step > 0 and count == overlap:
             for edge in range(table.shape[1]):
                 _remove(rows, table[column, edge])
             work += table.shape[1]
@@ -133,8 +137,11 @@ def _search(growth: Growth, column: int, rule: int, spare: int, credit: int) -> 
             far[depth, word] = far[depth - 1, word] & rows[depth, word] & ~mates[row, word]
         if rule == 1:
             rows[depth] = far[depth]
-    for place in range(depth if counts_hits else 0):
-        _count_hits(growth, chosen[place], -1, rule, rows[0])
+    if counts_hits and column < _CLEARED_A_VISIT * degree * low:
+        growth.hits[:column] = 0
+    elif counts_hits:
+        for place in range(depth):
+            _count_hits(growth, chosen[place], -1, rule, rows[0])
     return max(credit, 0) if depth == degree and _can_finish(growth, column) else -1
 
 
