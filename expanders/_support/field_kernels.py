@@ -125,6 +125,9 @@ def add_multiple(field: Field, total: Ints, factor: int, terms: Ints) -> None:
         shift = log[factor]
         for i in range(terms.size):
             total[i] ^= exp[np.uint64(shift + log[np.uint64(terms[i])])]
+    elif sums.size and factor == 1:
+        for i in range(terms.size):
+            total[i] = sums[np.uint64(total[i]), np.uint64(terms[i])]
     elif sums.size:
         shift = log[factor]
         for i in range(terms.size):
@@ -143,6 +146,10 @@ def multiply_in_place(field: Field, values: Ints, factors: Ints) -> None:
         for i in range(values.size):
             value = np.int32(np.int32(values[i]) * np.int32(factors[i]))
             values[i] = _remainder(value, field.order, reciprocal)
+    elif field.log.size:
+        log, exp = field.log, field.exp
+        for i in range(values.size):
+            values[i] = exp[np.uint64(log[np.uint64(values[i])] + log[np.uint64(factors[i])])]
     else:
         for i in range(values.size):
             values[i] = _multiply(field, values[i], factors[i])

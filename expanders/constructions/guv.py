@@ -21,6 +21,9 @@ from expanders.constructions.reed_solomon import ReedSolomonGraph
 from expanders.field import finite_field, operation_work
 from expanders.graph import Floats, Graph, Ints, Recipe, index_dtype
 
+# Looking values up pays while the table fits the cache and its lines are long enough to vectorise.
+_MOST_PAIR_VALUES, _SHORTEST_LINE = 2**20, 16
+
 
 class GuvGraph(PolynomialGraph):
     """The case m ≥ 2. The digits of a row in base q are its seed y, then f₀(y) … f_{m−1}(y)."""
@@ -37,9 +40,12 @@ class GuvGraph(PolynomialGraph):
 
     @property
     def scan_work(self) -> float:
-        is_linear = self.q.bit_count() == self.h.bit_count() == 1
-        arithmetic = 0 if is_linear else 1.5 * self.k * self.m * operation_work(self.q)
-        return (1 + arithmetic) * self.p * self.degree
+        if self.q.bit_count() == self.h.bit_count() == 1:
+            return self.p * self.degree
+        products = (self.m - 1) * (self.h.bit_length() + self.h.bit_count() - 2)
+        raising = products * 4 * self.k**2
+        evaluating = (0.25 if self._has_pairs else 0.75) * self.k * self.m * self.degree
+        return self.p * (self.degree + 3 * self.k + (raising + evaluating) * operation_work(self.q))
 
     @property
     def expansion_theorem(self) -> tuple[int, int]:
@@ -59,11 +65,27 @@ class GuvGraph(PolynomialGraph):
         powers = seed_powers(self.q, self.k, self.degree)
         return np.ascontiguousarray(powers.T, index_dtype(self.q))
 
+    @property
+    def _has_pairs(self) -> bool:
+        size = ceil_div(self.k, 2) * self.q**2 * self.degree
+        return self.degree >= _SHORTEST_LINE and size <= _MOST_PAIR_VALUES
+
+    @cached_property
+    def _pairs(self) -> Ints:
+        """What each two coefficients add to a polynomial's values, or an empty table."""
+        from expanders.constructions.guv_kernels import pair_values
+
+        if not self._has_pairs:
+            return np.empty((0, 0, 0), np.uint16)
+        pairs = np.empty((ceil_div(self.k, 2), self.q**2, self.degree), np.uint16)
+        pair_values(finite_field(self.q), self._powers, pairs)
+        return pairs
+
     def _fill(self, columns: Ints, rows: Ints) -> None:
         from expanders.constructions.guv_kernels import parvaresh_vardy_rows
 
-        field = finite_field(self.q)
-        parvaresh_vardy_rows(field, self._powers, self._modulus, self.m, self.h, columns, rows)
+        field, tables = finite_field(self.q), (self._powers, self._pairs)
+        parvaresh_vardy_rows(field, *tables, self._modulus, self.m, self.h, columns, rows)
 
     @property
     def code(self) -> PolynomialCode:

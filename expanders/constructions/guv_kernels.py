@@ -92,10 +92,72 @@ def is_irreducible(field: Field, modulus: Ints) -> bool:
 
 
 @kernel
+def pair_values(field: Field, powers: Ints, pairs: Ints) -> None:
+    """Set pairs[j, a + q·b, y] to a·y**(2j) + b·y**(2j + 1), where powers[y, i] = y**i."""
+    values = np.empty(pairs.shape[1], powers.dtype)
+    terms = np.empty((2, values.size), powers.dtype)
+    for pair in range(values.size):
+        terms[1, pair], terms[0, pair] = divmod(pair, field.order)
+    for j in range(len(pairs)):
+        for y in range(len(powers)):
+            encode(field, powers[y, 2 * j : 2 * j + 2], terms, values)
+            for pair in range(values.size):
+                pairs[j, pair, y] = values[pair]
+
+
+@kernel
+def _looked_up_rows(field: Field, pairs: Ints, f: Ints, rows: Ints) -> None:
+    """The rows of a batch with the folds f, as sums of lines of `pairs`."""
+    (m, k, count), degree, entries = f.shape, rows.shape[1], rows.ravel()
+    values, terms = np.empty(rows.shape, f.dtype), np.empty(rows.shape, f.dtype)
+    for b in range(count):
+        for y in range(degree):
+            rows[b, y] = y
+    for fold in range(m):
+        for j in range(len(pairs)):
+            lines = terms if j else values
+            for b in range(count):
+                second = f[fold, 2 * j + 1, b] if 2 * j + 1 < k else 0
+                pair = np.uint64(f[fold, 2 * j, b] + field.order * second)
+                for y in range(degree):
+                    lines[b, y] = pairs[j, pair, y]
+            if j:
+                add_multiple(field, values.ravel(), 1, terms.ravel())
+        digits = values.ravel()
+        for i in range(entries.size):
+            entries[i] = entries[i] * field.order + digits[i]
+
+
+@kernel
+def _evaluated_rows(field: Field, powers: Ints, f: Ints, rows: Ints) -> None:
+    """The rows of a batch with the folds f, one seed at a time."""
+    count, degree = rows.shape
+    values, by_seed = np.empty(count, powers.dtype), np.empty((degree, count), rows.dtype)
+    for y in range(degree):
+        row = by_seed[y]
+        for b in range(count):
+            row[b] = y
+        for fold in range(len(f)):
+            encode(field, powers[y], f[fold], values)
+            for b in range(count):
+                row[b] = row[b] * field.order + values[b]
+    for b in range(count):
+        for y in range(degree):
+            rows[b, y] = by_seed[y, b]
+
+
+@kernel
 def _folded_rows(
-    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
+    field: Field,
+    powers: Ints,
+    pairs: Ints,
+    modulus: Ints,
+    m: int,
+    h: int,
+    columns: Ints,
+    rows: Ints,
 ) -> None:
-    degree, k = powers.shape
+    k = powers.shape[1]
     for first in range(0, columns.size, _BATCH):
         count = min(_BATCH, columns.size - first)
         f = np.empty((m, k, count), powers.dtype)
@@ -108,19 +170,10 @@ def _folded_rows(
             for i in range(k):
                 for b in range(count):
                     f[fold, i, b] = raised[i, b]
-        values, by_seed = np.empty(count, powers.dtype), np.empty((degree, count), rows.dtype)
-        for y in range(degree):
-            row = by_seed[y]
-            for b in range(count):
-                row[b] = y
-            for fold in range(m):
-                encode(field, powers[y], f[fold], values)
-                for b in range(count):
-                    row[b] = row[b] * field.order + values[b]
-        part = rows[first:]
-        for b in range(count):
-            for y in range(degree):
-                part[b, y] = by_seed[y, b]
+        if pairs.size:
+            _looked_up_rows(field, pairs, f, rows[first : first + count])
+        else:
+            _evaluated_rows(field, powers, f, rows[first : first + count])
 
 
 @kernel
@@ -136,15 +189,22 @@ def _xor_rows(columns: Ints, high: Ints, low: Ints, rows: Ints) -> None:
 
 
 def parvaresh_vardy_rows(
-    field: Field, powers: Ints, modulus: Ints, m: int, h: int, columns: Ints, rows: Ints
+    field: Field,
+    powers: Ints,
+    pairs: Ints,
+    modulus: Ints,
+    m: int,
+    h: int,
+    columns: Ints,
+    rows: Ints,
 ) -> None:
-    """Neighbours in a GUV graph, where powers[y, i] = y**i."""
+    """Neighbours in a GUV graph, where powers[y, i] = y**i, with or without `pair_values`."""
     if field.prime > 2 or h.bit_count() > 1 or columns.size < _BATCH:
-        _folded_rows(field, powers, modulus, m, h, columns, rows)
+        _folded_rows(field, powers, pairs, modulus, m, h, columns, rows)
         return
     # When q and h are powers of two, the bits of a row are linear in the bits of its column.
     blocks = columns // _BATCH
     needed = np.r_[:_BATCH, _BATCH * blocks[np.r_[True, blocks[1:] != blocks[:-1]]]]
     known = np.empty((needed.size, len(powers)), rows.dtype)
-    _folded_rows(field, powers, modulus, m, h, needed, known)
+    _folded_rows(field, powers, pairs, modulus, m, h, needed, known)
     _xor_rows(columns, known[_BATCH:], known[:_BATCH] ^ known[0], rows)
