@@ -1,4 +1,4 @@
-"""Time every command and main function at a usual size, and at ten times each of p, n and s.
+"""Time the commands and main functions at a usual size, and at ten times each of p, n and s.
 
 Each cell runs in a process of its own, after one untimed run at a small size that loads the
 kernels. A command's time is that of the whole process. Name tasks to run only those.
@@ -47,11 +47,19 @@ class Size:
     def y(self):
         return self.X @ self.beta + np.random.default_rng(1).normal(0, SIGMA, self.n)
 
+    @property
+    def samples(self):
+        """A pooled batch has a two-hundredth of the columns as its samples, and s/10 positives."""
+        return self.p // 200
+
     def write_files(self):
         designs.save(self.X, "x.npz")
         designs.save(self.X, "x.mtx")
         np.savetxt("y.csv", self.y)
-        np.savetxt("pools.csv", self.X @ abs(self.beta) > 0, "%d")
+        pools = designs.from_graph(expanders.greedy(self.n // 50, self.samples, 3), "binary")
+        designs.save(pools, "pools.npz")
+        positives = np.random.default_rng(2).permutation(self.samples) < self.s // 10
+        np.savetxt("pools.csv", pools @ positives.astype(float) > 0, "%d")
 
 
 SMALL, USUAL = Size(3000, 200, 2), Size(20_000, 1500, 10)
@@ -81,6 +89,7 @@ FUNCTIONS = {
     "signal_bounds": lambda X, y, size: designs.signal_bounds(X, size.beta, SIGMA, LAM),
 }
 COMMANDS = [
+    "--help",
     "plan -p {p} -s {s}",
     "build -p {p} -s {s} --guarantee recovery -o built.npz",
     "build -p {p} -s {s} --guarantee typical --sigma 1 --amplitude 5 --no-measure -o built.npz",
@@ -92,9 +101,9 @@ COMMANDS = [
     "recover x.npz y.csv -s {s} --sigma 1",
     "assess x.npz -s {s} --sigma 1 --amplitude 5",
     "oracle x.npz -s {s} --sigma 1 --bounds signal",
-    "compare -p {p} -s {s} --rows {n} -o report",
+    "compare -p {p} -s {s} --rows {n} --no-sweep --jobs 1 -o report",
     "pool plan {samples} --prevalence {prevalence} --readings yes-no -o plan",
-    "pool decode x.npz pools.csv --readings yes-no",
+    "pool decode pools.npz pools.csv --readings yes-no",
 ]
 
 
@@ -124,8 +133,7 @@ def cell(arguments, limit):
 
 def column(size, functions, commands, limit):
     numbers = list(map(str, astuple(size)))
-    # A pooled batch has a two-hundredth of the columns as its samples, and s/10 positives.
-    words = {**asdict(size), "samples": size.p // 200, "prevalence": 20 * size.s / size.p}
+    words = {**asdict(size), "samples": size.samples, "prevalence": size.s / 10 / size.samples}
     with TemporaryDirectory() as folder, chdir(folder):
         subprocess.run([sys.executable, SCRIPT, "--cell", "files", *numbers], check=True)
         tasks = [[SCRIPT, "--cell", name, *numbers] for name in functions]
@@ -141,6 +149,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=[""], help="how their names begin")
     parser.add_argument("--limit", type=int, default=120, help="seconds for one cell")
+    parser.add_argument("--size", action="append", choices=SIZES, help="only this column")
     parser.add_argument("--cell", nargs=4, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.cell:
@@ -151,8 +160,9 @@ def main():
         [name for name in names if name.startswith(tuple(arguments.tasks))]
         for names in (FUNCTIONS, COMMANDS)
     )
-    columns = [column(size, functions, commands, arguments.limit) for size in SIZES.values()]
-    print("| task |", " | ".join(SIZES), "|\n" + "|---" * (1 + len(SIZES)) + "|")
+    sizes = arguments.size or list(SIZES)
+    columns = [column(SIZES[name], functions, commands, arguments.limit) for name in sizes]
+    print("| task |", " | ".join(sizes), "|\n" + "|---" * (1 + len(sizes)) + "|")
     for cells in zip([*functions, *(f"`{line}`" for line in commands)], *columns, strict=True):
         print("|", " | ".join(cells), "|")
 
