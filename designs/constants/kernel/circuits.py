@@ -9,6 +9,7 @@ from functools import partial
 from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import qr, solve_triangular
 
 from designs.constants.kernel.exact import integer_dependency, with_rows_separated
@@ -34,7 +35,7 @@ def largest_entries(gamma: Floats, count: int) -> Ints:
     return largest_first(sizes, count)
 
 
-def largest_first(sizes: Floats, count: int) -> Ints:
+def largest_first(sizes: NDArray[np.floating], count: int) -> Ints:
     """The places of the `count` largest sizes, in falling order. A tie goes to the earlier one."""
     keys = -sizes
     last = np.sort(keys)[:count].max(initial=-np.inf)  # Far quicker than ordering all the places.

@@ -5,8 +5,10 @@ It runs in single precision and is not trusted: `ColumnDuals` evaluates what it 
 
 from collections.abc import Iterator
 from math import sqrt
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designs.constants.study.column_duals import evaluation_work, tiles
 from expanders._support.budget import Budget
@@ -51,9 +53,9 @@ def flattened_vectors(matrix: Floats, budget: Budget) -> Iterator[Floats]:
             yield search.best * scales @ to_vectors
 
 
-def _leaks(rows: Floats, basis: Floats, columns: Ints) -> Floats:
+def _leaks(rows: NDArray[Any], basis: NDArray[Any], columns: Ints) -> NDArray[Any]:
     """Xᵀhᵢ without its entry i, for each i in `columns`."""
-    leaks = rows @ basis
+    leaks: NDArray[Any] = rows @ basis
     leaks[np.arange(columns.size), columns] = 0
     return leaks
 
