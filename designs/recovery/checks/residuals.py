@@ -88,7 +88,12 @@ def too_faint(model: Model, replaceable: Mask) -> Mask:
     else:
         caution = model.scatter / model.sigma
     strengths = model.strengths / model.question.threshold
-    return (strengths < FAINT) & (replaceable | (strengths < caution))
+    bounds = np.where(replaceable, FAINT, min(FAINT, caution))
+    if model.question.sigma is None and model.outliers.size and not model.is_exact:
+        # Readings that do not fit suggest a wrong model, whose faint entries only take up misfit.
+        unlisted = (model.strengths[strengths < bounds] ** 2).sum()
+        strengths = strengths / np.sqrt(1 + unlisted / max(model.misfit, model.freedom))
+    return np.asarray(strengths < bounds)
 
 
 def _has_normal_residuals(model: Model) -> bool:
