@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from fractions import Fraction
 from functools import cached_property
-from math import inf
+from math import ceil, gcd, inf, log2
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ _OVERFLOW_RATIO = 1e3
 _MOST_OVERFLOWS = 4
 _MOST_DIGITS = 9
 _LEVELS = 4
+# Single precision has 7 digits, or 24 bits. Its numbers are rarely this short by chance.
+_SHORT_DIGITS, _SHORT_BITS = 5, 16
 
 
 class Readings:
@@ -82,19 +84,34 @@ class Readings:
         with np.errstate(over="ignore"):
             return bool((self.y == self.y.astype(np.float32)).all())
 
-    def coarsest_step(self, rows: Mask) -> float:
+    @property
+    def fills_single_precision(self) -> bool:
+        """Whether the largest readings need nearly all its digits, so that no step could show."""
+        if not self.is_single_precision:
+            return False
+        largest = np.unique(abs(self.y))[-_LEVELS:]
+        in_decimal = np.array([f"{level:.{_SHORT_DIGITS}g}" for level in largest], np.float32)
+        in_binary = np.frexp(largest)[0] * 2**_SHORT_BITS
+        return bool((in_decimal != largest).any() and (in_binary % 1).any())
+
+    def coarsest_step(self, rows: Mask, floating: bool = False) -> float:
         """The largest step to which these readings can have been rounded, if they repeat.
 
         A step divides any two readings, so it is at most the larger one over the denominator of
-        their ratio. That needs no digits, and holds for a converter's levels too.
+        their ratio. That needs no digits, and holds for a converter's levels too. With
+        `floating`, larger readings may have coarser steps, as significant digits do on any scale.
+        Those are coarser by powers of 2 or 10, which then show as factors of the denominator.
         """
         sizes = abs(self.given[rows & (self.given != 0)])
         levels = np.unique(sizes)
         if 4 * levels.size >= 3 * sizes.size:
             return 0.0
         tolerance = 4 * float(np.finfo(np.float32 if self.is_single_precision else float).eps)
-        ratios = levels[-_LEVELS:-1] / levels[-1]
-        denominators = [_least_denominator(r, tolerance) for r in ratios if r < 1 - tolerance]
+        ratios = np.maximum(levels[-_LEVELS:-1] / levels[-1], tolerance)
+        denominators = []
+        for ratio in ratios[ratios < 1 - tolerance]:
+            denominator, doublings = _least_denominator(ratio, tolerance), ceil(-log2(ratio))
+            denominators.append(denominator // gcd(denominator, 10 ** (doublings * floating)))
         step = float(levels[-1]) / max(denominators) if denominators else inf
         return max(step, _last_significant_digit(levels, fewest=2))
 

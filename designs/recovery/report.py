@@ -116,19 +116,35 @@ def _notes(model: Model, scanned: bool) -> Iterator[str]:
 def _rounding_bound(model: Model) -> float:
     """How far the readings may be off all one way. Without sigma, equal ones must show that."""
     question, readings = model.question, model.question.readings
-    step = 0.0 if question.sigma == 0 else readings.coarsest_step(model.used)
-    if question.sigma:
-        step = min(step, _COARSEST_STEP * question.sigma)
+    if question.sigma == 0:
+        return 0.0
+    # Noise that shows in the readings near 0 can be lost in the rounding of the large ones.
+    with_signal = model.used & (model.signal != 0)
+    step = readings.coarsest_step(model.used) or readings.coarsest_step(with_signal)
     # No step fits readings that were rounded on another scale. Only exact sums rule that out.
-    is_fine = question.sigma is None and 0 < step < _FINEST_STEP * abs(readings.y[model.used]).max()
+    finest = _FINEST_STEP * abs(readings.y[model.used]).max()
+    is_fine = not question.sigma and step > 0 and (step < finest or readings.fills_single_precision)
     levels = np.unique(model.signal[model.signal != 0]).size if is_fine else 0
     has_exact_sums = model.is_exact and not model.outliers.size and levels > model.count
-    if step == inf or (is_fine and not has_exact_sums and step > 4 * model.rounding_bound):
+    is_unexplained = is_fine and not has_exact_sums and step > 4 * readings.rounding_bound
+    if step and _hides_its_noise(model, with_signal):
+        step = max(step, readings.coarsest_step(with_signal, floating=True))
+    if question.sigma:
+        step = min(step, _COARSEST_STEP * question.sigma)
+    if step == inf or is_unexplained:
         raise ErrorBarUnavailableError(
             "equal readings do not show their error, so it needs sigma, or 0 if they are exact"
         )
     # Noise of half a step makes the readings' rounding independent.
     return max(model.rounding_bound, step / 2 * (model.sigma < step / 2))
+
+
+def _hides_its_noise(model: Model, rows: Mask) -> bool:
+    """Whether these readings are mostly equal where their signals are."""
+    order = np.argsort(model.signal[rows], kind="stable")
+    are_alike = np.diff(model.signal[rows][order]) == 0
+    differ = np.diff(model.question.readings.y[rows][order])[are_alike] != 0
+    return bool(3 * differ.sum() < differ.size)
 
 
 def _error_bar(model: Model, listed: Mask, scanned: bool) -> tuple[float, tuple[str, ...]]:

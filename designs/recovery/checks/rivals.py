@@ -13,11 +13,11 @@ import numpy as np
 from designs.recovery.checks.kernels import least_gains
 from designs.recovery.checks.windows import Window
 from designs.recovery.fit.model import Model
-from designs.recovery.fit.stepwise import empty_sweep
+from designs.recovery.fit.stepwise import Sweep, Terms, descend, empty_sweep, fitted, room, score
 from designs.recovery.proposals.distant import are_multiples, has_equal_sums, run_length
 from designs.recovery.proposals.scans import is_small
 from designs.recovery.search import Search
-from designs.recovery.tuning import LOOKAHEAD
+from designs.recovery.tuning import FAINT, LOOKAHEAD
 from expanders.graph import Ints, Mask
 
 _LOW_DEGREE = 8
@@ -30,12 +30,12 @@ _BANS_A_CALL = 64
 def replaceable_in(window: Window, model: Model) -> Ints:
     """The window's entries that a rival among its columns can do without."""
     question, design, terms = model.question, model.question.design, window.pool.terms
-    fitted = window.fit.chosen[: window.fit.size[0]]
+    chosen = window.fit.chosen[: window.fit.size[0]]
     penalties = terms.penalties.copy()
     penalties[: terms.first_shape] = 0
     if "constant" in window.pool.hypothesis.shapes and question.sigma != 0:
         penalties[terms.first_shape] = 0
-    most = int((fitted < terms.first_shape).sum()) + question.spare_entries(model.count)
+    most = int((chosen < terms.first_shape).sum()) + question.spare_entries(model.count)
     free_terms = terms._replace(penalties=penalties, most_entries=most)
     # Several columns can stand in for as many others only if they have few rows.
     has_few_rows = design.nnz < _LOW_DEGREE * design.shape[1] or is_small(design)
@@ -48,7 +48,31 @@ def replaceable_in(window: Window, model: Model) -> Ints:
         gains[part] = least_gains(
             terms, free_terms, window.fit, rival, window.listed[part], lookahead
         )
-    return window.pool.columns[window.listed[gains < question.quantile(2) ** 2]]
+    stands = gains < question.quantile(2) ** 2
+    if model.may_miss_a_pair and model.count <= _MANY_ENTRIES:
+        stands |= _have_a_fresh_rival(window, free_terms, rival)
+    return window.pool.columns[window.listed[stands]]
+
+
+def _have_a_fresh_rival(window: Window, free_terms: Terms, rival: Sweep) -> Mask:
+    """Marks the faint entries that a rival can do without, if it starts with no faint term.
+
+    A missed pair can be shared out among faint entries and wrong readings. While the others stay,
+    they hide it from the search for a rival of any one. A faint entry has also been picked for
+    fitting the noise, so it may still gain much beside the truth: the usual scores decide here.
+    """
+    terms, fit, size = window.pool.terms, window.fit, window.fit.size[0]
+    chosen, stands = fit.chosen[:size], np.zeros(window.listed.size, bool)
+    squares = fit.beta[:size] ** 2 / fit.covariance.diagonal()[:size]
+    is_faint = squares < FAINT**2 * terms.penalties[chosen]
+    for at in np.flatnonzero(np.isin(window.listed, chosen[is_faint])):
+        entry = window.listed[[at]]
+        start = fitted(terms, np.append(chosen[~is_faint], entry), fit.chosen.size)
+        least_gains(terms, free_terms, start, rival, entry, 0)
+        banned = np.arange(terms.penalties.size) == entry
+        usual_score = descend(terms, rival, banned, fit.chosen.size)
+        stands[at] = usual_score < score(terms, fit) and room(free_terms, rival)[0] >= 0
+    return stands
 
 
 def replaceable_without_a_scan(model: Model) -> Mask:

@@ -88,13 +88,14 @@ def _leak(name: str, step: int, model: Model, hypothesis: Hypothesis) -> Hypothe
     source = np.roll(model.signal, step)
     if name not in model.amounts:
         beside = model.question.readings.usable & (abs(model.signal) < 1.2 * MAX_LEAK * abs(source))
+        # What the model has fitted in those rows would be the leak, and no source of one.
+        # Nor is a row that was set aside, whose reading may lack what was fitted there.
+        source = np.roll(model.signal * (model.used & ~beside), step)
         before, after = source[beside], (model.question.readings.y - model.background)[beside]
         # By the sign test, which entries that happen to lie in a few of those rows do not mislead.
         raised, error = (before * after > 0) @ abs(before), np.linalg.norm(before)
         if 2 * raised - abs(before).sum() <= min(_SURE * error, 0.9 * abs(before).sum()):
             return hypothesis
-        # What the model has fitted in those rows would be the leak, and no source of one.
-        source = np.roll(model.signal * ~beside, step)
     return _with_shape(hypothesis, name, Shape(source, SHAPE_PENALTY, nonnegative=True))
 
 

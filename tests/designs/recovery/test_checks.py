@@ -166,3 +166,12 @@ def test_the_limit_covers_a_pair_only_where_s_allows_one():
         assert not paired.reliable or paired.support.size == 2 or paired.detection_limit > 3.2
         covered += paired.reliable and alone.detection_limit < 3.2 < paired.detection_limit < 6
     assert covered >= 4
+
+
+@pytest.mark.parametrize("seed", [64, 76, 84, 88, 127, 147])
+def test_a_missed_pair_is_not_listed_as_faint_entries_and_wrong_readings(seed):
+    # The two columns share 4 of their 6 rows. These draws make others fit the remaining rows.
+    design = designs.from_graph(expanders.random_left_regular(60, 500, 6, 3), "binary")
+    result = designs.recover(design, readings(design, [1, 499], [4, -4], seed=seed), 2, 1)
+    assert (result.reliable, result.support.size) == (True, 0)
+    assert result.detection_limit > 4

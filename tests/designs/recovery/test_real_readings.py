@@ -251,6 +251,31 @@ def test_rounding_enters_the_error_bar_as_a_bound(rounding):
     assert np.median(bars) < 1.5 or rounding is ROUNDINGS["a tenth of a doubling"]
 
 
+@pytest.mark.parametrize("noise", [0, 1e-4])
+@pytest.mark.parametrize("scale", [0.37, 0.5])
+def test_the_error_bar_covers_significant_digits_on_any_scale(scale, noise):
+    # The larger reading is rounded to 123, and has a step 100 times that of the smaller.
+    values = np.array([123.49, 4.57]) / scale
+    y = PLAN.columns([9, 500]) @ values + noise * trial(PLAN).noise
+    result = designs.recover(PLAN, np.array(ROUNDINGS["three digits"](y * scale)) / scale, s=2)
+    assert result.support.tolist() == [9, 500]
+    assert 0.4 / scale < abs(result.values - values).max() <= result.error_bar < 5 / scale
+
+
+def test_single_precision_does_not_pass_for_a_step():
+    y = ROUNDINGS["a tenth of a doubling"](PLAN.columns([9, 500]) @ [15.27, 94.9])
+    result = designs.recover(PLAN, y.astype(np.float32), s=2)
+    assert (result.reliable, result.error_bar) == (True, None)
+    assert "needs sigma" in result.notes[-1]
+
+
+def test_noisy_whole_numbers_get_about_the_bar_of_unrounded_ones():
+    for seed in range(10):
+        y = trial(PLAN, seed, count=2).y
+        rounded, plain = (designs.recover(PLAN, v, s=2).error_bar for v in (y.round(), y))
+        assert rounded < 1.3 * plain
+
+
 @pytest.mark.parametrize("count", [1, 2])
 def test_a_given_sigma_does_not_hide_coarser_rounding(count):
     for seed in range(6):
@@ -282,6 +307,15 @@ def test_the_leak_of_one_entry_is_not_listed_as_the_column_that_it_resembles(sha
         t = trial(PLAN, seed, count=1)
         result = designs.recover(PLAN, t.y + share * np.roll(t.clean, 1), 5, 1)
         assert result.support.tolist() == t.support.tolist()
+
+
+@pytest.mark.parametrize("sigma", [1, None])
+def test_a_leak_is_not_taken_for_an_entry_and_two_wrong_readings(sigma):
+    design = TABLE["design"]("32 pools")
+    for seed in range(40):
+        t = trial(design, seed, count=1, low=50)
+        result = designs.recover(design, t.y + 0.2 * np.roll(t.clean, 1), 2, sigma)
+        assert not result.reliable or is_right(result, t)
 
 
 def test_saturated_readings_do_not_lower_the_values():
