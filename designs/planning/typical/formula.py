@@ -1,7 +1,7 @@
 """The rows and the degree that a typical plan is likely to need, without running a trial.
 
-The constants are fitted to simulations of `recover`. They decide where the search starts and which
-degree it tries. No measured success rate depends on their being right.
+The constants are fitted to simulations of `recover`. They give the estimated plan, and where the
+search starts. No measured success rate depends on their being right.
 """
 
 from bisect import bisect_left
@@ -129,7 +129,10 @@ class TypicalRequest:
         p, s = self.p, self.scenario.s
         # With a low degree, false columns fit inside the rows that the signal reaches.
         for_low_degree = min(p, 0.5 * s * degree * (p / s) ** (1 / degree))
-        usual = max(self._usual_rows(degree), s + 3 * degree)
+        # Fitting the other entries leaves a column the share 1 − s/n of its squared norm.
+        to_spare = 1 - (self.least_norm / self.norm(degree)) ** 2
+        for_strength = min(p, self.margin * s / to_spare) if to_spare > 0 else p
+        usual = max(self._usual_rows(degree), for_strength, s + 3 * degree)
         return max(usual, for_low_degree) if degree < log(p / s) / 2 + 2 else usual
 
     def degree_at(self, n: int) -> int | None:
