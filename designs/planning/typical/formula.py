@@ -117,7 +117,11 @@ class TypicalRequest:
         shares = _SHARES_IN_SPARSE_ROWS if are_rows_sparse else _SHARES
         share = float(np.interp(log(spread), np.log(_FITTED_SPREADS), shares))
         deviations = -NormalDist().inv_cdf((1 - self.success) / 3)
-        rows = share * transition + _WIDTH * deviations * sqrt(transition)
+        width = _WIDTH * deviations * sqrt(transition)
+        rows = share * transition + width
+        if are_rows_sparse and spread == inf:
+            # ℓ₀ decoding needs about 3.1 rows an entry at p = 100·s, but its transition is wider.
+            rows = min(rows, scenario.s * (1.7 + 0.3 * log(self.p / scenario.s)) + 2.5 * width)
         return self.margin * max(scenario.s + 1, rows)
 
     def _degree_for_norm(self, norm: float) -> float:
