@@ -23,6 +23,8 @@ Recipe = dict[str, Any]
 
 BLOCK_EDGES = 2**21
 MAX_SCANNED_COLUMNS = 10**11
+STORED_ENTRY_WORK = 0.35
+"""What a scan costs for each stored non-zero, in the units of a `Budget`."""
 _NETWORKX_BYTES_PER_EDGE = 300
 
 
@@ -75,7 +77,7 @@ class Graph(ReadOnly, ABC):
     @property
     def scan_work(self) -> float:
         """What Φᵀr costs for all columns, in the units of a `Budget`."""
-        return (0.35 if self.nbytes else 3.0) * self.p * self.degree
+        return (STORED_ENTRY_WORK if self.nbytes else 3.0) * self.p * self.degree
 
     @property
     def overlap_bound(self) -> int:

@@ -21,6 +21,7 @@ from expanders.constructions.shuffled import Shuffle
 from expanders.graph import (
     BLOCK_EDGES,
     MAX_SCANNED_COLUMNS,
+    STORED_ENTRY_WORK,
     Floats,
     Graph,
     Ints,
@@ -257,7 +258,7 @@ class Design(ReadOnly, StackingOperator, ABC):
     @property
     def scan_work(self) -> float:
         """What `scan` costs, in the units of a `Budget`: about a nanosecond of one core each."""
-        return self.graph.scan_work if self.graph else 0.35 * self.nnz
+        return self.graph.scan_work if self.graph else STORED_ENTRY_WORK * self.nnz
 
     def scan(self, r: Floats) -> Iterator[ScannedBlock]:
         """All of X.T @ r, a few megabytes at a time, in whichever order is fastest."""

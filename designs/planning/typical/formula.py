@@ -19,8 +19,9 @@ from designs.planning.strength import NORM_EXPONENTS, column_norm, least_strengt
 from designs.simulation.scenario import Scenario
 from designs.simulation.seeds import stream
 from expanders._support.arguments import MAX_INDEX
+from expanders._support.budget import WORK_PER_SECOND
 from expanders.constructions.blueprint import Blueprint
-from expanders.graph import MAX_SCANNED_COLUMNS
+from expanders.graph import MAX_SCANNED_COLUMNS, STORED_ENTRY_WORK
 
 STEP = 1.025
 """The ratio between neighbouring sizes that the search can tell apart."""
@@ -41,6 +42,7 @@ _WIDTH = 1.2
 # Rows are crowded if they hold this many entries each at the transition.
 _CROWDED = 1.7
 _SAMPLED_SIGNALS = 200
+_SCANS_A_TRIAL = 17
 
 
 @dataclass(frozen=True)
@@ -227,4 +229,5 @@ def sizes(least: int, most: int, landmark: int) -> Iterator[int]:
 
 def trial_seconds(n: int, p: int, s: int, degree: int) -> float:
     """Roughly the time of one trial on one core. No clock is read, so every machine agrees."""
-    return 0.01 + degree * (6e-9 * p + 1e-6 * n + 1e-4 * s)
+    scans = _SCANS_A_TRIAL * STORED_ENTRY_WORK * p * degree / WORK_PER_SECOND
+    return 0.01 + scans + degree * (1e-6 * n + 1e-4 * s)
