@@ -64,14 +64,14 @@ def command(guarantee: str | None, verbose: bool, as_json: bool, **options: Any)
         return
     if guarantee is None:
         _print_choice(found, estimate, request)
-    whole = " with no row lost" * bool(request.get("lost_rows"))
-    _print_plans(found, request.get("sigma"), whole)
+    caveat = " with no row lost" * bool(request.get("lost_rows"))
+    _print_plans(found, request.get("sigma"), caveat)
     if option := found.options.get(TYPICAL.name):
         print_paragraph("\nThis writes the design without planning it again:")
         recipe = {**option.plan.recipe, "shuffle": option.plan.recipe["shuffle"][0]}
         print_command("build", {**recipe, "o": _file_name(option.plan.p)})
     if verbose:
-        print_paragraph(f"\nFor context, at s = {found.context.s:,}{whole}:")
+        print_paragraph(f"\nFor context, at s = {found.context.s:,}{caveat}:")
         print_table(["", "rows", "what this figure is"], _context_rows(found))
 
 
@@ -167,7 +167,7 @@ def _fields(option: "Option") -> dict[str, Any]:
     return {**fields.pop("plan"), **{key: getattr(option.plan, key) for key in _DERIVED}, **fields}
 
 
-def _print_plans(found: "Survey", sigma: float | None, whole: str) -> None:
+def _print_plans(found: "Survey", sigma: float | None, caveat: str) -> None:
     columns = [_cells(option) for option in found.options.values()]
     lines = ([label, *(cells[label] for cells in columns)] for label in columns[0])
     print_table(["guarantee", *found.options], lines)
@@ -185,7 +185,7 @@ def _print_plans(found: "Survey", sigma: float | None, whole: str) -> None:
         plan = next(iter(found.options.values())).plan
         hint = " --normalize binary finds smaller ones." * (plan.normalize != "binary")
         print_paragraph(
-            f"With σ = {sigma:g}{whole}, an entry must reach the table's size to be found.{hint}"
+            f"With σ = {sigma:g}{caveat}, an entry must reach the table's size to be found.{hint}"
         )
 
 

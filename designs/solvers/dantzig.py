@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designs.design import DesignLike
-from designs.solvers.dantzig_problem import DantzigProblem, PursuitCandidate
+from designs.solvers.dantzig_problem import DantzigCandidate, DantzigProblem
 from designs.solvers.dantzig_vertices import DantzigVertices, Rounds
 from designs.solvers.fit import Fit, spread
 from designs.solvers.interior_point import interior_point_work
@@ -108,7 +108,7 @@ def _least_feasible(selector: DantzigProblem, best: Fit | None = None) -> Fit | 
     return best
 
 
-def _candidates(selector: DantzigProblem) -> Iterator[PursuitCandidate]:
+def _candidates(selector: DantzigProblem) -> Iterator[DantzigCandidate]:
     """Each method goes on from what the evaluation of the last candidate has shown."""
     problem, start, vertices = selector.problem, selector.fit, DantzigVertices(selector)
     small = int(np.clip(problem.n // 2, *_SIMPLEX_SUPPORT))
@@ -170,7 +170,7 @@ def _working_set(selector: DantzigProblem, used: Ints) -> Ints:
     return selector.problem.working_set(used, selector.nearly_tight(count))
 
 
-def _along_a_ray(selector: DantzigProblem, used: Ints, beta: Floats, u: Floats) -> PursuitCandidate:
+def _along_a_ray(selector: DantzigProblem, used: Ints, beta: Floats, u: Floats) -> DantzigCandidate:
     """Where no β ≥ 0 meets the constraint, u runs off, nearly along a ray with XᵀXu ≤ 0.
 
     What non-negative least squares leaves of Xu has no positive correlation, and so is on one.

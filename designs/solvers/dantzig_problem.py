@@ -14,7 +14,7 @@ _FEASIBILITY_FLOOR = 1e-10
 # No β is taken to exist if its norm would be this many times what the longest column needs.
 _ENORMOUS = 1e12
 
-PursuitCandidate = tuple[Ints, Floats, Floats]
+DantzigCandidate = tuple[Ints, Floats, Floats]
 """Some columns, with β and a vector u for the dual on them."""
 
 

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from designs.design import Matrix, dense
 from designs.solvers import kernels
-from designs.solvers.dantzig_problem import DantzigProblem, PursuitCandidate
+from designs.solvers.dantzig_problem import DantzigCandidate, DantzigProblem
 from designs.solvers.dantzig_program import DantzigProgram
 from designs.solvers.fit import spread
 from designs.solvers.interior_point import near_optimal_points
@@ -24,7 +24,7 @@ _DOUBTFUL = 1.5
 # A matrix of this size takes a gigabyte.
 _MAX_ELIMINATED = 11_000
 
-Rounds = Generator[PursuitCandidate, None, Ints]
+Rounds = Generator[DantzigCandidate, None, Ints]
 """Yields candidates, which the caller must evaluate, and returns the next method's working set."""
 
 
@@ -43,12 +43,12 @@ class DantzigVertices:
         self._limits = np.array([selector.box.upper, selector.box.lower]) / selector.unit
         self._beta_unit = selector.unit / self._x_unit**2
 
-    def with_signs_of(self, support: Ints, values: Floats) -> PursuitCandidate:
+    def with_signs_of(self, support: Ints, values: Floats) -> DantzigCandidate:
         """The vertex at which just these columns' constraints are tight, as for the Lasso."""
         a, costs = self._scaled(support)
         return self._polished(support, a, costs, values / self._beta_unit / costs, np.sign(values))
 
-    def near(self, columns: Ints, beta: Floats, u: Floats) -> PursuitCandidate | None:
+    def near(self, columns: Ints, beta: Floats, u: Floats) -> DantzigCandidate | None:
         """The best vertex that keeps the clearest signs of the last candidate, if any does.
 
         Those signs make as many constraints tight as they leave entries free. One factorisation
@@ -140,7 +140,7 @@ class DantzigVertices:
         centre, (upper, lower) = a.T @ self._y, self._limits
         return centre - upper * costs, centre + lower * costs
 
-    def _least_violation(self, columns: Ints, a: Matrix, costs: Floats) -> PursuitCandidate:
+    def _least_violation(self, columns: Ints, a: Matrix, costs: Floats) -> DantzigCandidate:
         """For columns on which no β ≥ 0 meets the constraint: a ray of the dual, far along."""
         program, identity = L1Program(nonnegative=True), sparse.eye_array(columns.size)
         program.add_rows(np.empty((columns.size, 0)), *self._bounds(a, costs))
@@ -153,7 +153,7 @@ class DantzigVertices:
 
     def _polished(
         self, columns: Ints, a: Matrix, costs: Floats, beta: Floats, u: Floats
-    ) -> PursuitCandidate:
+    ) -> DantzigCandidate:
         """Both methods stop at a tolerance, so make the constraints that are tight exactly so."""
         support, priced = np.flatnonzero(beta), np.flatnonzero(u)
         correlations = a.T @ (self._y - a @ beta)
@@ -172,7 +172,7 @@ class DantzigVertices:
 
     def _in_user_units(
         self, columns: Ints, costs: Floats, beta: Floats, u: Floats
-    ) -> PursuitCandidate:
+    ) -> DantzigCandidate:
         beta = np.maximum(beta, 0) if self._nonnegative else beta
         return columns, beta * costs * self._beta_unit, u * costs / self._x_unit**2
 

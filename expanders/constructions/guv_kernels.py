@@ -18,6 +18,7 @@ from expanders._support.jit import kernel
 from expanders.graph import Ints
 
 # So many columns are worked on at a time, which keeps their numbers in the processor's cache.
+# It must be a power of two, so that it splits a column's number into high and low bits.
 _BATCH = 256
 
 
@@ -178,7 +179,11 @@ def _folded_rows(
 
 @kernel
 def _xor_rows(columns: Ints, high: Ints, low: Ints, rows: Ints) -> None:
-    """`high` has the rows of each new multiple of _BATCH, and `low` what the remainder flips."""
+    """A column's rows are those of its high bits, XOR what its low bits change.
+
+    `high` has a line for each stretch of `columns` with equal high bits, and `low` has one for
+    each value of the low bits.
+    """
     place = -1
     for index in range(columns.size):
         if index == 0 or columns[index] // _BATCH != columns[index - 1] // _BATCH:

@@ -62,10 +62,10 @@ class TypicalRequest:
     @property
     def conditions(self) -> str:
         """The signals and the noise, in words that can follow "for"."""
-        first, *others = self.spreads
-        wider = " or ".join(f"{spread * self.scenario.amplitude:g}" for spread in others)
-        also = f"; likewise for sizes from {self.scenario.amplitude:g} up to {wider}"
-        return replace(self.scenario, spread=first).description + also * bool(others)
+        amplitude, others = self.scenario.amplitude, self.spreads[1:]
+        wider = " or ".join(f"{spread * amplitude:g}" for spread in others)
+        also = f"; likewise for sizes from {amplitude:g} up to {wider}" if others else ""
+        return self.scenario.description + also
 
     def finished(self, blueprint: Blueprint, shuffle: int) -> Blueprint:
         """Always shuffled, because runs of neighbouring columns defeat the plain families."""

@@ -13,6 +13,7 @@ from expanders.constructions.blueprint import Blueprint
 
 # The ladder reaches this many times below and above the formula's guess.
 _REACH_DOWN, _REACH_UP = 3, 16
+# The search takes about this many times the trials that confirm one spread.
 _SEARCH_IN_CONFIRMATIONS = 1.5
 
 
